@@ -1,0 +1,1 @@
+//! Assembly text and ELF code objects for wavesmith.

@@ -1,0 +1,1 @@
+//! Readers that turn other compilers' formats into the IR of wavesmith.

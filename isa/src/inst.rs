@@ -1,0 +1,124 @@
+//! One machine instruction: before allocation, after it, or decoded from bytes.
+
+use crate::{Opcode, Operand};
+
+/// `defs` and `srcs` each follow the order of the assembly text. VCC as a carry, a comparison's result or a
+/// selector is an operand in every form. SCC, EXEC as the lane mask, and the VCC that `v_div_fmas` and
+/// `s_cbranch_vcc*` read are implied by the opcode.
+///
+/// | Format | `defs` | `srcs` | `imm` |
+/// | --- | --- | --- | --- |
+/// | Scalar load | data | base, offset register or none | offset |
+/// | Global | data or none | address, data or none, scalar base or none | offset |
+/// | Buffer | data or none | address or none, data or none, descriptor, scalar offset | offset |
+/// | LDS | data or none | address, data, data | offset, or `offset0 + 256 * offset1` |
+/// | Branch | | `Operand::Block`, or none once decoded | the decoded distance |
+/// | Other SOPP, SOPK | as written | as written | the 16-bit immediate |
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Inst {
+    pub opcode: Opcode,
+    pub form: Form,
+    pub defs: [Operand; 2],
+    pub srcs: [Operand; 4],
+    pub imm: i32,
+    pub modifiers: Modifiers,
+    pub memory: Memory,
+}
+
+impl Inst {
+    #[inline]
+    pub fn new(opcode: Opcode, defs: &[Operand], srcs: &[Operand]) -> Self {
+        Self {
+            opcode,
+            form: Form::Plain,
+            defs: std::array::from_fn(|index| defs.get(index).copied().unwrap_or_default()),
+            srcs: std::array::from_fn(|index| srcs.get(index).copied().unwrap_or_default()),
+            imm: 0,
+            modifiers: Modifiers::default(),
+            memory: Memory::empty(),
+        }
+    }
+
+    #[inline]
+    pub fn with_imm(self, imm: i32) -> Self {
+        Self { imm, ..self }
+    }
+}
+
+/// Which encoding a VOP1, VOP2 or VOPC instruction takes. Every other instruction is `Plain`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Form {
+    /// The opcode's own encoding. Until allocation ends, it stands for whichever of this and `Vop3` fits.
+    Plain,
+    Vop3,
+    Sdwa(Sdwa),
+    Dpp(Dpp),
+}
+
+/// A part of a register, in the hardware's order.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Select {
+    Byte0,
+    Byte1,
+    Byte2,
+    Byte3,
+    Word0,
+    Word1,
+    Dword,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Sdwa {
+    pub dst: Select,
+    /// What the rest of the result gets: 0 zeros, 1 the sign, 2 its old bits.
+    pub dst_unused: u8,
+    pub srcs: [Select; 2],
+    /// A bit for each source that is sign-extended.
+    pub sext: u8,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Dpp {
+    pub control: u16,
+    pub row_mask: u8,
+    pub bank_mask: u8,
+    pub bound_control: bool,
+}
+
+/// Each mask has a bit for each source. Bit 3 of `op_sel` is for the result.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Modifiers {
+    /// `neg_lo` in packed instructions.
+    pub neg: u8,
+    /// `neg_hi` in packed instructions.
+    pub abs: u8,
+    pub op_sel: u8,
+    pub op_sel_hi: u8,
+    pub omod: u8,
+    pub switches: Switches,
+}
+
+bitflags::bitflags! {
+    #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+    pub struct Switches: u8 {
+        const CLAMP = 1 << 0;
+        const GLC = 1 << 1;
+        const SLC = 1 << 2;
+        const OFFEN = 1 << 3;
+        const IDXEN = 1 << 4;
+    }
+}
+
+bitflags::bitflags! {
+    /// What the scheduler and the wait pass may assume of an access. It is not encoded.
+    #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+    pub struct Memory: u8 {
+        /// The bytes stay the same for the whole launch, so the load passes any store, fence or barrier.
+        /// A scalar load without this must complete before a later global store or atomic starts.
+        const CONSTANT = 1 << 0;
+        /// No store before the load writes its bytes, so it may rise above stores.
+        const UNWRITTEN = 1 << 1;
+        /// Volatile or atomic: it keeps its place among all other accesses.
+        const ORDERED = 1 << 2;
+    }
+}

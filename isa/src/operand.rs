@@ -1,0 +1,107 @@
+//! Registers, temporaries and constants.
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Class {
+    Sgpr,
+    Vgpr,
+}
+
+/// `size` adjacent registers, by the hardware's source numbering: SGPRs from 0, VGPRs from 256.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Reg {
+    pub index: u16,
+    pub size: u8,
+}
+
+impl Reg {
+    pub const FIRST_VGPR: u16 = 256;
+    pub const VCC: Self = Self { index: 106, size: 2 };
+    pub const M0: Self = Self { index: 124, size: 1 };
+    pub const EXEC: Self = Self { index: 126, size: 2 };
+
+    pub const fn sgpr(number: u16, size: u8) -> Self {
+        Self { index: number, size }
+    }
+
+    pub const fn vgpr(number: u16, size: u8) -> Self {
+        Self { index: Self::FIRST_VGPR + number, size }
+    }
+
+    #[inline]
+    pub const fn class(self) -> Class {
+        if self.index >= Self::FIRST_VGPR { Class::Vgpr } else { Class::Sgpr }
+    }
+
+    #[inline]
+    pub const fn indices(self) -> std::ops::Range<usize> {
+        self.index as usize..self.index as usize + self.size as usize
+    }
+
+    #[inline]
+    pub const fn overlaps(self, other: Self) -> bool {
+        self.index < other.index + other.size as u16 && other.index < self.index + self.size as u16
+    }
+}
+
+/// `size` adjacent words of one tuple of virtual registers. Each word has its own number and its own lifetime.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Temp {
+    pub word: u32,
+    pub size: u8,
+    pub class: Class,
+}
+
+impl Temp {
+    #[inline]
+    pub const fn words(self) -> std::ops::Range<usize> {
+        self.word as usize..self.word as usize + self.size as usize
+    }
+
+    #[inline]
+    pub const fn part(self, first: u8, size: u8) -> Self {
+        Self { word: self.word + first as u32, size, class: self.class }
+    }
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub enum Operand {
+    /// An unused place, or `off` in an address.
+    #[default]
+    None,
+    Temp(Temp),
+    Reg(Reg),
+    /// An inline constant by its source number: integers are 128 to 208, floats 240 to 248.
+    Inline(u8),
+    Literal(u32),
+    /// A literal: one half of the distance to `Data` number `index`, from the end of the `s_getpc_b64` that starts
+    /// the unbroken run `s_getpc_b64`, `s_add_u32` (low half), `s_addc_u32` (high half).
+    DataDistance {
+        index: u32,
+        high: bool,
+    },
+    /// A branch target.
+    Block(u32),
+}
+
+impl Operand {
+    #[inline]
+    pub const fn class(self) -> Option<Class> {
+        match self {
+            Self::Temp(temp) => Some(temp.class),
+            Self::Reg(reg) => Some(reg.class()),
+            _ => None,
+        }
+    }
+}
+
+impl From<Temp> for Operand {
+    fn from(temp: Temp) -> Self {
+        Self::Temp(temp)
+    }
+}
+
+impl From<Reg> for Operand {
+    fn from(reg: Reg) -> Self {
+        Self::Reg(reg)
+    }
+}

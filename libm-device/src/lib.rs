@@ -1,0 +1,1 @@
+//! Math for GPU kernels, written in the IR of wavesmith.

@@ -1,0 +1,1 @@
+//! The target-neutral optimiser of wavesmith.
