@@ -1,1 +1,11 @@
 //! The reference interpreter and the GPU emulator of wavesmith.
+
+mod error;
+mod launch;
+mod memory;
+mod noise;
+
+pub use error::{Error, Fault, FaultKind, Rejection};
+pub use launch::{Argument, Launch, Parameter, choose_kernel};
+pub use memory::Memory;
+pub use noise::Noise;
