@@ -1,6 +1,6 @@
 //! One machine instruction: before allocation, after it, or decoded from bytes.
 
-use crate::{Opcode, Operand};
+use crate::{Opcode, Operand, Props, Reg};
 
 /// `defs` and `srcs` each follow the order of the assembly text. VCC as a carry, a comparison's result or a
 /// selector is an operand in every form. SCC, EXEC as the lane mask, and the VCC that `v_div_fmas` and
@@ -42,6 +42,53 @@ impl Inst {
     #[inline]
     pub fn with_imm(self, imm: i32) -> Self {
         Self { imm, ..self }
+    }
+
+    /// Whether the old value of `defs[0]` matters, by the opcode or by the form.
+    #[inline]
+    pub fn reads_result(&self) -> bool {
+        match self.form {
+            Form::Sdwa(Sdwa { dst_unused: 2, .. }) | Form::Dpp(_) => true,
+            _ => self.opcode.info().has(Props::READS_RESULT),
+        }
+    }
+
+    /// The registers and temporaries that it reads: the sources, then the result if that is read too.
+    /// What the opcode implies is left to [`Self::implied_reads`].
+    #[inline]
+    pub fn reads(&self) -> impl Iterator<Item = Operand> + use<> {
+        let [first, second, third, fourth] = self.srcs;
+        let result = if self.reads_result() { self.defs[0] } else { Operand::None };
+        [first, second, third, fourth, result].into_iter().filter(|operand| operand.class().is_some())
+    }
+
+    /// The registers and temporaries that it names as results.
+    #[inline]
+    pub fn writes(&self) -> impl Iterator<Item = Operand> + use<> {
+        self.defs.into_iter().filter(|operand| operand.class().is_some())
+    }
+
+    /// Which of EXEC, VCC, SCC and M0 it reads without an operand.
+    #[inline]
+    pub fn implied_reads(&self) -> impl Iterator<Item = Reg> + use<> {
+        let info = self.opcode.info();
+        let copies_lanes = self.opcode == Opcode::COPY && self.defs[0].class() == Some(crate::Class::Vgpr);
+        let implied = [
+            (info.reads_exec() || copies_lanes).then_some(Reg::EXEC),
+            info.has(Props::READS_VCC).then_some(Reg::VCC),
+            info.has(Props::READS_SCC).then_some(Reg::SCC),
+            info.has(Props::READS_M0).then_some(Reg::M0),
+        ];
+        implied.into_iter().flatten()
+    }
+
+    /// Which of EXEC and SCC it writes without an operand.
+    #[inline]
+    pub fn implied_writes(&self) -> impl Iterator<Item = Reg> + use<> {
+        let info = self.opcode.info();
+        [info.has(Props::WRITES_EXEC).then_some(Reg::EXEC), info.has(Props::WRITES_SCC).then_some(Reg::SCC)]
+            .into_iter()
+            .flatten()
     }
 }
 

@@ -1,13 +1,19 @@
 //! AMD GPU targets, their instructions and the machine IR of wavesmith.
 
+mod constant;
+mod form;
+mod info;
 mod inst;
 mod operand;
 mod program;
 mod table;
 mod target;
+mod waitcnt;
 
+pub use info::{Format, Info, OperandType, Props, Timing};
 pub use inst::{Dpp, Form, Inst, Memory, Modifiers, Sdwa, Select, Switches};
 pub use operand::{Class, Operand, Reg, Temp};
 pub use program::{Argument, ArgumentKind, Block, Data, Hidden, Inputs, KernelInfo, Program, Temps};
 pub use table::Opcode;
-pub use target::{CodeObjectVersion, Generation, Target};
+pub use target::{CodeObjectVersion, Generation, Target, TargetError};
+pub use waitcnt::Waitcnt;

@@ -18,6 +18,7 @@ impl Reg {
     pub const VCC: Self = Self { index: 106, size: 2 };
     pub const M0: Self = Self { index: 124, size: 1 };
     pub const EXEC: Self = Self { index: 126, size: 2 };
+    pub const SCC: Self = Self { index: 253, size: 1 };
 
     pub const fn sgpr(number: u16, size: u8) -> Self {
         Self { index: number, size }
@@ -90,6 +91,15 @@ impl Operand {
             Self::Temp(temp) => Some(temp.class),
             Self::Reg(reg) => Some(reg.class()),
             _ => None,
+        }
+    }
+
+    /// The number of registers that it names.
+    #[inline]
+    pub const fn size(self) -> u8 {
+        match self {
+            Self::Temp(Temp { size, .. }) | Self::Reg(Reg { size, .. }) => size,
+            _ => 0,
         }
     }
 }
