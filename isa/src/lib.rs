@@ -4,6 +4,7 @@ mod constant;
 mod form;
 mod info;
 mod inst;
+pub mod liveness;
 mod operand;
 mod program;
 mod table;
