@@ -4,16 +4,23 @@
 
 pub mod analysis;
 mod builder;
+pub mod eval;
 pub mod float;
 mod function;
 mod ids;
 mod module;
 mod op;
+mod signature;
+pub mod text;
 mod types;
+mod verify;
 
 pub use builder::{Builder, Emit};
+pub use eval::eval;
 pub use function::{BlockData, Edge, Function, Inst, List, SlotData, Terminator, UnrollHint};
 pub use ids::{Block, FuncId, GlobalId, Pos, Slot, Value};
 pub use module::{Argument, ArgumentKind, Global, Kernel, Module};
 pub use op::{Access, Atomic, AtomicOp, Axis, Flags, FloatCond, IntCond, MathFn, Op, Ordering, Query, Scope};
+pub use signature::Class;
 pub use types::{Space, Type};
+pub use verify::{MAX_ALIGN, MAX_GLOBAL_BYTES, MAX_LOCAL_BYTES, VerifyError, VerifyErrorKind, verify};
