@@ -223,6 +223,11 @@ impl Opcode {
         Self::ALL.iter().copied().find(|opcode| opcode.info().mnemonic == mnemonic)
     }
 
+    #[inline]
+    pub fn source_count(self) -> usize {
+        self.info().srcs.iter().filter(|&&source| source != OperandType::None).count()
+    }
+
     /// A bit for each source that accepts `neg` and, unless the instruction has two results, `abs`.
     #[inline]
     pub fn modifiable_sources(self) -> u8 {

@@ -44,6 +44,15 @@ impl Inst {
         Self { imm, ..self }
     }
 
+    #[inline]
+    pub fn has(&self, switch: Switches) -> bool {
+        self.modifiers.switches.contains(switch)
+    }
+
+    pub(crate) fn has_temps(&self) -> bool {
+        self.defs.iter().chain(&self.srcs).any(|operand| matches!(operand, Operand::Temp(_)))
+    }
+
     /// Whether the old value of `defs[0]` matters, by the opcode or by the form.
     #[inline]
     pub fn reads_result(&self) -> bool {
@@ -114,6 +123,11 @@ pub enum Select {
     Dword,
 }
 
+impl Select {
+    pub const ALL: [Self; 7] =
+        [Self::Byte0, Self::Byte1, Self::Byte2, Self::Byte3, Self::Word0, Self::Word1, Self::Dword];
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Sdwa {
     pub dst: Select,
@@ -143,6 +157,13 @@ pub struct Modifiers {
     pub op_sel_hi: u8,
     pub omod: u8,
     pub switches: Switches,
+}
+
+impl Modifiers {
+    #[inline]
+    pub(crate) const fn masks(self) -> [u8; 6] {
+        [self.neg, self.abs, self.op_sel, self.op_sel_hi, self.omod, self.switches.bits()]
+    }
 }
 
 bitflags::bitflags! {

@@ -1,16 +1,24 @@
 //! AMD GPU targets, their instructions and the machine IR of wavesmith.
 
 mod constant;
+mod decode;
+mod encode;
 mod form;
 mod info;
 mod inst;
+mod layout;
 pub mod liveness;
 mod operand;
+pub mod parse;
+mod print;
 mod program;
+mod syntax;
 mod table;
 mod target;
 mod waitcnt;
 
+pub use decode::{DecodeError, decode};
+pub use encode::{Illegal, encode};
 pub use info::{Format, Info, OperandType, Props, Timing};
 pub use inst::{Dpp, Form, Inst, Memory, Modifiers, Sdwa, Select, Switches};
 pub use operand::{Class, Operand, Reg, Temp};
