@@ -1,0 +1,297 @@
+//! Gives each group of coalesced words its registers.
+
+use std::ops::Range;
+
+use wavesmith_isa::{Class, Program, Reg, Target, Temp};
+
+use crate::coalesce::alignment;
+use crate::grid::{Footprint, Grid};
+use crate::ranges::{Ranges, Wish};
+use crate::register_limit;
+
+const UNASSIGNED: u16 = u16::MAX;
+
+/// A tuple that is home to itself and to all that was coalesced with it.
+#[derive(Clone, Debug)]
+struct Group {
+    tuple: Temp,
+    start: u32,
+    end: u32,
+    wishes: Range<u32>,
+    /// The first register that would make a copy to or from a physical register vanish.
+    given_register: Option<u16>,
+    likes_vcc: bool,
+}
+
+/// Which groups choose first.
+#[derive(Clone, Copy, Debug)]
+enum Order {
+    Widest,
+    Earliest,
+    Longest,
+}
+
+#[derive(Clone, Copy, Debug)]
+struct Strategy {
+    order: Order,
+    grants_wishes: bool,
+}
+
+/// The first that costs no wave is taken, or else the one with the fewest registers.
+const STRATEGIES: [Strategy; 5] = [
+    Strategy { order: Order::Widest, grants_wishes: true },
+    Strategy { order: Order::Longest, grants_wishes: true },
+    Strategy { order: Order::Widest, grants_wishes: false },
+    Strategy { order: Order::Longest, grants_wishes: false },
+    Strategy { order: Order::Earliest, grants_wishes: false },
+];
+
+/// What stays the same while one class is assigned.
+#[derive(Clone, Copy)]
+struct Task<'a> {
+    ranges: &'a Ranges,
+    homes: &'a [u32],
+    class: Class,
+    /// The most registers that cost no wave.
+    budget: u32,
+    limit: u32,
+}
+
+impl Task<'_> {
+    fn first_register(&self) -> u16 {
+        if self.class == Class::Sgpr { 0 } else { Reg::FIRST_VGPR }
+    }
+}
+
+#[derive(Debug, Default)]
+pub struct Assigner {
+    registers: Vec<u16>,
+    groups: [Vec<Group>; 2],
+    /// By home word, in ascending order.
+    wishes: Vec<(u32, Wish)>,
+    /// Sort keys, each with a group's index in its low half.
+    queue: Vec<u64>,
+    pressure_changes: Vec<i32>,
+    grid: Grid,
+    footprint: Footprint,
+}
+
+impl Assigner {
+    /// The register of each word.
+    pub fn registers(&self) -> &[u16] {
+        &self.registers
+    }
+
+    /// Fails with a class that does not fit.
+    pub fn assign(&mut self, program: &Program, target: &Target, ranges: &Ranges, homes: &[u32]) -> Result<(), Class> {
+        let classes = [Class::Sgpr, Class::Vgpr];
+        let limits = classes.map(|class| register_limit(class, program, target));
+        let pressures = classes.map(|class| self.pressure(class, program, ranges));
+        if let Some(&class) = classes.iter().find(|&&class| pressures[class as usize] > limits[class as usize]) {
+            return Err(class);
+        }
+        self.find_groups(program, ranges, homes);
+        let info = &program.info;
+        let waves = target.waves_per_simd(pressures[1], pressures[0], info.lds_bytes, info.max_group_size);
+        let budgets = [target.sgpr_budget(waves), target.vgpr_budget(waves)];
+        for ((class, limit), budget) in classes.into_iter().zip(limits).zip(budgets) {
+            self.assign_class(Task { ranges, homes, class, budget: budget.min(limit), limit }).ok_or(class)?;
+        }
+        for (word, &home) in homes.iter().enumerate() {
+            self.registers[word] = self.registers[home as usize];
+        }
+        Ok(())
+    }
+
+    fn pressure(&mut self, class: Class, program: &Program, ranges: &Ranges) -> u32 {
+        ranges.pressure_changes(class, &program.temps, &mut self.pressure_changes);
+        let step = |(now, peak): (i32, i32), change: &i32| (now + change, peak.max(now + change));
+        self.pressure_changes.iter().fold((0, 0), step).1 as u32
+    }
+
+    fn find_groups(&mut self, program: &Program, ranges: &Ranges, homes: &[u32]) {
+        self.wishes.clear();
+        self.wishes.extend(ranges.wishes.iter().map(|&(word, wish)| (homes[word as usize], wish)));
+        self.wishes.sort_by_key(|&(home, _)| home);
+        self.groups.iter_mut().for_each(Vec::clear);
+        self.registers.clear();
+        self.registers.resize(homes.len(), UNASSIGNED);
+        let (mut word, mut next_wish) = (0, 0);
+        while word < homes.len() {
+            let tuple = program.temps.tuple(word);
+            word = tuple.words().end;
+            if homes[tuple.word as usize] == tuple.word {
+                let count = self.wishes[next_wish..].iter().take_while(|wish| (wish.0 as usize) < word).count();
+                let group = self.group(tuple, next_wish..next_wish + count, ranges);
+                self.groups[tuple.class as usize].push(group);
+                next_wish += count;
+            }
+        }
+    }
+
+    #[inline]
+    fn group(&self, tuple: Temp, wishes: Range<usize>, ranges: &Ranges) -> Group {
+        let (mut start, mut end) = (u32::MAX, 0);
+        for range in &ranges.words[tuple.words()] {
+            if let (Some(first), Some(last)) = (range.first(), range.last()) {
+                (start, end) = (start.min(first.start), end.max(last.end));
+            }
+        }
+        let may_use_vcc = || {
+            let block = ranges.block_ends.partition_point(|&block_end| block_end <= start);
+            tuple.size == Reg::VCC.size && ranges.block_ends.get(block).is_some_and(|&block_end| end < block_end)
+        };
+        let (mut given_register, mut likes_vcc) = (None, false);
+        for &(word, wish) in &self.wishes[wishes.clone()] {
+            match wish {
+                Wish::Register(register) => {
+                    let first = register.checked_sub((word - tuple.word) as u16);
+                    given_register = given_register.or(first.filter(|&first| first != Reg::VCC.index || may_use_vcc()));
+                }
+                Wish::Vcc => likes_vcc = true,
+                Wish::Beside(_) | Wish::Undisturbed { .. } => {}
+            }
+        }
+        let wishes = wishes.start as u32..wishes.end as u32;
+        Group { tuple, start: start.min(end), end, wishes, given_register, likes_vcc: likes_vcc && may_use_vcc() }
+    }
+
+    fn assign_class(&mut self, task: Task) -> Option<u32> {
+        let groups = std::mem::take(&mut self.groups[task.class as usize]);
+        let mut best: Option<(u32, Strategy)> = None;
+        for strategy in STRATEGIES {
+            let limit = best.map_or(task.limit, |(count, _)| count - 1);
+            if let Some(count) = self.attempt(&groups, Task { limit, ..task }, strategy) {
+                best = Some((count, strategy));
+                if count <= task.budget {
+                    break;
+                }
+            }
+        }
+        let count = match best {
+            Some((count, strategy)) if count > task.budget => self.attempt(&groups, task, strategy),
+            best => best.map(|(count, _)| count),
+        };
+        self.groups[task.class as usize] = groups;
+        count
+    }
+
+    /// Returns the number of registers in use.
+    fn attempt(&mut self, groups: &[Group], task: Task, strategy: Strategy) -> Option<u32> {
+        self.grid.reset(task.class, task.ranges.end());
+        for fixed in task.ranges.fixed.iter().filter(|fixed| Reg { index: fixed.register, size: 1 }.class() == task.class)
+        {
+            self.footprint.clear();
+            self.footprint.require(&self.grid, 0, fixed.start, fixed.end);
+            self.grid.take(&self.footprint, (fixed.register - task.first_register()).into());
+        }
+        groups.iter().for_each(|group| self.registers[group.tuple.words()].fill(UNASSIGNED));
+
+        let mut count = 0;
+        for group in groups {
+            if let Some(register) = group.given_register {
+                count = count.max(self.try_register(group, task, register));
+            }
+        }
+        // Taking the masks that end first fits the most of them.
+        self.enqueue(groups, |group| group.likes_vcc.then_some(group.end));
+        for index in 0..self.queue.len() {
+            self.try_register(&groups[self.queue[index] as u32 as usize], task, Reg::VCC.index);
+        }
+
+        self.enqueue(groups, |group| Some(priority(group, strategy.order)));
+        for index in 0..self.queue.len() {
+            let group = &groups[self.queue[index] as u32 as usize];
+            self.trace(group, task, strategy.grants_wishes);
+            let first = self.choose(group, task, strategy.grants_wishes)?;
+            self.place(group, task, first);
+            count = count.max(first + u32::from(group.tuple.size));
+        }
+        Some(count)
+    }
+
+    #[inline]
+    fn enqueue(&mut self, groups: &[Group], key: impl Fn(&Group) -> Option<u32>) {
+        self.queue.clear();
+        for (index, group) in (0..).zip(groups) {
+            if self.registers[group.tuple.word as usize] == UNASSIGNED
+                && let Some(key) = key(group)
+            {
+                self.queue.push(u64::from(key) << 32 | index);
+            }
+        }
+        self.queue.sort_unstable();
+    }
+
+    /// Places a group at a register if it fits there. Returns the number of registers that this calls for.
+    fn try_register(&mut self, group: &Group, task: Task, register: u16) -> u32 {
+        let Some(first) = register.checked_sub(task.first_register()).map(u32::from) else { return 0 };
+        let is_vcc = register == Reg::VCC.index;
+        self.trace(group, task, true);
+        if !((is_vcc || is_within(group, first, task.budget)) && self.grid.is_free(&self.footprint, first)) {
+            return 0;
+        }
+        self.place(group, task, first);
+        if is_vcc { 0 } else { first + u32::from(group.tuple.size) }
+    }
+
+    #[inline]
+    fn trace(&mut self, group: &Group, task: Task, grants_wishes: bool) {
+        self.footprint.clear();
+        for (slot, range) in (0..).zip(&task.ranges.words[group.tuple.words()]) {
+            range.iter().for_each(|segment| self.footprint.require(&self.grid, slot, segment.start, segment.end));
+        }
+        if grants_wishes {
+            for &(word, wish) in &self.wishes[group.wishes.start as usize..group.wishes.end as usize] {
+                if let Wish::Undisturbed { start, end } = wish {
+                    self.footprint.prefer(&self.grid, word - group.tuple.word, start, end);
+                }
+            }
+        }
+    }
+
+    #[inline]
+    fn choose(&self, group: &Group, task: Task, grants_wishes: bool) -> Option<u32> {
+        let (size, step) = (u32::from(group.tuple.size), alignment(group.tuple));
+        if grants_wishes {
+            for &(word, wish) in &self.wishes[group.wishes.start as usize..group.wishes.end as usize] {
+                if let Wish::Beside(other) = wish {
+                    let register = self.registers[task.homes[other as usize] as usize];
+                    let first = u32::from(register - task.first_register()).wrapping_sub(word - group.tuple.word);
+                    if is_within(group, first, task.budget) && self.grid.is_free(&self.footprint, first) {
+                        return Some(first);
+                    }
+                }
+            }
+            let last = task.budget.checked_sub(size);
+            if let Some(first) = last.and_then(|last| self.grid.first_unwanted(&self.footprint, last, step)) {
+                return Some(first);
+            }
+        }
+        self.grid.first_free(&self.footprint, task.limit.checked_sub(size)?, step)
+    }
+
+    #[inline]
+    fn place(&mut self, group: &Group, task: Task, first: u32) {
+        self.grid.take(&self.footprint, first);
+        for (register, word) in (task.first_register() + first as u16..).zip(group.tuple.words()) {
+            self.registers[word] = register;
+        }
+    }
+}
+
+fn is_within(group: &Group, first: u32, count: u32) -> bool {
+    first.saturating_add(group.tuple.size.into()) <= count && first.is_multiple_of(alignment(group.tuple))
+}
+
+/// The lowest goes first.
+#[inline]
+fn priority(group: &Group, order: Order) -> u32 {
+    const POSITIONS: u32 = (1 << 27) - 1;
+    let narrowness = (16 - u32::from(group.tuple.size.min(16))) * (POSITIONS + 1);
+    match order {
+        Order::Widest => narrowness | group.start.min(POSITIONS),
+        Order::Earliest => group.start,
+        Order::Longest => !(group.end - group.start).saturating_mul(group.tuple.size.into()),
+    }
+}

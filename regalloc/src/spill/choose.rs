@@ -1,0 +1,147 @@
+//! Which words to spill.
+
+use std::cmp::Reverse;
+use std::collections::BinaryHeap;
+
+use wavesmith_isa::{Class, Opcode, Operand, OperandType, Program};
+
+use super::Analysis;
+
+pub struct Victim {
+    pub home: u32,
+    /// The one constant that it ever holds, if so.
+    pub constant: Option<Operand>,
+}
+
+pub struct Choice {
+    pub victims: Vec<Victim>,
+    /// At each position, how far the pressure stays below the aim if victims hold registers only when accessed.
+    pub room: Vec<i32>,
+}
+
+#[derive(Clone, Copy, Default, PartialEq)]
+enum Contents {
+    #[default]
+    Undefined,
+    Constant(Operand),
+    Varied,
+}
+
+#[derive(Clone, Default)]
+struct Usage {
+    positions: Vec<u32>,
+    /// Of the deepest access that spilling would make dearer.
+    read_depth: u32,
+    write_depth: u32,
+    contents: Contents,
+}
+
+impl Usage {
+    fn constant(&self) -> Option<Operand> {
+        if let Contents::Constant(constant) = self.contents { Some(constant) } else { None }
+    }
+
+    fn cost(&self) -> u32 {
+        if self.constant().is_some() { 2 * self.read_depth } else { 2 * self.read_depth.max(self.write_depth) + 1 }
+    }
+}
+
+/// A stretch in which a word is live but not accessed. The greatest is the best to spill.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+struct Gap {
+    cost: Reverse<u32>,
+    next_access: u32,
+    home: u32,
+    start: u32,
+    end: u32,
+}
+
+/// Goes through the code, and wherever the pressure is above the aim, gives up the best of the gaps there.
+pub fn choose(program: &Program, analysis: Analysis, class: Class, aim: u32) -> Choice {
+    let usages = find_usages(program, analysis, class);
+    let by_home = find_gaps(program, analysis, class, &usages);
+    let mut by_start = by_home.clone();
+    by_start.sort_unstable_by_key(|gap| gap.start);
+    let mut upcoming = by_start.into_iter().peekable();
+
+    let mut changes = Vec::new();
+    analysis.ranges.pressure_changes(class, &program.temps, &mut changes);
+    let mut is_spilled = vec![false; usages.len()];
+    let (mut victims, mut open, mut pressure) = (Vec::new(), BinaryHeap::new(), 0);
+    for position in 0..analysis.ranges.end() {
+        pressure += changes[position as usize];
+        while let Some(gap) = upcoming.next_if(|gap| gap.start <= position) {
+            open.push(gap);
+        }
+        while pressure > aim as i32
+            && let Some(Gap { home, end, .. }) = open.pop()
+        {
+            if end > position && !std::mem::replace(&mut is_spilled[home as usize], true) {
+                victims.push(Victim { home, constant: usages[home as usize].constant() });
+                pressure -= 1;
+                let first = by_home.partition_point(|gap| gap.home < home);
+                for gap in by_home[first..].iter().take_while(|gap| gap.home == home) {
+                    changes[gap.start as usize] -= 1;
+                    changes[gap.end as usize] += 1;
+                }
+            }
+        }
+    }
+    let mut room = aim as i32;
+    for change in &mut changes {
+        room -= *change;
+        *change = room;
+    }
+    Choice { victims, room: changes }
+}
+
+fn find_usages(program: &Program, analysis: Analysis, class: Class) -> Vec<Usage> {
+    let mut usages = vec![Usage::default(); analysis.homes.len()];
+    let insts = program.blocks.iter().flat_map(|block| block.insts.iter().map(|inst| (inst, block.loop_depth)));
+    for (position, (inst, depth)) in (0..).step_by(2).zip(insts) {
+        if inst.opcode == Opcode::UNDEF || analysis.is_identity(inst) {
+            continue;
+        }
+        for &home in inst.reads().flat_map(|source| analysis.homes_of(source, class)) {
+            let usage = &mut usages[home as usize];
+            usage.positions.push(position);
+            usage.read_depth = usage.read_depth.max(depth);
+        }
+        let is_constant = inst.opcode == Opcode::COPY && inst.srcs[0].constant_bits(OperandType::I32).is_some();
+        let contents = if is_constant { Contents::Constant(inst.srcs[0]) } else { Contents::Varied };
+        for &home in inst.writes().flat_map(|result| analysis.homes_of(result, class)) {
+            let usage = &mut usages[home as usize];
+            usage.positions.push(position + 1);
+            usage.write_depth = usage.write_depth.max(depth);
+            let agrees = usage.contents == Contents::Undefined || usage.contents == contents;
+            usage.contents = if agrees { contents } else { Contents::Varied };
+        }
+    }
+    usages
+}
+
+/// In the order of their homes.
+fn find_gaps(program: &Program, analysis: Analysis, class: Class, usages: &[Usage]) -> Vec<Gap> {
+    let mut gaps = Vec::new();
+    let mut exclusive: Vec<u32> = analysis.ranges.exclusive.iter().map(|&word| analysis.homes[word as usize]).collect();
+    exclusive.sort_unstable();
+    for (home, (range, usage)) in (0..).zip(analysis.ranges.words.iter().zip(usages)) {
+        if program.temps.tuple(home as usize).class != class || exclusive.binary_search(&home).is_ok() {
+            continue;
+        }
+        let mut accesses = usage.positions.iter().copied().peekable();
+        for segment in range {
+            let mut start = segment.start;
+            while start < segment.end {
+                while accesses.next_if(|&access| access < start).is_some() {}
+                let next_access = accesses.peek().copied().unwrap_or(u32::MAX);
+                let end = next_access.min(segment.end);
+                if start < end {
+                    gaps.push(Gap { cost: Reverse(usage.cost()), next_access, home, start, end });
+                }
+                start = end + 1;
+            }
+        }
+    }
+    gaps
+}
