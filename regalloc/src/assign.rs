@@ -179,7 +179,8 @@ impl Assigner {
     /// Returns the number of registers in use.
     fn attempt(&mut self, groups: &[Group], task: Task, strategy: Strategy) -> Option<u32> {
         self.grid.reset(task.class, task.ranges.end());
-        for fixed in task.ranges.fixed.iter().filter(|fixed| Reg { index: fixed.register, size: 1 }.class() == task.class)
+        for fixed in
+            task.ranges.fixed.iter().filter(|fixed| Reg { index: fixed.register, size: 1 }.class() == task.class)
         {
             self.footprint.clear();
             self.footprint.require(&self.grid, 0, fixed.start, fixed.end);

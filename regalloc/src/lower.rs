@@ -1,6 +1,8 @@
 //! Puts registers in the place of temporaries, and moves in the place of copies.
 
-use wavesmith_isa::{Class, Inputs, Inst, KernelInfo, Opcode, Operand, OperandType, Program, Props, Reg, Target, Temps};
+use wavesmith_isa::{
+    Class, Inputs, Inst, KernelInfo, Opcode, Operand, OperandType, Program, Props, Reg, Target, Temps,
+};
 
 #[derive(Debug, Default)]
 pub struct Lowerer {
@@ -97,7 +99,8 @@ fn paired(low: &Inst, high: &Inst) -> Option<Inst> {
 fn count_inputs(info: &mut KernelInfo) {
     let inputs = info.inputs;
     info.sgprs = u32::from(inputs.sgpr_count()) + u32::from(inputs.contains(Inputs::SCRATCH));
-    info.vgprs = if inputs.contains(Inputs::LOCAL_ID_Z) { 3 } else { 1 + u32::from(inputs.contains(Inputs::LOCAL_ID_Y)) };
+    info.vgprs =
+        if inputs.contains(Inputs::LOCAL_ID_Z) { 3 } else { 1 + u32::from(inputs.contains(Inputs::LOCAL_ID_Y)) };
     info.uses_vcc = false;
 }
 

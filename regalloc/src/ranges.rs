@@ -248,7 +248,8 @@ impl Ranges {
     #[inline]
     fn wish_for_vcc(&mut self, inst: &Inst) {
         let info = inst.opcode.info();
-        for (kind, operand) in [(info.defs[0], inst.defs[0]), (info.defs[1], inst.defs[1]), (info.srcs[2], inst.srcs[2])]
+        for (kind, operand) in
+            [(info.defs[0], inst.defs[0]), (info.defs[1], inst.defs[1]), (info.srcs[2], inst.srcs[2])]
         {
             if let (OperandType::Mask, Operand::Temp(mask)) = (kind, operand) {
                 self.wishes.push((mask.word, Wish::Vcc));

@@ -17,7 +17,10 @@ pub enum Symbol {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Place {
     Register(u16),
-    Lane { vgpr: u16, lane: u32 },
+    Lane {
+        vgpr: u16,
+        lane: u32,
+    },
     Memory(u32),
     FirstLaneMemory(u32),
     Constant(u32),

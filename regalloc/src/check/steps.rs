@@ -99,7 +99,8 @@ fn places(operand: Operand, size: u8) -> SmallVec<[Place; 4]> {
 impl Pairing<'_> {
     fn pair_block(&mut self, before: &[Inst], after: &[Inst], added: &[bool]) -> Result<(), Problem> {
         // A copy to EXEC changes what later copies mean, so it counts as a real instruction.
-        let is_pseudo = |inst: &&Inst| matches!(inst.opcode, Opcode::COPY | Opcode::UNDEF) && !writes_to(inst, Reg::EXEC);
+        let is_pseudo =
+            |inst: &&Inst| matches!(inst.opcode, Opcode::COPY | Opcode::UNDEF) && !writes_to(inst, Reg::EXEC);
         let mut before = before.iter().peekable();
         for (index, (inst, &is_added)) in after.iter().zip(added).enumerate() {
             self.reader.1 = index as u32;
@@ -198,8 +199,8 @@ impl Pairing<'_> {
                 }
                 places(to.into(), 0).into_iter().zip(places(from, to.size)).collect()
             }
-            (Opcode::V_WRITELANE_B32, Operand::Reg(vgpr), Operand::Reg(from)) => {
-                smallvec![(lane(vgpr)?, Place::Register(from.index))]
+            (Opcode::V_WRITELANE_B32, Operand::Reg(vgpr), from) => {
+                [lane(vgpr)?].into_iter().zip(places(from, 1)).collect()
             }
             (Opcode::V_READLANE_B32, Operand::Reg(to), Operand::Reg(vgpr)) => {
                 smallvec![(Place::Register(to.index), lane(vgpr)?)]
@@ -221,12 +222,15 @@ impl Pairing<'_> {
     /// Adds what a spill to memory needs of EXEC. Returns the place in a register and the place in memory.
     fn add_access(&mut self, inst: &Inst, data: Reg, earlier: &[Inst]) -> Result<(Place, Place), Problem> {
         let far = match (inst.srcs[3], earlier.last()) {
-            (Operand::Reg(_), Some(last)) if last.opcode == Opcode::S_MOV_B32 && last.defs[0] == inst.srcs[3] => last.srcs[0],
+            (Operand::Reg(_), Some(last)) if last.opcode == Opcode::S_MOV_B32 && last.defs[0] == inst.srcs[3] => {
+                last.srcs[0]
+            }
             (far, _) => far,
         };
         let far = far.constant_bits(OperandType::I32).ok_or(Problem::BadAddition)? as u32;
         let offset = (far / self.target.wave_size).wrapping_add_signed(inst.imm);
-        let is_slot = (self.input.info.scratch_bytes..self.output.info.scratch_bytes).contains(&offset) && offset % 4 == 0;
+        let is_slot = (self.input.info.scratch_bytes..self.output.info.scratch_bytes).contains(&offset)
+            && offset.is_multiple_of(4);
         let has_descriptor = self.input.info.inputs.contains(Inputs::SCRATCH);
         require(is_slot && has_descriptor && inst.srcs[2] == Inputs::SCRATCH_DESCRIPTOR.into(), Problem::BadAddition)?;
         self.has_spilled = true;
@@ -254,7 +258,9 @@ fn matched(before: &Inst, after: &Inst, target: &Target) -> Option<Inst> {
         return None;
     }
     let mut expected = before;
-    for (expected, &found) in expected.defs.iter_mut().chain(&mut expected.srcs).zip(after.defs.iter().chain(&after.srcs)) {
+    for (expected, &found) in
+        expected.defs.iter_mut().chain(&mut expected.srcs).zip(after.defs.iter().chain(&after.srcs))
+    {
         if matches!(*expected, Operand::Temp(temp) if Some(temp.class) == found.class() && temp.size == found.size()) {
             *expected = found;
         }

@@ -30,7 +30,7 @@ impl Analysis<'_> {
 
     fn is_identity(&self, inst: &Inst) -> bool {
         matches!((inst.opcode, inst.defs[0], inst.srcs[0]), (Opcode::COPY, Operand::Temp(to), Operand::Temp(from))
-            if self.homes[to.word as usize] == self.homes[from.word as usize])
+            if self.homes.get(to.word as usize) == self.homes.get(from.word as usize))
     }
 }
 

@@ -19,6 +19,9 @@ struct State {
     store: Option<usize>,
 }
 
+/// A spilled word's home, and where it is kept.
+type Spilled = (u32, Place);
+
 /// A store stays only if a load follows, or the word lives on after the block.
 struct Store {
     code: Range<usize>,
@@ -60,7 +63,7 @@ pub fn rewrite(
         states: vec![State::default(); analysis.homes.len()],
         stores: Vec::new(),
         first_store: 0,
-        code: Vec::new(),
+        code: storage.prologue(),
         originals: Vec::new(),
         position: 0,
         horizon: 0,
@@ -81,10 +84,11 @@ fn copy(to: impl Into<Operand>, from: impl Into<Operand>) -> Inst {
 
 impl Rewriter<'_> {
     fn rewrite_block(&mut self, mut insts: &[Inst], were_added: &[bool]) {
+        let is_distance = |source: &Operand| matches!(source, Operand::DataDistance { .. });
         self.horizon = self.position + 1;
         while let [inst, rest @ ..] = insts {
             insts = match rest {
-                [low, high, rest @ ..] if matches!(low.srcs, [_, Operand::DataDistance { .. }, ..] | [Operand::DataDistance { .. }, ..]) && inst.opcode == Opcode::S_GETPC_B64 => {
+                [low, high, rest @ ..] if inst.opcode == Opcode::S_GETPC_B64 && low.srcs.iter().any(is_distance) => {
                     self.rewrite_address([*inst, *low, *high]);
                     rest
                 }
@@ -145,7 +149,7 @@ impl Rewriter<'_> {
     }
 
     /// The index of each word of a temporary, with its home and place if it is spilled.
-    fn words(&self, temp: Temp) -> SmallVec<[(u8, Option<(u32, Place)>); 4]> {
+    fn words(&self, temp: Temp) -> SmallVec<[(u8, Option<Spilled>); 4]> {
         let spilled = |&home: &u32| Some((home, self.storage.place(home)?));
         (0..temp.size).zip(self.analysis.homes[temp.words()].iter().map(spilled)).collect()
     }
@@ -162,13 +166,17 @@ impl Rewriter<'_> {
     fn replace_operands(&mut self, inst: Inst, is_original: bool) {
         // An operand that is named twice stays one operand, which the limit on scalar sources relies on.
         let mut filled = SmallVec::<[(Operand, Temp); 4]>::new();
-        let stand_in = |filled: &[(Operand, Temp)], operand| filled.iter().find(|pair| pair.0 == operand).map(|pair| pair.1);
+        let stand_in =
+            |filled: &[(Operand, Temp)], operand| filled.iter().find(|pair| pair.0 == operand).map(|pair| pair.1);
         for operand in inst.reads() {
-            if let (Operand::Temp(temp), Some(_), None) = (operand, self.spilled_word(operand), stand_in(&filled, operand)) {
+            if let (Operand::Temp(temp), Some(_), None) =
+                (operand, self.spilled_word(operand), stand_in(&filled, operand))
+            {
                 filled.push((operand, self.fill(temp)));
             }
         }
-        let mut new = Inst { srcs: inst.srcs.map(|source| stand_in(&filled, source).map_or(source, Operand::Temp)), ..inst };
+        let mut new =
+            Inst { srcs: inst.srcs.map(|source| stand_in(&filled, source).map_or(source, Operand::Temp)), ..inst };
         let mut results = SmallVec::<[(Temp, Temp); 2]>::new();
         for result in &mut new.defs {
             if let (Operand::Temp(temp), Some(_)) = (*result, self.spilled_word(*result)) {
@@ -215,7 +223,8 @@ impl Rewriter<'_> {
             };
             let start = self.code.len();
             self.storage.store(place, word, self.temps, &mut self.code);
-            self.states[home as usize] = State { held: Some((word, self.position + 2)), store: Some(self.stores.len()) };
+            self.states[home as usize] =
+                State { held: Some((word, self.position + 2)), store: Some(self.stores.len()) };
             self.stores.push(Store { code: start..self.code.len(), is_needed: false });
         }
     }

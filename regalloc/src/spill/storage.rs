@@ -16,16 +16,23 @@ const LANE_SHARE: u32 = 4;
 #[derive(Clone, Copy, Debug)]
 pub enum Place {
     Constant(Operand),
-    Lane { vgpr: Temp, lane: u32 },
+    Lane {
+        vgpr: Temp,
+        lane: u32,
+    },
     /// A VGPR, at this offset in each lane's scratch memory.
     Memory(u32),
     /// An SGPR, at this offset in the first lane's scratch memory. It passes through that lane of `ferry`.
-    FirstLaneMemory { offset: u32, ferry: Temp },
+    FirstLaneMemory {
+        offset: u32,
+        ferry: Temp,
+    },
 }
 
 pub struct Storage {
     /// By home word.
     places: Vec<Option<Place>>,
+    ferry: Option<Temp>,
     target: Target,
 }
 
@@ -42,7 +49,8 @@ impl Storage {
             places[victim.home as usize] = victim.constant.map(Place::Constant);
         }
         let (slots, slot_count) = number_slots(victims, ranges);
-        let most_vgprs = if class == Class::Sgpr { register_limit(Class::Vgpr, program, target) / LANE_SHARE } else { 0 };
+        let most_vgprs =
+            if class == Class::Sgpr { register_limit(Class::Vgpr, program, target) / LANE_SHARE } else { 0 };
         let lane_count = slot_count.min(most_vgprs * target.wave_size);
         let vgprs: Vec<Temp> =
             (0..lane_count.div_ceil(target.wave_size)).map(|_| program.temps.add(Class::Vgpr, 1)).collect();
@@ -51,16 +59,24 @@ impl Storage {
         for (home, slot) in slots {
             let offset = slot.checked_sub(lane_count).map(|slot| base + slot * WORD_BYTES);
             places[home as usize] = Some(match (offset, ferry) {
-                (None, _) => Place::Lane { vgpr: vgprs[(slot / target.wave_size) as usize], lane: slot % target.wave_size },
+                (None, _) => {
+                    Place::Lane { vgpr: vgprs[(slot / target.wave_size) as usize], lane: slot % target.wave_size }
+                }
                 (Some(offset), None) => Place::Memory(offset),
                 (Some(offset), Some(ferry)) => Place::FirstLaneMemory { offset, ferry },
             });
         }
-        Ok(Self { places, target: *target })
+        Ok(Self { places, ferry, target: *target })
     }
 
     pub fn place(&self, home: u32) -> Option<Place> {
         self.places[home as usize]
+    }
+
+    /// A lane write keeps the ferry's register from being shared, even if no store to memory remains.
+    pub fn prologue(&self) -> Vec<Inst> {
+        let claim = |ferry: Temp| Inst::new(Opcode::V_WRITELANE_B32, &[ferry.into()], &[Operand::ZERO, Operand::ZERO]);
+        self.ferry.map(claim).into_iter().collect()
     }
 
     /// None of these instructions changes SCC.
@@ -108,8 +124,11 @@ impl Storage {
             far = temps.add(Class::Sgpr, 1).into();
             code.push(Inst::new(Opcode::COPY, &[far], &[Operand::word((offset - near) * self.target.wave_size)]));
         }
-        let (result, stored) =
-            if opcode == Opcode::BUFFER_LOAD_DWORD { (data.into(), Operand::None) } else { (Operand::None, data.into()) };
+        let (result, stored) = if opcode == Opcode::BUFFER_LOAD_DWORD {
+            (data.into(), Operand::None)
+        } else {
+            (Operand::None, data.into())
+        };
         let sources = [Operand::None, stored, Inputs::SCRATCH_DESCRIPTOR.into(), far];
         code.push(Inst::new(opcode, &[result], &sources).with_imm(near as i32));
     }
