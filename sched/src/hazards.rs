@@ -1,0 +1,206 @@
+//! Wait states between instructions whose dependence the hardware doesn't see.
+
+use wavesmith_isa::{Block, Class, Form, Format, Inst, Opcode, Operand, Program, Props, Reg, Target};
+
+use crate::{REGISTER_COUNT, register, writes_memory};
+
+/// The most wait states that any hazard needs.
+const LONGEST: u32 = 5;
+
+#[derive(Debug, Default)]
+pub struct Hazards {
+    /// Each edge of the wave's graph as `(to, from)`, sorted.
+    edges: Vec<(u32, u32)>,
+    /// Places to look back from: a block, how many of its instructions have run, and the wait states since then.
+    paths: Vec<(usize, usize, u32)>,
+    padded: Vec<Inst>,
+}
+
+impl Hazards {
+    pub fn run(&mut self, program: &mut Program, target: &Target) {
+        self.edges.clear();
+        for (from, block) in (0..).zip(&program.blocks) {
+            self.edges.extend(block.wave_successors.iter().map(|&to| (to, from)));
+        }
+        self.edges.sort_unstable();
+        let mut clause = Clause::default();
+        for index in 0..program.blocks.len() {
+            refresh_vccz(&mut program.blocks[index].insts);
+            self.pad_block(&mut program.blocks, index, &mut clause, target);
+        }
+    }
+
+    /// Most blocks need nothing, so the copy starts only at the first `s_nop`.
+    fn pad_block(&mut self, blocks: &mut [Block], index: usize, clause: &mut Clause, target: &Target) {
+        let mut padded = std::mem::take(&mut self.padded);
+        padded.clear();
+        let insts = &blocks[index].insts;
+        for (position, inst) in insts.iter().enumerate() {
+            let before = if padded.is_empty() { &insts[..position] } else { &padded[..] };
+            let mut missing = if may_wait(inst, before.last()) { self.missing(blocks, index, before, inst) } else { 0 };
+            if target.may_replay() && clause.add(inst, missing > 0) {
+                missing = 1;
+            }
+            if missing > 0 {
+                if padded.is_empty() {
+                    padded.extend_from_slice(&insts[..position]);
+                }
+                padded.push(Inst::new(Opcode::S_NOP, &[], &[]).with_imm(missing as i32 - 1));
+            }
+            if !padded.is_empty() {
+                padded.push(*inst);
+            }
+        }
+        if !padded.is_empty() {
+            std::mem::swap(&mut blocks[index].insts, &mut padded);
+        }
+        self.padded = padded;
+    }
+
+    /// The wait states that `inst` lacks on its worst path. Later blocks count without their padding, which is safe.
+    fn missing(&mut self, blocks: &[Block], index: usize, before: &[Inst], inst: &Inst) -> u32 {
+        let mut missing = 0;
+        let (mut block, mut insts, mut passed) = (index, before, 0);
+        loop {
+            for earlier in insts.iter().rev() {
+                missing = missing.max(wait_states(earlier, inst).saturating_sub(passed));
+                passed += if earlier.opcode == Opcode::S_NOP { (earlier.imm as u32 & 15) + 1 } else { 1 };
+                if passed >= LONGEST {
+                    break;
+                }
+            }
+            if passed < LONGEST {
+                self.add_predecessors(blocks, block, passed);
+            }
+            let Some((from, length, since)) = self.paths.pop() else { return missing };
+            (block, insts, passed) = (from, &blocks[from].insts[..length], since);
+        }
+    }
+
+    fn add_predecessors(&mut self, blocks: &[Block], block: usize, passed: u32) {
+        let first = self.edges.partition_point(|&(to, _)| (to as usize) < block);
+        for &(to, from) in self.edges[first..].iter().take_while(|&&(to, _)| to as usize == block) {
+            let insts = &blocks[from as usize].insts;
+            // A taken branch skips the one after it.
+            let closing = insts.iter().rev().take_while(|inst| inst.opcode.info().has(Props::BRANCH));
+            let skipped = closing.enumerate().filter(|(_, inst)| inst.srcs[0] == Operand::Block(to)).last();
+            if from + 1 == to || !insts.is_empty() {
+                self.paths.push((from as usize, insts.len() - skipped.map_or(0, |(count, _)| count), passed));
+            }
+        }
+    }
+}
+
+/// A quick test for whether [`wait_states`] can be above zero.
+#[inline]
+fn may_wait(inst: &Inst, previous: Option<&Inst>) -> bool {
+    let info = inst.opcode.info();
+    if !info.format.is_valu() {
+        return info.format.is_vmem() || info.has(Props::SIDE_EFFECT | Props::READS_M0) && info.format != Format::Sopp;
+    }
+    info.has(Props::READS_VCC | Props::IGNORES_EXEC)
+        || matches!(inst.form, Form::Dpp(_))
+        || previous.is_none_or(|previous| previous.opcode.info().has(Props::STORE | Props::ATOMIC))
+}
+
+/// The wait states that must lie between two instructions.
+fn wait_states(earlier: &Inst, later: &Inst) -> u32 {
+    let (first, second) = (earlier.opcode.info(), later.opcode.info());
+    let written = || earlier.defs.iter().filter_map(register).chain(first.has(Props::WRITES_EXEC).then_some(Reg::EXEC));
+    let writes = |reg: Reg| written().any(|written| written.overlaps(reg));
+    let writes_source = |class: Class| {
+        let sources = || later.reads().filter_map(|source| register(&source));
+        written().any(|reg| reg.class() == class && sources().any(|source| source.overlaps(reg)))
+    };
+    let is_dpp = matches!(later.form, Form::Dpp(_));
+    if first.format.is_valu() {
+        let reads_vector_memory_operand = second.format.is_vmem() && writes_source(Class::Sgpr);
+        if reads_vector_memory_operand || (is_dpp || second.format.is_vmem()) && writes(Reg::EXEC) {
+            return 5;
+        }
+        let selects_lane = matches!(later.opcode, Opcode::V_READLANE_B32 | Opcode::V_WRITELANE_B32);
+        let reads_vcc = second.format.is_valu() && second.has(Props::READS_VCC);
+        if selects_lane && register(&later.srcs[1]).is_some_and(writes) || reads_vcc && writes(Reg::VCC) {
+            return 4;
+        }
+    }
+    let is_setreg = |inst: &Inst| matches!(inst.opcode, Opcode::S_SETREG_B32 | Opcode::S_SETREG_IMM32_B32);
+    let follows_setreg = is_setreg(earlier) && (is_setreg(later) || later.opcode == Opcode::S_GETREG_B32);
+    // The low six bits name the hardware register.
+    if is_dpp && writes_source(Class::Vgpr) || follows_setreg && (earlier.imm ^ later.imm) & 63 == 0 {
+        return 2;
+    }
+    let overwrites = |data: Reg| later.defs.iter().filter_map(register).any(|result| result.overlaps(data));
+    let overwrites_data = second.format.is_valu() && wide_store_data(earlier).is_some_and(overwrites);
+    u32::from(overwrites_data || second.has(Props::READS_M0) && first.format.is_salu() && writes(Reg::M0))
+}
+
+/// The data of a store that reads it too late to be safe from the next instruction.
+fn wide_store_data(inst: &Inst) -> Option<Reg> {
+    let has_offset_register = register(&inst.srcs[3]).is_some();
+    let reads_late = inst.opcode.info().format.is_vmem() && writes_memory(inst) && !has_offset_register;
+    register(&inst.srcs[1]).filter(|data| reads_late && data.size > 2)
+}
+
+/// Writing half of VCC, or loading it, leaves the bit that `s_cbranch_vccz` tests stale.
+fn refresh_vccz(insts: &mut Vec<Inst>) {
+    let closing = insts.iter().rev().take_while(|inst| inst.opcode.info().has(Props::BRANCH));
+    let Some(after) = closing.take(2).position(|inst| inst.opcode.info().has(Props::READS_VCC)) else { return };
+    let branch = insts.len() - 1 - after;
+    let is_stale = insts[..branch].iter().rev().find_map(|inst| {
+        let written = inst.defs.iter().filter_map(register).find(|reg| reg.overlaps(Reg::VCC))?;
+        Some(written != Reg::VCC || inst.opcode.info().format == Format::Smem)
+    });
+    if is_stale == Some(true) {
+        insts.insert(branch, Inst::new(Opcode::S_MOV_B64, &[Reg::VCC.into()], &[Reg::VCC.into()]));
+    }
+}
+
+type RegisterSet = [u64; REGISTER_COUNT / 64];
+
+/// A run of scalar or of vector memory instructions, which the hardware may replay after a page fault.
+#[derive(Default)]
+struct Clause {
+    /// `None` between runs.
+    is_scalar: Option<bool>,
+    read: RegisterSet,
+    written: RegisterSet,
+}
+
+impl Clause {
+    /// Notes the next instruction, and tells whether the run must be broken before it.
+    #[inline]
+    fn add(&mut self, inst: &Inst, after_nop: bool) -> bool {
+        let format = inst.opcode.info().format;
+        if format != Format::Smem && !format.is_vmem() {
+            self.is_scalar = None;
+            return false;
+        }
+        let is_scalar = Some(format == Format::Smem);
+        let continues = self.is_scalar == is_scalar && !after_nop;
+        if continues {
+            // A replayed load would see what a later store in its run wrote.
+            let stores_after_load = writes_memory(inst) && self.written.iter().any(|&bits| bits != 0);
+            self.note_registers(inst);
+            if !stores_after_load && self.read.iter().zip(&self.written).all(|(read, written)| read & written == 0) {
+                return false;
+            }
+        }
+        *self = Self { is_scalar, ..Self::default() };
+        self.note_registers(inst);
+        continues
+    }
+
+    fn note_registers(&mut self, inst: &Inst) {
+        let add = |set: &mut RegisterSet, operands: &[Operand]| {
+            for reg in operands.iter().filter_map(register) {
+                reg.indices().for_each(|index| set[index / 64 % set.len()] |= 1 << (index % 64));
+            }
+        };
+        add(&mut self.read, &inst.srcs);
+        add(&mut self.written, &inst.defs);
+        if inst.reads_result() {
+            add(&mut self.read, &inst.defs);
+        }
+    }
+}

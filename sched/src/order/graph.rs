@@ -1,0 +1,327 @@
+//! What each instruction must follow, and which values it starts and ends.
+
+use std::ops::Range;
+
+use wavesmith_isa::{Format, Inst, Opcode, Operand, Program, Props, Reg, Timing};
+
+use super::memory::MemoryOrder;
+use super::pressure::Pressure;
+use crate::{REGISTER_COUNT, issue_time, register};
+
+pub const NONE: u32 = u32::MAX;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Kind {
+    Compute,
+    /// A copy that allocation will probably remove.
+    Free,
+    /// Its result comes late.
+    Load(Timing),
+    Store,
+    /// It orders memory accesses, and the wave may stall there.
+    Fence,
+    /// Nothing moves across it.
+    Pinned,
+}
+
+/// One instruction, or a run from a write of SCC to its last read. Such runs move whole, so SCC is dead between
+/// nodes and orders nothing.
+#[derive(Clone, Debug)]
+pub struct Node {
+    pub insts: Range<u32>,
+    pub kind: Kind,
+    pub issue_time: u32,
+    /// The registers of its results that something reads.
+    pub results: Pressure,
+    reads: Range<u32>,
+    /// The head of its chain in `Graph::edges`.
+    edges: u32,
+}
+
+/// What a word holds from one write to the next.
+#[derive(Clone, Copy, Debug)]
+struct Value {
+    /// `NONE` if it comes from another block.
+    writer: u32,
+    /// The head of its chain in `Graph::reads`.
+    last_read: u32,
+    /// The reads that are not placed yet, and one more if it outlives the block.
+    uses: u32,
+    weight: Pressure,
+}
+
+#[derive(Clone, Copy, Debug)]
+struct Read {
+    value: u32,
+    reader: u32,
+    previous: u32,
+}
+
+/// A dependence other than on a value.
+#[derive(Clone, Copy, Debug)]
+struct Edge {
+    earlier: u32,
+    next: u32,
+}
+
+/// The nodes of a whole program, block by block. Dependences stay within a block, and lead to earlier nodes.
+#[derive(Debug, Default)]
+pub struct Graph {
+    pub nodes: Vec<Node>,
+    values: Vec<Value>,
+    reads: Vec<Read>,
+    edges: Vec<Edge>,
+    /// The latest value of each register, and then of each word of a temporary.
+    current: Vec<u32>,
+    /// The first value of the block being added.
+    first_value: u32,
+    joins_previous: Vec<bool>,
+    memory: MemoryOrder,
+}
+
+impl Graph {
+    pub fn reset(&mut self, program: &Program) {
+        self.nodes.clear();
+        self.reads.clear();
+        self.edges.clear();
+        // Value zero belongs to no block, and stands for every word that has not been seen.
+        self.values.clear();
+        self.values.push(Value { writer: NONE, last_read: NONE, uses: 0, weight: Pressure::ZERO });
+        self.current.clear();
+        self.current.resize(REGISTER_COUNT + program.temps.word_count(), 0);
+    }
+
+    /// Gives the pressure at the start of the block.
+    pub fn add_block(&mut self, program: &Program, index: usize, live_out: &[u32]) -> Pressure {
+        let insts = &program.blocks[index].insts;
+        self.first_value = self.values.len() as u32;
+        self.memory.reset();
+        self.find_runs(insts);
+        let is_input = |inst: &&Inst| inst.opcode == Opcode::COPY && register(&inst.srcs[0]).is_some();
+        let inputs = if index == 0 { insts.iter().take_while(is_input).count() } else { 0 };
+        for (position, inst) in insts.iter().enumerate() {
+            let kind = if position < inputs { Kind::Pinned } else { classify(inst) };
+            self.add_inst(insts, position, kind, inst);
+        }
+
+        let mut start = Pressure::ZERO;
+        for &word in live_out {
+            match self.current[REGISTER_COUNT + word as usize] {
+                value if value >= self.first_value => self.values[value as usize].uses += 1,
+                _ => start += Pressure::one(program.temps.tuple(word as usize).class),
+            }
+        }
+        for value in self.values[self.first_value as usize..].iter().filter(|value| value.uses > 0) {
+            *self.nodes.get_mut(value.writer as usize).map_or(&mut start, |node| &mut node.results) += value.weight;
+        }
+        start
+    }
+
+    fn find_runs(&mut self, insts: &[Inst]) {
+        self.joins_previous.clear();
+        self.joins_previous.resize(insts.len(), false);
+        let mut scc_is_live = false;
+        for (inst, joins) in insts.iter().zip(&mut self.joins_previous).skip(1).rev() {
+            let info = inst.opcode.info();
+            scc_is_live = info.has(Props::READS_SCC) || scc_is_live && !info.has(Props::WRITES_SCC);
+            let follows_getpc = inst.srcs[..2].iter().any(|source| matches!(source, Operand::DataDistance { .. }));
+            *joins = scc_is_live || follows_getpc;
+        }
+    }
+
+    #[inline]
+    fn add_inst(&mut self, insts: &[Inst], position: usize, kind: Kind, inst: &Inst) {
+        let first_read = self.reads.len() as u32;
+        if !self.joins_previous[position] {
+            let (insts, reads) = (position as u32..position as u32, first_read..first_read);
+            self.nodes.push(Node { insts, kind, issue_time: 0, results: Pressure::ZERO, reads, edges: NONE });
+        }
+        let id = self.nodes.len() as u32 - 1;
+        for source in &inst.srcs {
+            self.read(id, source);
+        }
+        if inst.reads_result() {
+            self.read(id, &inst.defs[0]);
+        }
+        let info = inst.opcode.info();
+        if info.has(Props::READS_VCC | Props::READS_M0) {
+            self.read(id, &if info.has(Props::READS_VCC) { Reg::VCC } else { Reg::M0 }.into());
+        }
+        match kind {
+            Kind::Load(_) | Kind::Store | Kind::Fence => self.order_access(id, insts, position),
+            Kind::Free => self.keep_coalescible(inst),
+            Kind::Compute | Kind::Pinned => {}
+        }
+        for result in &inst.defs {
+            self.write(id, result);
+        }
+        let node = &mut self.nodes[id as usize];
+        if !node.insts.is_empty() {
+            let computes = |kind| matches!(kind, Kind::Compute | Kind::Free);
+            node.kind = if computes(kind) && computes(node.kind) { Kind::Compute } else { Kind::Pinned };
+        }
+        node.insts.end += 1;
+        node.reads.end = self.reads.len() as u32;
+        node.issue_time += if kind == Kind::Free { 0 } else { issue_time(inst) };
+    }
+
+    #[inline(always)]
+    fn read(&mut self, reader: u32, operand: &Operand) {
+        let Some((words, weight)) = words(operand) else { return };
+        for current in &mut self.current[words] {
+            if *current < self.first_value {
+                *current = self.values.len() as u32;
+                self.values.push(Value { writer: NONE, last_read: NONE, uses: 0, weight });
+            }
+            let value = &mut self.values[*current as usize];
+            self.reads.push(Read { value: *current, reader, previous: value.last_read });
+            value.last_read = self.reads.len() as u32 - 1;
+            value.uses += 1;
+        }
+    }
+
+    #[inline(always)]
+    fn write(&mut self, writer: u32, operand: &Operand) {
+        let Some((words, weight)) = words(operand) else { return };
+        for word in words {
+            let old = std::mem::replace(&mut self.current[word], self.values.len() as u32);
+            self.values.push(Value { writer, last_read: NONE, uses: 0, weight });
+            if old >= self.first_value {
+                self.follow_value(writer, old);
+            }
+        }
+    }
+
+    /// Keeps `later` after those of a value's writer and readers that come before it.
+    fn follow_value(&mut self, later: u32, value: u32) {
+        let Value { writer, mut last_read, .. } = self.values[value as usize];
+        link(&mut self.nodes, &mut self.edges, writer, later);
+        while let Some(read) = self.reads.get(last_read as usize) {
+            link(&mut self.nodes, &mut self.edges, read.reader, later);
+            last_read = read.previous;
+        }
+    }
+
+    /// A copy's two sides can share a register only if the source is written after the old contents are last read.
+    fn keep_coalescible(&mut self, copy: &Inst) {
+        let (Some((to, _)), Some((from, _))) = (words(&copy.defs[0]), words(&copy.srcs[0])) else { return };
+        for (to, from) in to.zip(from) {
+            let (old, writer) = (self.current[to], self.values[self.current[from] as usize].writer);
+            if old >= self.first_value && writer != NONE {
+                self.follow_value(writer, old);
+            }
+        }
+    }
+
+    fn order_access(&mut self, id: u32, insts: &[Inst], position: usize) {
+        // Values are numbered in order, so a write to any of an address's words raises the greatest.
+        let version =
+            |operand: &Operand| words(operand).and_then(|(words, _)| self.current[words].iter().copied().max());
+        self.memory.add(id, insts, position, version, |earlier| link(&mut self.nodes, &mut self.edges, earlier, id));
+    }
+
+    /// The nodes in this block whose results `node` reads, with repeats.
+    #[inline]
+    pub fn sources(&self, node: u32) -> impl Iterator<Item = u32> {
+        let writers = self.reads_of(node).iter().map(|read| self.values[read.value as usize].writer);
+        writers.filter(move |&writer| writer < node)
+    }
+
+    /// The nodes that `node` must follow for other reasons than their results.
+    #[inline]
+    pub fn constraints(&self, node: u32) -> impl Iterator<Item = u32> {
+        let first = self.edges.get(self.nodes[node as usize].edges as usize);
+        std::iter::successors(first, |edge| self.edges.get(edge.next as usize)).map(|edge| edge.earlier)
+    }
+
+    #[inline]
+    fn reads_of(&self, node: u32) -> &[Read] {
+        let reads = &self.nodes[node as usize].reads;
+        &self.reads[reads.start as usize..reads.end as usize]
+    }
+
+    /// Counts a node's reads as done, and gives the change in pressure.
+    #[inline]
+    pub fn place(&mut self, node: u32) -> Pressure {
+        let Node { reads, results, .. } = &self.nodes[node as usize];
+        let mut change = *results;
+        for read in &self.reads[reads.start as usize..reads.end as usize] {
+            let value = &mut self.values[read.value as usize];
+            value.uses -= 1;
+            if value.uses == 0 {
+                change -= value.weight;
+            }
+        }
+        change
+    }
+
+    /// Undoes [`Self::place`].
+    #[inline]
+    pub fn take_back(&mut self, node: u32) {
+        let reads = &self.nodes[node as usize].reads;
+        for read in &self.reads[reads.start as usize..reads.end as usize] {
+            self.values[read.value as usize].uses += 1;
+        }
+    }
+
+    /// The registers that placing `node` would free, among the values that exist already.
+    pub fn frees(&self, node: u32, is_placed: impl Fn(u32) -> bool) -> Pressure {
+        let values = self.reads_of(node).iter().map(|read| &self.values[read.value as usize]);
+        let ending = values.filter(|value| value.uses == 1 && (value.writer == NONE || is_placed(value.writer)));
+        ending.fold(Pressure::ZERO, |sum, value| sum + value.weight)
+    }
+
+    /// Fills in the pressure after each node of a block's order, and gives the highest.
+    pub fn measure(&mut self, order: &[u32], start: Pressure, profile: &mut [Pressure]) -> Pressure {
+        let (mut pressure, mut peak) = (start, start);
+        for (&node, after) in order.iter().zip(profile) {
+            pressure += self.place(node);
+            (*after, peak) = (pressure, peak.max(pressure));
+        }
+        order.iter().for_each(|&node| self.take_back(node));
+        peak
+    }
+}
+
+#[inline]
+fn link(nodes: &mut [Node], edges: &mut Vec<Edge>, earlier: u32, later: u32) {
+    if earlier < later {
+        let head = &mut nodes[later as usize].edges;
+        edges.push(Edge { earlier, next: *head });
+        *head = edges.len() as u32 - 1;
+    }
+}
+
+/// An operand's places in `Graph::current`, and what each weighs.
+#[inline(always)]
+fn words(operand: &Operand) -> Option<(Range<usize>, Pressure)> {
+    match operand {
+        Operand::Temp(temp) => {
+            let words = temp.words();
+            Some((REGISTER_COUNT + words.start..REGISTER_COUNT + words.end, Pressure::one(temp.class)))
+        }
+        Operand::Reg(reg) if reg.indices().end <= REGISTER_COUNT => Some((reg.indices(), Pressure::ZERO)),
+        _ => None,
+    }
+}
+
+#[inline]
+fn classify(inst: &Inst) -> Kind {
+    let info = inst.opcode.info();
+    let names = |special: Reg| inst.defs.iter().filter_map(register).any(|reg| reg.overlaps(special));
+    if info.has(Props::BRANCH | Props::WRITES_EXEC) || names(Reg::EXEC) {
+        return Kind::Pinned;
+    }
+    if info.has(Props::SIDE_EFFECT) {
+        let orders_memory =
+            matches!(inst.opcode, Opcode::S_WAITCNT | Opcode::S_BARRIER) || info.format == Format::Mubuf;
+        return if orders_memory { Kind::Fence } else { Kind::Pinned };
+    }
+    match info.timing {
+        Timing::ScalarMemory | Timing::Lds | Timing::VectorMemory if inst.defs[0] == Operand::None => Kind::Store,
+        Timing::ScalarMemory | Timing::Lds | Timing::VectorMemory => Kind::Load(info.timing),
+        _ if inst.opcode == Opcode::UNDEF => Kind::Free,
+        _ if inst.opcode == Opcode::COPY && inst.defs[0].class() == inst.srcs[0].class() => Kind::Free,
+        _ => Kind::Compute,
+    }
+}
