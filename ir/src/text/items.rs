@@ -1,0 +1,253 @@
+//! Reads a module's globals and function headers, and then, with all of those known, the bodies.
+
+use std::borrow::Cow;
+use std::collections::hash_map::Entry;
+
+use rustc_hash::FxHashMap;
+
+use super::body::{self, BodyParser};
+use super::error::fail;
+use super::lexer::{Kind, Lexer, Token};
+use super::{ErrorKind, Parsed, VERSION, literal, names};
+use crate::{Argument, ArgumentKind, FuncId, Function, Global, GlobalId, Kernel, Module, Pos, SlotData, Space, Type};
+
+/// The alignment of a `ptr.shared` argument that states none.
+const SHARED_ARGUMENT_ALIGN: u32 = 16;
+
+#[derive(Clone, Copy)]
+pub(super) enum Item {
+    Function(FuncId),
+    Global(GlobalId),
+}
+
+pub(super) struct Header<'s> {
+    pub params: Vec<(Token<'s>, Type)>,
+    pub results: Vec<Type>,
+    body: Lexer<'s>,
+}
+
+/// What any body may refer to.
+#[derive(Default)]
+pub(super) struct Declarations<'s> {
+    pub items: FxHashMap<Cow<'s, str>, (Item, Pos)>,
+    pub headers: Vec<Header<'s>>,
+    pub globals: Vec<Global>,
+}
+
+impl<'s> Declarations<'s> {
+    /// Reads the item's name.
+    fn declare(&mut self, lexer: &mut Lexer<'s>, item: Item) -> Parsed<(String, Pos)> {
+        let token = lexer.take_kind(Kind::Item, "a name that starts with `@`")?;
+        define(&mut self.items, token.name()?, &token, item)?;
+        Ok((token.name()?.into_owned(), token.pos))
+    }
+
+    pub fn find(&self, token: &Token) -> Parsed<Item> {
+        match self.items.get(&*token.name()?) {
+            Some(&(item, _)) => Ok(item),
+            None => fail(token.pos, ErrorKind::Undefined(token.text.to_owned())),
+        }
+    }
+}
+
+#[inline]
+pub(super) fn define<K: Eq + std::hash::Hash, T>(
+    scope: &mut FxHashMap<K, (T, Pos)>,
+    name: K,
+    token: &Token,
+    meaning: T,
+) -> Parsed {
+    match scope.entry(name) {
+        Entry::Occupied(first) => {
+            fail(token.pos, ErrorKind::Redefinition { name: token.text.to_owned(), first: first.get().1 })
+        }
+        Entry::Vacant(place) => {
+            place.insert((meaning, token.pos));
+            Ok(())
+        }
+    }
+}
+
+pub(super) fn parse_module(source: &str) -> Parsed<Module> {
+    let mut lexer = Lexer::new(source);
+    let mut declarations = Declarations::default();
+    let mut functions = Vec::new();
+    parse_version(&mut lexer)?;
+    while lexer.token.kind != Kind::End {
+        if let Some(space) = lexer.eat_word(names::read_space) {
+            parse_global(&mut lexer, space, &mut declarations)?;
+        } else if matches!(lexer.token.text, "kernel" | "function") {
+            functions.push(parse_header(&mut lexer, &mut declarations)?);
+            lexer.skip_body();
+        } else {
+            return lexer.unexpected("`kernel`, `function`, `global`, `constant` or `shared`");
+        }
+    }
+    let mut scope = body::Scope::default();
+    for (function, header) in functions.iter_mut().zip(&declarations.headers) {
+        BodyParser::new(header.body.clone(), function, &declarations, &mut scope).parse(&header.params)?;
+    }
+    Ok(Module { functions, globals: declarations.globals })
+}
+
+fn parse_version(lexer: &mut Lexer) -> Parsed {
+    if !lexer.eat("version") {
+        return Ok(());
+    }
+    let token = lexer.token;
+    match literal::number(lexer, "a version")? {
+        0 => literal::out_of_range(&token, "a version"),
+        version if version > VERSION => fail(token.pos, ErrorKind::Version(version)),
+        _ => Ok(()),
+    }
+}
+
+#[inline]
+pub(super) fn parse_type(lexer: &mut Lexer) -> Parsed<Type> {
+    lexer.word("a type", names::read_type)
+}
+
+/// `[COUNT] align N` after an element type. Both parts are optional.
+pub(super) fn parse_layout(lexer: &mut Lexer, element: Type) -> Parsed<SlotData> {
+    let mut size = element.bytes();
+    if lexer.eat("[") {
+        let token = lexer.token;
+        let count: u32 = literal::number(lexer, "a count")?;
+        size = size.checked_mul(count).map_or_else(|| literal::out_of_range(&token, "a count"), Ok)?;
+        lexer.expect("`]`")?;
+    }
+    Ok(SlotData { size, align: parse_align(lexer, element.bytes())? })
+}
+
+pub(super) fn parse_stored_type(lexer: &mut Lexer) -> Parsed<Type> {
+    lexer.word("a type of 8 bits or more", read_stored_type)
+}
+
+fn read_stored_type(word: &str) -> Option<Type> {
+    names::read_type(word).filter(|&ty| ty != Type::I1)
+}
+
+fn parse_align(lexer: &mut Lexer, default: u32) -> Parsed<u32> {
+    if lexer.eat("align") { literal::number(lexer, "an alignment") } else { Ok(default) }
+}
+
+fn parse_global<'s>(lexer: &mut Lexer<'s>, space: Space, declarations: &mut Declarations<'s>) -> Parsed {
+    let (name, pos) = declarations.declare(lexer, Item::Global(GlobalId::new(declarations.globals.len())))?;
+    lexer.expect("`:`")?;
+    let element = parse_stored_type(lexer)?;
+    let SlotData { size, align } = parse_layout(lexer, element)?;
+    let mut init = Vec::new();
+    if lexer.eat("=") {
+        if lexer.eat("[") {
+            lexer.list("`]`", |lexer| parse_datum(lexer, element, &mut init))?;
+        } else {
+            parse_datum(lexer, element, &mut init)?;
+        }
+    }
+    declarations.globals.push(Global { name, pos, space, size, align, init });
+    Ok(())
+}
+
+fn parse_datum(lexer: &mut Lexer, element: Type, init: &mut Vec<u8>) -> Parsed {
+    if lexer.token.kind == Kind::String {
+        init.extend(lexer.take().unquote()?);
+        return Ok(());
+    }
+    let ty = lexer.eat_word(read_stored_type).unwrap_or(element);
+    if !literal::is_literal(&lexer.token) {
+        return lexer.unexpected("a constant");
+    }
+    init.extend(&literal::bits(&lexer.take(), ty)?.to_le_bytes()[..ty.bytes() as usize]);
+    Ok(())
+}
+
+/// Reads up to the body's `{`.
+fn parse_header<'s>(lexer: &mut Lexer<'s>, declarations: &mut Declarations<'s>) -> Parsed<Function> {
+    let is_kernel = lexer.take().text == "kernel";
+    let (name, pos) = declarations.declare(lexer, Item::Function(FuncId::new(declarations.headers.len())))?;
+    let (mut params, mut arguments, mut results) = (Vec::new(), Vec::new(), Vec::new());
+    lexer.expect("`(`")?;
+    lexer.list("`)`", |lexer| {
+        let (token, mut ty) = parse_param(lexer)?;
+        if is_kernel {
+            arguments.push(parse_argument(lexer, &token, &mut ty)?);
+        }
+        params.push((token, ty));
+        Ok(())
+    })?;
+    let mut separator = "->";
+    while lexer.eat(separator) {
+        results.push(parse_type(lexer)?);
+        separator = ",";
+    }
+    let kernel = is_kernel.then(|| parse_kernel(lexer, arguments)).transpose()?;
+    lexer.expect("`{`")?;
+    let mut function = Function { name, pos, kernel, results: results.clone(), ..Function::default() };
+    function.add_block(pos);
+    declarations.headers.push(Header { params, results, body: lexer.clone() });
+    Ok(function)
+}
+
+pub(super) fn parse_param<'s>(lexer: &mut Lexer<'s>) -> Parsed<(Token<'s>, Type)> {
+    let token = lexer.take_kind(Kind::Local, "a parameter, such as `%n: i32`")?;
+    lexer.expect("`:`")?;
+    Ok((token, parse_type(lexer)?))
+}
+
+/// Reads what follows the type of a kernel's parameter. An array passed by value turns `ty` into a pointer.
+fn parse_argument(lexer: &mut Lexer, param: &Token, ty: &mut Type) -> Parsed<Argument> {
+    let kind = match *ty {
+        _ if lexer.token.text == "[" && *ty != Type::I1 => {
+            let SlotData { size, align } = parse_layout(lexer, *ty)?;
+            *ty = Type::Ptr(Space::Constant);
+            ArgumentKind::Bytes { size, align }
+        }
+        Type::Ptr(Space::Shared) => ArgumentKind::Shared { align: parse_align(lexer, SHARED_ARGUMENT_ALIGN)? },
+        Type::Ptr(_) => ArgumentKind::Buffer { no_alias: lexer.eat("no_alias") },
+        _ => ArgumentKind::Scalar,
+    };
+    let name = if lexer.eat("name") {
+        lexer.take_kind(Kind::String, "a string")?.name()?
+    } else {
+        Some(param.name()?).filter(|name| !is_numeral(name)).unwrap_or_default()
+    };
+    Ok(Argument { name: name.into_owned(), kind })
+}
+
+/// Such a name is only a number for a value, and not kept as the name of an argument.
+pub(super) fn is_numeral(name: &str) -> bool {
+    name.bytes().all(|byte| byte.is_ascii_digit())
+}
+
+fn parse_kernel(lexer: &mut Lexer, arguments: Vec<Argument>) -> Parsed<Kernel> {
+    let (mut group_size, mut max_group_size, mut whole_groups) = (None, None, true);
+    loop {
+        if group_size.is_none() && lexer.eat("group_size") {
+            group_size = Some(parse_sizes::<3>(lexer)?);
+        } else if max_group_size.is_none() && lexer.eat("max_group_size") {
+            max_group_size = Some(parse_sizes::<1>(lexer)?[0]);
+        } else if lexer.eat("partial_groups") {
+            whole_groups = false;
+        } else {
+            let max_group_size = max_group_size.unwrap_or(default_max_group_size(group_size));
+            return Ok(Kernel { arguments, group_size, max_group_size, whole_groups });
+        }
+    }
+}
+
+pub(super) fn default_max_group_size(group_size: Option<[u32; 3]>) -> u32 {
+    group_size.map_or(Kernel::GROUP_SIZE_LIMIT, |size| size.into_iter().fold(1, u32::saturating_mul))
+}
+
+/// Up to `N` sizes in parentheses. The rest are 1.
+fn parse_sizes<const N: usize>(lexer: &mut Lexer) -> Parsed<[u32; N]> {
+    let mut sizes = [1; N];
+    lexer.expect("`(`")?;
+    for (index, size) in sizes.iter_mut().enumerate() {
+        if index == 0 || lexer.eat(",") {
+            *size = literal::number(lexer, "a size")?;
+        }
+    }
+    lexer.expect("`)`")?;
+    Ok(sizes)
+}

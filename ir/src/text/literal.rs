@@ -1,0 +1,90 @@
+//! Constants, to and from text.
+
+use std::fmt;
+
+use super::error::fail;
+use super::lexer::{Kind, Lexer, Token};
+use super::{ErrorKind, Parsed, names};
+use crate::eval::{infinity, is_nan, quiet_nan};
+use crate::{Type, float};
+
+pub(super) fn is_literal(token: &Token) -> bool {
+    token.kind == Kind::Number || matches!(token.text, "true" | "false" | "undef" | "null" | "inf" | "nan")
+}
+
+/// The bits of a constant other than `undef`.
+pub(super) fn bits(token: &Token, ty: Type) -> Parsed<u64> {
+    let bad = || fail(token.pos, ErrorKind::BadConstant { text: token.text.to_owned(), ty });
+    let too_large = || out_of_range(token, names::type_name(ty));
+    match (token.text, ty) {
+        ("true", Type::I1) => Ok(1),
+        ("false", Type::I1) => Ok(0),
+        ("null", Type::Ptr(space)) => Ok(space.null()),
+        ("nan", _) if ty.is_float() => Ok(quiet_nan(ty)),
+        ("inf", _) if ty.is_float() => Ok(infinity(ty)),
+        ("-inf", _) if ty.is_float() => Ok(infinity(ty) | ty.sign_bit()),
+        (text, _) if ty.is_float() && (!text.starts_with("0x") || text.contains(['p', 'P'])) => match real(text, ty) {
+            Some(bits) if bits & !ty.sign_bit() == infinity(ty) => too_large(),
+            Some(bits) => Ok(bits),
+            None => bad(),
+        },
+        (text, _) => match integer(text) {
+            Some(value) if (-i128::from(ty.sign_bit())..=ty.mask().into()).contains(&value) => {
+                Ok(value as u64 & ty.mask())
+            }
+            Some(_) => too_large(),
+            None => bad(),
+        },
+    }
+}
+
+/// Reads a size, a count or an offset.
+pub(super) fn number<T: TryFrom<i128>>(lexer: &mut Lexer, what: &'static str) -> Parsed<T> {
+    let Some(value) = integer(lexer.token.text) else { return lexer.unexpected(what) };
+    let token = lexer.take();
+    T::try_from(value).or_else(|_| out_of_range(&token, what))
+}
+
+pub(super) fn out_of_range<T>(token: &Token, what: &'static str) -> Parsed<T> {
+    fail(token.pos, ErrorKind::OutOfRange { text: token.text.to_owned(), what })
+}
+
+/// Saturates far beyond the range of any type.
+fn integer(text: &str) -> Option<i128> {
+    let (sign, magnitude) = text.strip_prefix('-').map_or((1, text), |rest| (-1, rest));
+    let (radix, digits) = magnitude.strip_prefix("0x").map_or((10, magnitude), |rest| (16, rest));
+    match u64::from_str_radix(digits, radix) {
+        Ok(value) => Some(sign * i128::from(value)),
+        Err(error) => (*error.kind() == std::num::IntErrorKind::PosOverflow).then_some(i128::MAX),
+    }
+}
+
+fn real(text: &str, ty: Type) -> Option<u64> {
+    match text.strip_prefix('-').unwrap_or(text).as_bytes() {
+        [b'0', b'x', ..] => hexf_parse::parse_hexf64(text, false).ok().map(|value| float::from_f64(ty, value)),
+        [b'0'..=b'9', ..] if ty == Type::F32 => text.parse::<f32>().ok().map(|value| value.to_bits().into()),
+        [b'0'..=b'9', ..] => text.parse().ok().map(|value| float::from_f64(ty, value)),
+        _ => None,
+    }
+}
+
+/// Displays as a text that `bits` reads back exactly.
+pub(super) struct Literal(pub Type, pub u64);
+
+impl fmt::Display for Literal {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        /// Larger numbers are more often masks than amounts.
+        const LARGEST_DECIMAL: u64 = 1 << 20;
+        let Self(ty, bits) = *self;
+        match ty {
+            Type::I1 => write!(out, "{}", bits != 0),
+            Type::Ptr(space) if bits == space.null() => out.write_str("null"),
+            _ if ty.is_float() && bits == quiet_nan(ty) => out.write_str("nan"),
+            _ if is_nan(ty, bits) => write!(out, "{bits:#x}"),
+            Type::F16 | Type::F32 => write!(out, "{:?}", float::to_f64(ty, bits) as f32),
+            Type::F64 => write!(out, "{:?}", f64::from_bits(bits)),
+            _ if ty.is_int() && ty.signed(bits).unsigned_abs() <= LARGEST_DECIMAL => write!(out, "{}", ty.signed(bits)),
+            _ => write!(out, "{bits:#x}"),
+        }
+    }
+}
