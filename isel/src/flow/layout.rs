@@ -55,6 +55,11 @@ impl Layout {
         self.order[place as usize]
     }
 
+    /// The block dominates those from its own place up to this one. For a header, those are the loop.
+    pub fn scope_end(&self, block: Block) -> u32 {
+        self.nodes[block].place + self.nodes[block].size
+    }
+
     /// The wave runs the anchor once before each visit to the block.
     pub fn anchor(&self, block: Block) -> Block {
         self.nodes[block].anchor
@@ -77,9 +82,8 @@ impl Layout {
     /// The targets of the edges that leave a loop, with repeats.
     pub fn exits<'a>(&'a self, function: &'a Function, id: LoopId) -> impl Iterator<Item = Block> + 'a {
         let header = self.loops.all()[id].header;
-        let Node { place, size, .. } = self.nodes[header];
-        let body = place..place + size;
-        let blocks = self.order[place as usize..(place + size) as usize].iter();
+        let body = self.place(header)..self.scope_end(header);
+        let blocks = self.order[body.start as usize..body.end as usize].iter();
         blocks
             .flat_map(|&block| function.blocks[block].terminator.successors())
             .filter(move |&target| !body.contains(&self.place(target)))

@@ -1,0 +1,15 @@
+//! The instructions for each kind of operation.
+
+mod address;
+mod arguments;
+mod atomic;
+mod compare;
+mod convert;
+mod float;
+mod integer;
+mod lanes;
+mod mask;
+mod memory;
+mod wide_integer;
+
+pub(crate) use mask::Lanes;

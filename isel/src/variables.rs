@@ -1,0 +1,117 @@
+//! Where variables go: in LDS, in the scratch frame, or in the code object.
+
+use std::cmp::Reverse;
+
+use rustc_hash::FxHashMap;
+use wavesmith_ir::{Function, Global, GlobalId, Op, Space, Value};
+use wavesmith_isa::Opcode::*;
+use wavesmith_isa::{Class, Data, KernelInfo, Operand, Target};
+
+use crate::selection::Selection;
+use crate::word::Word;
+use crate::{Error, ErrorKind};
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum Place {
+    Offset(u32),
+    Data(u32),
+}
+
+/// The variables in device memory that a module's kernels use.
+#[derive(Debug, Default)]
+pub struct DataTable {
+    data: Vec<Data>,
+    indices: FxHashMap<GlobalId, u32>,
+}
+
+impl DataTable {
+    pub fn into_data(self) -> Vec<Data> {
+        self.data
+    }
+
+    fn index(&mut self, id: GlobalId, global: &Global) -> u32 {
+        *self.indices.entry(id).or_insert_with(|| {
+            let Global { name, size, align, init, space, .. } = global.clone();
+            self.data.push(Data { name, size, align, init, writable: space == Space::Global });
+            self.data.len() as u32 - 1
+        })
+    }
+}
+
+/// A variable in shared or private memory, named by one value. The most aligned come first, to save padding.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+struct Small {
+    align: Reverse<u32>,
+    id: u32,
+    size: u32,
+    value: Value,
+}
+
+/// Gives a place to each variable that is used, and sets the sizes of LDS and scratch.
+pub(crate) fn assign_places(
+    function: &Function,
+    use_counts: &[u32],
+    globals: &[Global],
+    table: &mut DataTable,
+    target: &Target,
+    info: &mut KernelInfo,
+) -> Result<Vec<(Value, Place)>, Error> {
+    let (mut places, mut shared, mut private) = (Vec::new(), Vec::new(), Vec::new());
+    for value in (0..function.insts.len()).filter(|&index| use_counts[index] > 0).map(Value::new) {
+        match function.op(value) {
+            Op::Global(id) => match &globals[id.index()] {
+                &Global { space: Space::Shared, size, align, .. } => {
+                    shared.push(Small { align: Reverse(align), id: id.0, size, value });
+                }
+                global => places.push((value, Place::Data(table.index(id, global)))),
+            },
+            Op::Slot(id) => {
+                let slot = function.slots[id];
+                private.push(Small { align: Reverse(slot.align), id: id.0, size: slot.size, value });
+            }
+            _ => {}
+        }
+    }
+    let mut fill = |variables: Vec<Small>, what: &'static str, limit: u32| {
+        let needed = pack(variables, &mut places);
+        let kind = ErrorKind::TooLarge { what, needed, limit: limit.into() };
+        u32::try_from(needed).ok().filter(|&needed| needed <= limit).ok_or(Error { pos: function.pos, kind })
+    };
+    info.lds_bytes = fill(shared, "shared memory", target.max_lds_bytes())?;
+    info.scratch_bytes = fill(private, "private memory", target.max_scratch_bytes())?.next_multiple_of(4);
+    Ok(places)
+}
+
+fn pack(mut variables: Vec<Small>, places: &mut Vec<(Value, Place)>) -> u64 {
+    variables.sort_unstable();
+    let mut end = 0_u64;
+    for names in variables.chunk_by(|first, second| first.id == second.id) {
+        let start = end.next_multiple_of(names[0].align.0.into());
+        end = start + u64::from(names[0].size);
+        places.extend(names.iter().map(|name| (name.value, Place::Offset(start as u32))));
+    }
+    end
+}
+
+impl Selection<'_> {
+    pub fn place_variables(&mut self) {
+        for (value, place) in std::mem::take(&mut self.abi.variables) {
+            self.locations[value] = match place {
+                Place::Offset(offset) => Word::Const(offset).into(),
+                Place::Data(index) => {
+                    let recipe = (S_GETPC_B64, [Word::Const(index); 3]);
+                    let address = self.code.reuse(recipe, |code| {
+                        let address = code.temp(Class::Sgpr, 2);
+                        code.emit(S_GETPC_B64, &[address.into()], &[]);
+                        for (opcode, high) in [(S_ADD_U32, false), (S_ADDC_U32, true)] {
+                            let half = address.part(high.into(), 1).into();
+                            code.emit(opcode, &[half], &[half, Operand::DataDistance { index, high }]);
+                        }
+                        Word::pair(address)
+                    });
+                    address.into()
+                }
+            };
+        }
+    }
+}
