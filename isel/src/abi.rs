@@ -4,8 +4,7 @@ use smallvec::SmallVec;
 use wavesmith_ir::{self as ir, Function, Kernel, Space, Type, Value};
 use wavesmith_isa::Opcode::*;
 use wavesmith_isa::{
-    Argument, ArgumentKind, Class, CodeObjectVersion, Hidden, Inputs, Inst, KernelInfo, Operand, Reg, Target,
-    Temp,
+    Argument, ArgumentKind, Class, CodeObjectVersion, Hidden, Inputs, Inst, KernelInfo, Operand, Reg, Target, Temp,
 };
 
 use crate::code::Code;
@@ -123,7 +122,6 @@ impl Abi {
         if self.missing_address.is_some_and(|address| dead_code.is_read(address.into())) {
             return Err(ErrorKind::HiddenAddressInVersion4);
         }
-        let wave_offset = code.temp(Class::Sgpr, 1);
         let [x, y, z] = self.group_ids;
         let scalars = [
             (Inputs::DISPATCH_PACKET, self.dispatch_packet),
@@ -145,7 +143,7 @@ impl Abi {
         }
         if self.uses_scratch {
             let [low, high] = [0, 1].map(|half| Operand::from(Reg::sgpr(Inputs::SCRATCH_DESCRIPTOR.index + half, 1)));
-            start.push(copy(wave_offset, Reg::sgpr(inputs.sgpr_count(), 1)));
+            let wave_offset = Reg::sgpr(inputs.sgpr_count(), 1);
             start.push(Inst::new(S_ADD_U32, &[low], &[low, wave_offset.into()]));
             start.push(Inst::new(S_ADDC_U32, &[high], &[high, Operand::ZERO]));
         }
@@ -190,4 +188,3 @@ fn describe(kind: ir::ArgumentKind, ty: Type) -> (ArgumentKind, u32, u32) {
     };
     (kind, ty.bytes(), ty.bytes())
 }
-

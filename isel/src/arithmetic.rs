@@ -132,7 +132,8 @@ impl Code {
         if is_scalar {
             (0..2).for_each(|half| self.salu_to(scalar[half], def(half), &sources(half)));
         } else {
-            let halves = [0, 1].map(|half| self.legal_valu(vector[half], &[def(half), Reg::VCC.into()], &sources(half)));
+            let halves =
+                [0, 1].map(|half| self.legal_valu(vector[half], &[def(half), Reg::VCC.into()], &sources(half)));
             halves.into_iter().for_each(|inst| self.push(inst));
         }
         Word::pair(result)
@@ -159,13 +160,16 @@ impl Code {
                 Shift::SignedRight => [count % 32, 31].map(|count| self.shift_by(shift, high, count)),
             },
             Word::Const(count) if high == Word::ZERO => match shift {
-                Shift::Left => [self.shift_by(shift, low, count % 32), self.shift_by(Shift::Right, low, 32 - count % 32)],
+                Shift::Left => {
+                    [self.shift_by(shift, low, count % 32), self.shift_by(Shift::Right, low, 32 - count % 32)]
+                }
                 _ => [self.shift_by(Shift::Right, low, count % 32), Word::ZERO],
             },
             _ if all_scalar(&[low, high, count]) => {
                 self.compute([S_LSHL_B64, S_LSHR_B64, S_ASHR_I64][shift as usize], &[pair.into(), count.into()])
             }
-            _ => self.compute([V_LSHLREV_B64, V_LSHRREV_B64, V_ASHRREV_I64][shift as usize], &[count.into(), pair.into()]),
+            _ => self
+                .compute([V_LSHLREV_B64, V_LSHRREV_B64, V_ASHRREV_I64][shift as usize], &[count.into(), pair.into()]),
         }
     }
 }

@@ -286,7 +286,9 @@ fn takes_literal(opcode: Opcode, defs: &[Operand], sources: &[Source], index: us
         && defs.get(1).is_none_or(|&carry| carry == Reg::VCC.into());
     match info.format {
         Format::Vop1 => is_short,
-        Format::Vop2 => is_short && sources[1 - index].words[0].is_vector() && (index == 0 || opcode.swapped().is_some()),
+        Format::Vop2 => {
+            is_short && sources[1 - index].words[0].is_vector() && (index == 0 || opcode.swapped().is_some())
+        }
         _ => false,
     }
 }

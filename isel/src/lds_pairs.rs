@@ -32,7 +32,8 @@ fn join(first: &Inst, second: &Inst) -> Option<(Opcode, i32)> {
 fn is_obstacle(access: &Inst, other: &Inst) -> bool {
     let (info, is_store) = (other.opcode.info(), access.opcode.info().has(Props::STORE));
     let conflicts = || is_store || !info.has(Props::LOAD) || info.has(Props::ATOMIC);
-    let is_apart = || other.opcode == access.opcode && other.srcs[0] == access.srcs[0] && (other.imm - access.imm).abs() >= 8;
+    let is_apart =
+        || other.opcode == access.opcode && other.srcs[0] == access.srcs[0] && (other.imm - access.imm).abs() >= 8;
     info.format == Format::Sopp
         || other.memory.contains(Memory::ORDERED)
         || (info.format == Format::Ds && conflicts() && !is_apart())

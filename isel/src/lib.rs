@@ -37,7 +37,7 @@ pub struct Error {
 
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 pub enum ErrorKind {
-    #[error("`{op}` is not supported for `{ty}` on this target")]
+    #[error("`{}` is not supported for `{ty}` on this target", op.mnemonic())]
     Operation { op: Op, ty: Type },
     #[error("the kernel needs {needed} bytes of {what}, and the target allows {limit}")]
     TooLarge { what: &'static str, needed: u64, limit: u64 },
@@ -75,7 +75,12 @@ pub struct Selector {
 
 impl Selector {
     /// Rewrites `function` a little on the way, but keeps its meaning.
-    pub fn select(&mut self, function: &mut Function, data: &mut DataTable, request: Request) -> Result<Program, Error> {
+    pub fn select(
+        &mut self,
+        function: &mut Function,
+        data: &mut DataTable,
+        request: Request,
+    ) -> Result<Program, Error> {
         let Request { globals, target, version, wants_scratch } = request;
         prepare::expand_float_atomics(function);
         let computed_hidden =

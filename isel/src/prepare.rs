@@ -21,7 +21,9 @@ pub(crate) fn expand_float_atomics(function: &mut Function) {
             let inst = function.insts[function.blocks[block].insts[index]];
             let Op::Atomic(atomic) = inst.op else { continue };
             let op = match atomic.op {
-                AtomicOp::FAdd if inst.ty == Type::F32 && function.ty(inst.args[0]) == Type::Ptr(Space::Shared) => continue,
+                AtomicOp::FAdd if inst.ty == Type::F32 && function.ty(inst.args[0]) == Type::Ptr(Space::Shared) => {
+                    continue;
+                }
                 AtomicOp::FAdd => Op::FAdd,
                 AtomicOp::FMin => Op::FMin,
                 AtomicOp::FMax => Op::FMax,
@@ -59,9 +61,8 @@ fn retry_until_swapped(function: &mut Function, block: Block, index: usize, atom
 /// Computes, from the dispatch packet, the words of the hidden arguments that code object version 4 lacks.
 /// Those that the kernel doesn't read go later, as dead code.
 pub(crate) fn compute_hidden_words(function: &mut Function) -> Vec<Value> {
-    let reads_hidden = |inst: &Inst| {
-        matches!(inst.op, Op::Query(Query::HiddenArguments | Query::GroupSize(_) | Query::GroupCount(_)))
-    };
+    let reads_hidden =
+        |inst: &Inst| matches!(inst.op, Op::Query(Query::HiddenArguments | Query::GroupSize(_) | Query::GroupCount(_)));
     if !function.insts.iter().any(reads_hidden) {
         return Vec::new();
     }

@@ -50,13 +50,25 @@ impl Selection<'_> {
     }
 
     fn select(&mut self, value: Value) -> Result<(), ErrorKind> {
+        let Inst { op, ty, .. } = self.function.insts[value];
+        match op {
+            Op::Load(access) => self.load(value, access)?,
+            Op::Store(access) => self.store(value, access),
+            Op::Fence(ordering, scope) => self.fence(ordering, scope),
+            Op::Barrier => self.barrier(),
+            _ => {
+                let location = self.select_result(value).ok_or(ErrorKind::Operation { op, ty })?;
+                self.define(value, location);
+            }
+        }
+        Ok(())
+    }
+
+    /// Gives nothing if the target has no instructions for the operation.
+    fn select_result(&mut self, value: Value) -> Option<Location> {
         use Op::*;
         let inst = &self.function.insts[value];
-        let location = match inst.op {
-            Load(access) => return self.load(value, access),
-            Store(access) => return self.store(value, access),
-            Fence(ordering, scope) => return Ok(self.fence(ordering, scope)),
-            Barrier => return Ok(self.barrier()),
+        match inst.op {
             Atomic(atomic) => self.atomic(value, atomic),
             And | Or | Xor if inst.ty == Type::I1 => Some(self.mask_logic(inst)),
             Select => Some(self.select_value(inst)),
@@ -69,10 +81,7 @@ impl Selection<'_> {
             _ if inst.ty.is_float() => self.float(value),
             _ if inst.ty.bits() == 64 && !self.is_low_word_only(value) => self.wide_integer(inst).map(Location::from),
             _ => self.integer(inst),
-        };
-        let unsupported = || ErrorKind::Operation { op: inst.op, ty: inst.ty };
-        self.define(value, location.ok_or_else(unsupported)?);
-        Ok(())
+        }
     }
 
     pub fn define(&mut self, value: Value, mut location: Location) {

@@ -5,11 +5,11 @@ use wavesmith_isa::{Format, Inst, Opcode, Operand, Program, Props};
 const MOST_INSTRUCTIONS: usize = 8;
 
 pub(crate) fn remove_short_skips(program: &mut Program, needs_lanes: &[bool]) {
-    for index in 1..program.blocks.len() {
+    for (index, &needs_lanes) in needs_lanes.iter().enumerate().skip(1) {
         let after = index as u32 + 1;
         let skips = |inst: &Inst| inst.opcode == Opcode::S_CBRANCH_EXECZ && inst.srcs[0] == Operand::Block(after);
         let insts = &program.blocks[index].insts;
-        if !needs_lanes[index]
+        if !needs_lanes
             && program.blocks[index].wave_successors.as_slice() == [after]
             && insts.iter().filter(|inst| inst.opcode != Opcode::COPY).count() <= MOST_INSTRUCTIONS
             && insts.iter().all(is_harmless)

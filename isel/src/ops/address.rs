@@ -52,7 +52,10 @@ impl Selection<'_> {
         let range = self.target.offset_range(format);
         let (lowest, end) = (if format == Format::Global { *range.start() } else { 0 }, i64::from(*range.end()) + 1);
         let fits = |offset: i64| (i64::from(lowest)..=end - i64::from(bytes)).contains(&offset);
-        [offset, offset.rem_euclid(end)].into_iter().find(|&part| fits(part) && (offset >= 0 || lowest < 0)).unwrap_or(0)
+        [offset, offset.rem_euclid(end)]
+            .into_iter()
+            .find(|&part| fits(part) && (offset >= 0 || lowest < 0))
+            .unwrap_or(0)
     }
 
     fn displace(&mut self, base: Pair, by: i64) -> Pair {

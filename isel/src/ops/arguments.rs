@@ -88,8 +88,11 @@ impl Selection<'_> {
         while let Some(first) = (next..self.abi.words.len()).find(|&word| self.abi.words[word].is_some()) {
             let start = first & !1;
             let wanted = |count: usize| self.abi.words.iter().skip(start).take(count).flatten().count();
-            let pays = |count: usize| start + count <= segment && wanted(count) > wanted(count / 2) && wanted(count) * 2 > count;
-            let (start, count) = [16, 8, 4, 2].into_iter().find(|&count| pays(count)).map_or((first, 1), |count| (start, count));
+            let pays = |count: usize| {
+                start + count <= segment && wanted(count) > wanted(count / 2) && wanted(count) * 2 > count
+            };
+            let (start, count) =
+                [16, 8, 4, 2].into_iter().find(|&count| pays(count)).map_or((first, 1), |count| (start, count));
             let loaded = self.code.temp(Class::Sgpr, count as u8);
             let load = Inst::new(scalar_load_opcode(count as u32), &[loaded.into()], &[self.abi.kernargs.into()]);
             self.code.push(Inst { memory: Memory::CONSTANT, ..load.with_imm(4 * start as i32) });
@@ -115,7 +118,8 @@ impl Selection<'_> {
         let index = self.function.params().iter().position(|&param| param == root)?;
         let size = self.struct_size(index).filter(|&size| size <= MOST_PRELOADED_STRUCT_BYTES)?;
         let last = size.checked_sub(inst.ty.bytes() * u32::from(access.count))?;
-        let offset = self.abi.info.arguments[index].offset + u32::try_from(offset).ok().filter(|&offset| offset <= last)?;
+        let offset =
+            self.abi.info.arguments[index].offset + u32::try_from(offset).ok().filter(|&offset| offset <= last)?;
         is_aligned(offset.into()).then_some(ArgumentBytes::Explicit(offset))
     }
 

@@ -62,7 +62,10 @@ impl Selection<'_> {
         let result = returns.then(|| self.code.temp(Class::Vgpr, words as u8));
         let mut access = address.instruction(opcode, 0, result.map_or(Operand::None, Operand::from), data);
         // On a load the bit bypasses the compute unit's cache; elsewhere it asks for the old value.
-        access.modifiers.switches.set(Switches::GLC, is_global && returns && (op != AtomicOp::Load || scope > Scope::Workgroup));
+        access
+            .modifiers
+            .switches
+            .set(Switches::GLC, is_global && returns && (op != AtomicOp::Load || scope > Scope::Workgroup));
         access.memory = Memory::ORDERED;
         if ordering.releases() {
             self.fence(Ordering::Release, scope);

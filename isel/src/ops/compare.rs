@@ -20,9 +20,10 @@ impl Selection<'_> {
         let ty = self.function.ty(left);
         let (opcode, second) = match inst.op {
             Op::ICmp(cond) => return Some(self.compare_integers(cond, left, right)),
-            Op::FCmp(cond) => {
-                (accepting(by_width(ty, [V_CMP_F_F16, V_CMP_F_F32, V_CMP_F_F64]), cond.bits()), self.float_source(right))
-            }
+            Op::FCmp(cond) => (
+                accepting(by_width(ty, [V_CMP_F_F16, V_CMP_F_F32, V_CMP_F_F64]), cond.bits()),
+                self.float_source(right),
+            ),
             Op::FClass(classes) => {
                 (by_width(ty, [V_CMP_CLASS_F16, V_CMP_CLASS_F32, V_CMP_CLASS_F64]), Word::Const(classes.into()).into())
             }

@@ -78,7 +78,8 @@ impl Selection<'_> {
             let Location { words, shift, .. } = self.location(operand);
             ([V_CVT_F32_UBYTE0, V_CVT_F32_UBYTE1, V_CVT_F32_UBYTE2, V_CVT_F32_UBYTE3][usize::from(shift / 8)], words[0])
         } else {
-            let opcodes = if inst.ty == Type::F64 { [V_CVT_F64_U32, V_CVT_F64_I32] } else { [V_CVT_F32_U32, V_CVT_F32_I32] };
+            let opcodes =
+                if inst.ty == Type::F64 { [V_CVT_F64_U32, V_CVT_F64_I32] } else { [V_CVT_F32_U32, V_CVT_F32_I32] };
             (opcodes[usize::from(signed)], self.extended(operand, signed))
         };
         let converted = self.code.compute(opcode, &[word.into()]);

@@ -129,12 +129,11 @@ impl Selection<'_> {
 
     /// The hardware ignores quiet NaNs only.
     fn float_min_max(&mut self, inst: &Inst) -> Pair {
-        let sources = [inst.args[0], inst.args[1]].map(|arg| {
-            match inst.flags.contains(Flags::NO_NAN) || self.is_quiet(arg, 3) {
+        let sources =
+            [inst.args[0], inst.args[1]].map(|arg| match inst.flags.contains(Flags::NO_NAN) || self.is_quiet(arg, 3) {
                 true => self.float_source(arg),
                 false => self.quieten(arg).into(),
-            }
-        });
+            });
         let opcodes = match inst.op {
             Op::FMin => [V_MIN_F16, V_MIN_F32, V_MIN_F64],
             _ => [V_MAX_F16, V_MAX_F32, V_MAX_F64],

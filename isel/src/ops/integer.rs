@@ -10,7 +10,7 @@ use crate::word::{Fill, Location, Word, all_scalar, fit_one_instruction};
 impl Selection<'_> {
     pub fn integer(&mut self, inst: &Inst) -> Option<Location> {
         let [left, right, third] = inst.args;
-        if let Some(word) = self.fused(inst) {
+        if let Some(word) = self.count_condition(inst).or_else(|| self.absolute(inst)).or_else(|| self.fused(inst)) {
             return Some(word.into());
         }
         let word = match inst.op {
@@ -34,6 +34,48 @@ impl Selection<'_> {
             _ => return None,
         };
         Some(word.into())
+    }
+
+    /// Adds or subtracts a condition as a carry.
+    fn count_condition(&mut self, inst: &Inst) -> Option<Word> {
+        let [left, right, _] = inst.args;
+        let (other, widened) = match inst.op {
+            Op::Add if self.widened_condition(left).is_some() => (right, left),
+            Op::Add | Op::Sub => (left, right),
+            _ => return None,
+        };
+        let condition = self.widened_condition(widened)?;
+        let adds = (inst.op == Op::Add) == (self.function.op(widened) == Op::ZExt);
+        let (mask, other) = (self.location(condition), self.word(other));
+        // With the mask inverted, step all the way and let the carry undo it.
+        let (adds, step) = if mask.inverted { (!adds, Word::ONES) } else { (adds, Word::ZERO) };
+        if self.uniformity.is_uniform(condition) && !other.is_vector() {
+            self.test(condition);
+            return Some(self.code.word(if adds { S_ADDC_U32 } else { S_SUBB_U32 }, [other, step]));
+        }
+        let opcode = if adds { V_ADDC_CO_U32 } else { V_SUBB_CO_U32 };
+        Some(self.code.compute(opcode, &[other.into(), step.into(), mask.words.into()])[0])
+    }
+
+    fn widened_condition(&self, value: Value) -> Option<Value> {
+        let Inst { op, args: [condition, ..], .. } = self.function.insts[value];
+        let is_widened = matches!(op, Op::ZExt | Op::SExt) && self.function.ty(condition) == Type::I1;
+        (is_widened && self.use_counts[value] == 1).then_some(condition)
+    }
+
+    fn absolute(&mut self, inst: &Inst) -> Option<Word> {
+        let [left, right, _] = inst.args;
+        let negates = |negative: Value, value: Value| {
+            let Inst { op, args, .. } = self.function.insts[negative];
+            op == Op::Sub && args[1] == value && self.function.constant(args[0]) == Some(0)
+        };
+        let value = match (inst.op, inst.ty) {
+            (Op::SMax, Type::I32) if negates(right, left) => left,
+            (Op::SMax, Type::I32) if negates(left, right) => right,
+            _ => return None,
+        };
+        let word = self.word(value);
+        (!word.is_vector()).then(|| self.code.word(S_ABS_I32, [word]))
     }
 
     /// One vector instruction for this operation and the one that feeds it.
@@ -71,7 +113,8 @@ impl Selection<'_> {
     }
 
     fn bit_field(&mut self, op: Op, inner: &Inst, other: Value) -> Option<Word> {
-        let (count, other) = (self.function.constant(inner.args[1])? as u32 % 32, self.function.constant(other)? as u32);
+        let (count, other) =
+            (self.function.constant(inner.args[1])? as u32 % 32, self.function.constant(other)? as u32);
         let (start, width) = match op {
             Op::And if other.wrapping_add(1).is_power_of_two() => (count, other.count_ones().min(32 - count)),
             Op::AShr => ((other % 32).checked_sub(count)?, 32 - other % 32),
@@ -181,7 +224,8 @@ impl Selection<'_> {
 
     fn count_bits(&mut self, inst: &Inst) -> Word {
         let (value, width) = (inst.args[0], inst.ty.bits());
-        let word = if matches!(inst.op, Op::Ctz | Op::Popcount) { self.extended(value, false) } else { self.word(value) };
+        let word =
+            if matches!(inst.op, Op::Ctz | Op::Popcount) { self.extended(value, false) } else { self.word(value) };
         // With the value at the top of its word, leading zeros count, and bits reverse, as in a whole word.
         let at_top = matches!(inst.op, Op::Clz | Op::BitReverse);
         let word = self.code.shift_by(Shift::Left, word, if at_top { 32 - width } else { 0 });

@@ -87,7 +87,8 @@ impl Selection<'_> {
             Some(Space::Global) if inst.flags.contains(Flags::UNWRITTEN) => Memory::UNWRITTEN,
             _ => Memory::empty(),
         };
-        let may_be_scalar = memory.intersects(Memory::CONSTANT | Memory::UNWRITTEN) && access.align >= 4 && bytes % 4 == 0;
+        let may_be_scalar =
+            memory.intersects(Memory::CONSTANT | Memory::UNWRITTEN) && access.align >= 4 && bytes % 4 == 0;
         let scalar = if may_be_scalar { self.scalar_address(pointer, offset, bytes) } else { None };
         let address = scalar.unwrap_or_else(|| self.address(pointer, offset, bytes));
         let class = if scalar.is_some() { Class::Sgpr } else { Class::Vgpr };
@@ -153,8 +154,8 @@ impl Selection<'_> {
         true
     }
 
-    pub fn store(&mut self, store: Value, access: Access) -> Result<(), ErrorKind> {
-        let Some((&pointer, values)) = self.function.args(store).split_first() else { return Ok(()) };
+    pub fn store(&mut self, store: Value, access: Access) {
+        let Some((&pointer, values)) = self.function.args(store).split_first() else { return };
         let bytes = self.function.ty(values[0]).bytes() * values.len() as u32;
         let is_volatile = self.function.insts[store].flags.contains(Flags::VOLATILE);
         let address = self.address(pointer, access.offset.into(), bytes);
@@ -166,7 +167,6 @@ impl Selection<'_> {
             let inst = address.instruction(store_opcode(address.format, piece.size), piece.start, Operand::None, data);
             self.access(inst, if is_volatile { Memory::ORDERED } else { Memory::empty() });
         }
-        Ok(())
     }
 
     /// A word that starts with up to four of the bytes to store.
