@@ -2,6 +2,7 @@
 
 use std::ops::RangeInclusive;
 
+use crate::constant::FIRST_FLOAT;
 use crate::layout::{self, Kinds, LITERAL_MARK, Layout, Places, Slot};
 use crate::{Class, Dpp, Form, Format, Inst, Modifiers, Opcode, Operand, OperandType, Props, Reg, Sdwa, Select};
 use crate::{Switches, Target};
@@ -121,7 +122,12 @@ impl Packer {
 
     #[inline(always)]
     fn src(&mut self, inst: &Inst, layout: &Layout, index: usize) -> Result<(), Illegal> {
-        self.operand(inst.srcs[index], inst.src_size(index), layout.srcs[index], Illegal::Source(index as u8))
+        let error = Illegal::Source(index as u8);
+        // An inline float would give a 16-bit integer operand the low half of its 32 bits, which nobody means.
+        if matches!(inst.srcs[index], Operand::Inline(FIRST_FLOAT..)) && inst.opcode.info().srcs[index] == OperandType::I16 {
+            return Err(error);
+        }
+        self.operand(inst.srcs[index], inst.src_size(index), layout.srcs[index], error)
     }
 
     #[inline(always)]

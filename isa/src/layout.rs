@@ -126,6 +126,7 @@ const fn switches(places: Places) -> [Places; 6] {
 }
 
 pub(crate) const SOP1: Layout = short(0xbe80_0000, field(8, 8), [sgpr(16), UNUSED], [scalar_source(0), UNUSED, UNUSED]);
+const SOP1_REGISTER: Layout = Layout { srcs: [sgpr(0), UNUSED, UNUSED, UNUSED], ..SOP1 };
 pub(crate) const SOP2: Layout =
     short(0x8000_0000, field(23, 7), [sgpr(16), UNUSED], [scalar_source(0), scalar_source(8), UNUSED]);
 pub(crate) const SOPK: Layout =
@@ -279,7 +280,7 @@ impl Inst {
             _ if is_vop3 && info.defs[1] == OperandType::Mask => action(&VOP3_CARRY),
             _ if is_vop3 && !info.has(Props::IGNORES_EXEC) => action(&VOP3),
             _ if self.form == Form::Vop3 && !is_vop3 => return None,
-            Format::Sop1 => action(&SOP1),
+            Format::Sop1 if !info.has(Props::BRANCH.union(Props::READS_M0)) => action(&SOP1),
             Format::Sop2 => action(&SOP2),
             Format::Sopk if !info.has(Props::TAKES_LITERAL) => action(&SOPK),
             Format::Sopc if !info.has(Props::SIDE_EFFECT) => action(&SOPC),
@@ -308,6 +309,8 @@ impl Inst {
             (_, Opcode::V_MADMK_F32 | Opcode::V_MADMK_F16) => &MADMK,
             (_, Opcode::V_READLANE_B32) => &READ_LANE,
             (_, Opcode::V_WRITELANE_B32) => &WRITE_LANE,
+            (_, Opcode::S_MOVRELD_B32 | Opcode::S_MOVRELD_B64) => &SOP1,
+            (Format::Sop1, _) => &SOP1_REGISTER,
             (Format::Sopp, _) => &SOPP,
             (Format::Smem, _) if !info.has(Props::LOAD) => &SMEM_BARE,
             (Format::Smem, _) if self.imm == 0 => &SMEM_REGISTER,

@@ -594,7 +594,6 @@ instructions! {
         V_MSAD_U8 [484] (I32) (I32 I32 I32) Vector CLAMP;
         V_QSAD_PK_U16_U8 [485] (I64) (I64 I32 I64) Vector EARLY_CLOBBER CLAMP;
         V_MQSAD_PK_U16_U8 [486] (I64) (I64 I32 I64) Vector EARLY_CLOBBER CLAMP;
-        V_MQSAD_U32_U8 [487] (Words4) (I64 I32 Words4) Vector EARLY_CLOBBER CLAMP;
         V_MAD_U64_U32 [488] (I64 Mask) (I32 I32 I64) VectorQuarter COMMUTES CLAMP;
         V_MAD_I64_I32 [489] (Signed64 Mask) (I32 I32 Signed64) VectorQuarter COMMUTES CLAMP;
         V_MAD_LEGACY_F16 [490] (F16) (F16 F16 F16) Vector COMMUTES CLAMP OMOD;
