@@ -1,1 +1,15 @@
-//! Assembly text and ELF code objects for wavesmith.
+//! Assembly text and ELF code objects for wavesmith. `docs/code-objects.md` describes what they hold.
+
+mod assembly;
+mod code;
+mod descriptor;
+mod elf;
+mod error;
+mod metadata;
+mod module;
+mod relax;
+
+pub use assembly::assembly;
+pub use elf::code_object;
+pub use error::{Error, KernelError};
+pub use relax::relax_branches;

@@ -28,7 +28,7 @@ pub enum Illegal {
     Overlap,
 }
 
-/// Appends an allocated instruction. A branch takes its distance from `imm`, and a `DataDistance` is written as zero.
+/// Appends an allocated instruction. A branch takes its distance from `imm`, and other distances are left zero.
 #[inline]
 pub fn encode(inst: &Inst, target: &Target, code: &mut Vec<u8>) -> Result<(), Illegal> {
     let (bits, long) = pack(inst, target)?;
@@ -124,7 +124,9 @@ impl Packer {
     fn src(&mut self, inst: &Inst, layout: &Layout, index: usize) -> Result<(), Illegal> {
         let error = Illegal::Source(index as u8);
         // An inline float would give a 16-bit integer operand the low half of its 32 bits, which nobody means.
-        if matches!(inst.srcs[index], Operand::Inline(FIRST_FLOAT..)) && inst.opcode.info().srcs[index] == OperandType::I16 {
+        if matches!(inst.srcs[index], Operand::Inline(FIRST_FLOAT..))
+            && inst.opcode.info().srcs[index] == OperandType::I16
+        {
             return Err(error);
         }
         self.operand(inst.srcs[index], inst.src_size(index), layout.srcs[index], error)
@@ -142,7 +144,7 @@ impl Packer {
             }
             Operand::Inline(number @ (128..=208 | 240..=248)) => (Kinds::INLINE, number.into()),
             Operand::Literal(bits) => (self.literal(bits)?, LITERAL_MARK),
-            Operand::DataDistance { .. } => (self.literal(0)?, LITERAL_MARK),
+            Operand::DataDistance { .. } | Operand::Block(_) => (self.literal(0)?, LITERAL_MARK),
             Operand::None => (Kinds::NONE, slot.none),
             _ => return Err(error),
         };

@@ -58,7 +58,8 @@ impl Inst {
     pub fn byte_count(&self) -> usize {
         let long = match self.opcode.info().format {
             Format::Pseudo => return 0,
-            Format::Sop1 | Format::Sop2 | Format::Sopk | Format::Sopc | Format::Sopp => false,
+            Format::Sop2 => matches!(self.srcs[1], Operand::Block(_)),
+            Format::Sop1 | Format::Sopk | Format::Sopc | Format::Sopp => false,
             Format::Vop1 | Format::Vop2 | Format::Vopc => !matches!(self.form, Form::Plain),
             _ => true,
         };

@@ -80,7 +80,8 @@ pub enum Operand {
         index: u32,
         high: bool,
     },
-    /// A branch target.
+    /// A branch target. In a far jump it is a literal: `s_add_u32` takes the low half of the distance to the block
+    /// from the end of the `s_getpc_b64` before it, and `s_addc_u32` the high half.
     Block(u32),
 }
 

@@ -1,0 +1,153 @@
+//! Assembly text, from which `llvm-mc` and `ld.lld` make the same code object as [`crate::code_object`].
+
+use std::fmt::{self, Display, Formatter};
+
+use wavesmith_isa::{CodeObjectVersion, Data, Format, Inst, KernelInfo, Opcode, Operand, Program, Props, Target};
+
+use crate::code::{KERNEL_ALIGN, reference};
+use crate::descriptor::{self, Registers};
+use crate::module::{Module, is_exportable};
+use crate::{Error, KernelError, metadata};
+
+pub fn assembly(
+    programs: &[Program],
+    data: &[Data],
+    target: &Target,
+    version: CodeObjectVersion,
+) -> Result<String, Error> {
+    let module = Module::new(programs, data, target, version)?;
+    if let Some(program) = programs.iter().find(|program| !is_exportable(&program.info.name)) {
+        return Err(KernelError::AssemblyName.within(&program.info.name));
+    }
+    let target_id = metadata::target_id(target);
+    let text = fmt::from_fn(|f| {
+        writeln!(f, "\t.amdgcn_target \"{target_id}\"\n\t.amdhsa_code_object_version {}", version.number())?;
+        for (number, program) in programs.iter().enumerate() {
+            write_code(f, number, program)?;
+            write_descriptor(f, &program.info, target)?;
+        }
+        data.iter().enumerate().try_for_each(|(number, variable)| write_variable(f, number, variable))?;
+        write!(f, "\n\t.amdgpu_metadata\n---")?;
+        metadata::describe(programs, &module.descriptor_names, target, &target_id, version).write_yaml(f, 0)?;
+        writeln!(f, "\n...\n\t.end_amdgpu_metadata")
+    });
+    Ok(text.to_string())
+}
+
+/// A name, in quotes unless it is an identifier.
+struct Symbol<'a>(&'a str);
+
+impl Display for Symbol<'_> {
+    fn fmt(&self, f: &mut Formatter) -> fmt::Result {
+        let is_bare = self.0.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'_' || byte == b'.');
+        if is_bare && !self.0.starts_with(|first: char| first.is_ascii_digit()) {
+            f.write_str(self.0)
+        } else {
+            write!(f, "\"{}\"", self.0)
+        }
+    }
+}
+
+fn write_symbol(f: &mut Formatter, name: &str, kind: &str, size: &dyn Display) -> fmt::Result {
+    let name = Symbol(name);
+    writeln!(f, "\t.protected {name}\n\t.globl {name}\n\t.type {name},@{kind}\n\t.size {name}, {size}\n{name}:")
+}
+
+fn write_code(f: &mut Formatter, kernel: usize, program: &Program) -> fmt::Result {
+    let insts = || program.blocks.iter().flat_map(|block| &block.insts);
+    writeln!(f, "\n\t.text\n\t.p2align {}", KERNEL_ALIGN.ilog2())?;
+    write_symbol(f, &program.info.name, "function", &format_args!(".Lend{kernel}-.Lstart{kernel}"))?;
+    writeln!(f, ".Lstart{kernel}:")?;
+    let mut is_target = vec![false; program.blocks.len()];
+    for operand in insts().filter_map(reference) {
+        if let Operand::Block(block) = operand {
+            is_target[block as usize] = true;
+        }
+    }
+    let mut writer = CodeWriter { kernel, offset: 0, skip_to: None };
+    for (number, block) in program.blocks.iter().enumerate() {
+        if is_target[number] {
+            writeln!(f, ".LBB{kernel}_{number}:")?;
+        } else if !block.insts.is_empty() {
+            writeln!(f, "; block {number}")?;
+        }
+        block.insts.iter().try_for_each(|inst| writer.write(f, inst))?;
+    }
+    writeln!(f, ".Lend{kernel}:")
+}
+
+struct CodeWriter {
+    kernel: usize,
+    offset: usize,
+    /// Where the last branch around a far jump lands.
+    skip_to: Option<usize>,
+}
+
+impl CodeWriter {
+    fn write(&mut self, f: &mut Formatter, inst: &Inst) -> fmt::Result {
+        let Self { kernel, offset, .. } = *self;
+        let info = inst.opcode.info();
+        let is_branch = info.format == Format::Sopp && info.has(Props::BRANCH);
+        let (mnemonic, [result, _], [base, ..]) = (info.mnemonic, inst.defs, inst.srcs);
+        match reference(inst) {
+            Some(Operand::Block(block)) if is_branch => writeln!(f, "\t{mnemonic} .LBB{kernel}_{block}"),
+            Some(Operand::Block(block)) if inst.opcode == Opcode::S_ADD_U32 => {
+                let from = format_args!(".Lfar{kernel}_{offset}");
+                writeln!(f, "{from}:\n\t{mnemonic} {result}, {base}, (.LBB{kernel}_{block}-{from})&4294967295")
+            }
+            Some(Operand::Block(block)) => {
+                let from = format_args!(".Lfar{kernel}_{}", offset.saturating_sub(8));
+                writeln!(f, "\t{mnemonic} {result}, {base}, (.LBB{kernel}_{block}-{from})>>32")
+            }
+            Some(Operand::DataDistance { index, high }) => {
+                writeln!(
+                    f,
+                    "\t{mnemonic} {result}, {base}, .Ldata{index}@rel32@{}",
+                    if high { "hi+12" } else { "lo+4" }
+                )
+            }
+            _ if is_branch && inst.imm == crate::relax::FAR_JUMP_WORDS => {
+                let end = *self.skip_to.insert(offset + 4 + 4 * inst.imm as usize);
+                writeln!(f, "\t{mnemonic} .Lnear{kernel}_{end}")
+            }
+            _ => writeln!(f, "\t{inst}"),
+        }?;
+        self.offset += inst.byte_count();
+        if self.skip_to == Some(self.offset) { writeln!(f, ".Lnear{kernel}_{}:", self.offset) } else { Ok(()) }
+    }
+}
+
+fn write_descriptor(f: &mut Formatter, info: &KernelInfo, target: &Target) -> fmt::Result {
+    writeln!(f, "\n\t.section .rodata,\"a\",@progbits\n\t.p2align {}", descriptor::BYTES.ilog2())?;
+    writeln!(f, "\t.amdhsa_kernel {}", Symbol(&info.name))?;
+    let registers = Registers::of(info, target);
+    let counts = [
+        ("next_free_vgpr", registers.vgprs),
+        ("next_free_sgpr", registers.numbered_sgprs),
+        ("reserve_vcc", info.uses_vcc.into()),
+        ("reserve_flat_scratch", 0),
+    ];
+    for (name, value) in descriptor::fields(info).into_iter().map(|(name, _, value)| (name, value)).chain(counts) {
+        writeln!(f, "\t\t.amdhsa_{name} {value}")?;
+    }
+    writeln!(f, "\t.end_amdhsa_kernel")
+}
+
+fn write_variable(f: &mut Formatter, number: usize, variable: &Data) -> fmt::Result {
+    let section = if variable.writable { ".data" } else { ".section .rodata,\"a\",@progbits" };
+    writeln!(f, "\n\t{section}\n\t.p2align {}", variable.align.ilog2())?;
+    if is_exportable(&variable.name) {
+        write_symbol(f, &variable.name, "object", &variable.size)?;
+    }
+    writeln!(f, ".Ldata{number}:")?;
+    for line in variable.init.chunks(16) {
+        for (position, byte) in line.iter().enumerate() {
+            write!(f, "{}{byte}", if position == 0 { "\t.byte " } else { ", " })?;
+        }
+        writeln!(f)?;
+    }
+    match variable.size as usize - variable.init.len() {
+        0 => Ok(()),
+        zeros => writeln!(f, "\t.zero {zeros}"),
+    }
+}

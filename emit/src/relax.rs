@@ -1,0 +1,78 @@
+//! Far jumps, for branches whose 16 bits of distance are too few.
+
+use wavesmith_isa::{Format, Inst, Opcode, Operand, Program, Reg, Target};
+
+/// How far a branch reaches both ways, in bytes.
+const REACH: usize = i16::MAX as usize * 4;
+const LONGEST_INSTRUCTION: usize = 8;
+pub(crate) const FAR_JUMP_WORDS: i32 = 6;
+
+/// Replaces each branch that may be out of reach by a jump through a spare pair of SGPRs, and counts the pair in
+/// `info.sgprs`. With no pair to spare it changes nothing, and writing the program out fails.
+///
+/// The jump only writes the pair and SCC, which is dead between blocks, so it brings no hazard.
+pub fn relax_branches(program: &mut Program, target: &Target) {
+    let inst_count: usize = program.blocks.iter().map(|block| block.insts.len()).sum();
+    let pair = program.info.sgprs.next_multiple_of(2);
+    let byte_count = || program.blocks.iter().flat_map(|block| &block.insts).map(Inst::byte_count).sum::<usize>();
+    if inst_count * LONGEST_INSTRUCTION < REACH || byte_count() < REACH || pair + 2 > target.max_sgprs() {
+        return;
+    }
+    // Taking every branch for a far one gives distances that no choice can exceed, so one pass is enough.
+    let mut offsets = vec![0];
+    let mut end = 0;
+    for block in &program.blocks {
+        end += block.insts.iter().map(most_bytes).sum::<usize>();
+        offsets.push(end);
+    }
+    for (number, block) in program.blocks.iter_mut().enumerate() {
+        let mut offset = offsets[number];
+        for inst in std::mem::take(&mut block.insts) {
+            offset += most_bytes(&inst);
+            let is_far = |&next: &u32| offsets.get(next as usize).is_some_and(|next| next.abs_diff(offset) > REACH);
+            match branch_target(&inst).filter(is_far) {
+                Some(next) => {
+                    block
+                        .insts
+                        .extend(opposite(inst.opcode).map(|skip| Inst::new(skip, &[], &[]).with_imm(FAR_JUMP_WORDS)));
+                    block.insts.extend(far_jump(next, pair as u16));
+                    program.info.sgprs = pair + 2;
+                }
+                None => block.insts.push(inst),
+            }
+        }
+    }
+}
+
+fn branch_target(inst: &Inst) -> Option<u32> {
+    match (inst.opcode.info().format, inst.srcs[0]) {
+        (Format::Sopp, Operand::Block(block)) => Some(block),
+        _ => None,
+    }
+}
+
+fn most_bytes(inst: &Inst) -> usize {
+    inst.byte_count() + branch_target(inst).map_or(0, |_| 4 * FAR_JUMP_WORDS as usize)
+}
+
+fn opposite(branch: Opcode) -> Option<Opcode> {
+    Some(match branch {
+        Opcode::S_CBRANCH_SCC0 => Opcode::S_CBRANCH_SCC1,
+        Opcode::S_CBRANCH_SCC1 => Opcode::S_CBRANCH_SCC0,
+        Opcode::S_CBRANCH_VCCZ => Opcode::S_CBRANCH_VCCNZ,
+        Opcode::S_CBRANCH_VCCNZ => Opcode::S_CBRANCH_VCCZ,
+        Opcode::S_CBRANCH_EXECZ => Opcode::S_CBRANCH_EXECNZ,
+        Opcode::S_CBRANCH_EXECNZ => Opcode::S_CBRANCH_EXECZ,
+        _ => return None,
+    })
+}
+
+fn far_jump(block: u32, pair: u16) -> [Inst; 4] {
+    let [both, low, high] = [Reg::sgpr(pair, 2), Reg::sgpr(pair, 1), Reg::sgpr(pair + 1, 1)].map(Operand::Reg);
+    [
+        Inst::new(Opcode::S_GETPC_B64, &[both], &[]),
+        Inst::new(Opcode::S_ADD_U32, &[low], &[low, Operand::Block(block)]),
+        Inst::new(Opcode::S_ADDC_U32, &[high], &[high, Operand::Block(block)]),
+        Inst::new(Opcode::S_SETPC_B64, &[], &[both]),
+    ]
+}
