@@ -12,7 +12,9 @@ fn main() -> std::io::Result<()> {
     for inst in samples::opcodes().flat_map(samples::samples) {
         let mut code = Vec::new();
         match encode(&inst, &Target::GFX900, &mut code) {
-            Ok(()) => writeln!(output, "{inst}\t{}", code.iter().map(|byte| format!("{byte:02x}")).collect::<String>())?,
+            Ok(()) => {
+                writeln!(output, "{inst}\t{}", code.iter().map(|byte| format!("{byte:02x}")).collect::<String>())?
+            }
             Err(reason) => writeln!(output, "{inst}\tillegal: {reason}")?,
         }
     }

@@ -1,6 +1,8 @@
 //! Instructions that cover every row of the table in every form, legal or not.
 
-use wavesmith_isa::{Dpp, Form, Format, Inst, Modifiers, Opcode, Operand, OperandType, Props, Reg, Sdwa, Select, Switches};
+use wavesmith_isa::{
+    Dpp, Form, Format, Inst, Modifiers, Opcode, Operand, OperandType, Props, Reg, Sdwa, Select, Switches,
+};
 
 const SDWA: Sdwa = Sdwa { dst: Select::Dword, dst_unused: 0, srcs: [Select::Dword; 2], sext: 0 };
 const DPP: Dpp = Dpp { control: 0x1b, row_mask: 0xa, bank_mask: 0x5, bound_control: false };
@@ -146,7 +148,8 @@ fn vary_imm(inst: Inst, samples: &mut Vec<Inst>) {
     if info.format.is_valu() || matches!(info.format, Format::Sop1 | Format::Sop2) {
         return;
     }
-    let edges = [4, 12, 15, 16, 20].into_iter().flat_map(|bits| [-(1 << bits) - 1, -(1 << bits), (1 << bits) - 1, 1 << bits]);
+    let edges =
+        [4, 12, 15, 16, 20].into_iter().flat_map(|bits| [-(1 << bits) - 1, -(1 << bits), (1 << bits) - 1, 1 << bits]);
     for imm in edges.chain([3, 0x0f70, 0xc07f, 0xcf7f]) {
         samples.push(Inst { imm, ..inst });
         if info.format == Format::Smem && info.has(Props::LOAD) {
