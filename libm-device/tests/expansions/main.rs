@@ -1,0 +1,5 @@
+//! Each expansion against the IR's own evaluator.
+
+mod floats;
+mod harness;
+mod integers;
