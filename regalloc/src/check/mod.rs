@@ -7,6 +7,8 @@
 
 mod equations;
 mod steps;
+#[cfg(test)]
+mod tests;
 
 use std::collections::BTreeMap;
 
