@@ -24,8 +24,8 @@ pub enum Kind {
     Pinned,
 }
 
-/// One instruction, or a run from a write of SCC to its last read. Such runs move whole, so SCC is dead between
-/// nodes and orders nothing.
+/// One instruction, or a run from a write of SCC or VCC to its last read. Such runs move whole, so the two are dead
+/// between nodes and order nothing.
 #[derive(Clone, Debug)]
 pub struct Node {
     pub insts: Range<u32>,
@@ -36,6 +36,14 @@ pub struct Node {
     reads: Range<u32>,
     /// The head of its chain in `Graph::edges`.
     edges: u32,
+}
+
+impl Node {
+    /// An estimate of the registers that a long run, such as a division, takes beyond those live after it.
+    #[inline]
+    pub fn interior(&self) -> Pressure {
+        Pressure { vgprs: if self.insts.len() > 2 { (self.results.vgprs / 2).min(8) } else { 0 }, sgprs: 0 }
+    }
 }
 
 /// What a word holds from one write to the next.
@@ -120,12 +128,16 @@ impl Graph {
     fn find_runs(&mut self, insts: &[Inst]) {
         self.joins_previous.clear();
         self.joins_previous.resize(insts.len(), false);
-        let mut scc_is_live = false;
+        let (mut scc_is_live, mut vcc_is_live) = (false, false);
         for (inst, joins) in insts.iter().zip(&mut self.joins_previous).skip(1).rev() {
             let info = inst.opcode.info();
             scc_is_live = info.has(Props::READS_SCC) || scc_is_live && !info.has(Props::WRITES_SCC);
             let follows_getpc = inst.srcs[..2].iter().any(|source| matches!(source, Operand::DataDistance { .. }));
-            *joins = scc_is_live || follows_getpc;
+            let reads_vcc = info.has(Props::READS_VCC)
+                || names(&inst.srcs, Reg::VCC)
+                || names(&inst.defs, Reg::VCC) && inst.reads_result();
+            vcc_is_live = reads_vcc || vcc_is_live && !inst.defs.contains(&Reg::VCC.into());
+            *joins = scc_is_live || vcc_is_live || follows_getpc;
         }
     }
 
@@ -143,9 +155,8 @@ impl Graph {
         if inst.reads_result() {
             self.read(id, &inst.defs[0]);
         }
-        let info = inst.opcode.info();
-        if info.has(Props::READS_VCC | Props::READS_M0) {
-            self.read(id, &if info.has(Props::READS_VCC) { Reg::VCC } else { Reg::M0 }.into());
+        if inst.opcode.info().has(Props::READS_M0) {
+            self.read(id, &Reg::M0.into());
         }
         match kind {
             Kind::Load(_) | Kind::Store | Kind::Fence => self.order_access(id, insts, position),
@@ -276,7 +287,8 @@ impl Graph {
         let (mut pressure, mut peak) = (start, start);
         for (&node, after) in order.iter().zip(profile) {
             pressure += self.place(node);
-            (*after, peak) = (pressure, peak.max(pressure));
+            *after = pressure + self.nodes[node as usize].interior();
+            peak = peak.max(*after);
         }
         order.iter().for_each(|&node| self.take_back(node));
         peak
@@ -300,16 +312,22 @@ fn words(operand: &Operand) -> Option<(Range<usize>, Pressure)> {
             let words = temp.words();
             Some((REGISTER_COUNT + words.start..REGISTER_COUNT + words.end, Pressure::one(temp.class)))
         }
-        Operand::Reg(reg) if reg.indices().end <= REGISTER_COUNT => Some((reg.indices(), Pressure::ZERO)),
+        Operand::Reg(reg) if !reg.overlaps(Reg::VCC) && reg.indices().end <= REGISTER_COUNT => {
+            Some((reg.indices(), Pressure::ZERO))
+        }
         _ => None,
     }
 }
 
 #[inline]
+fn names(operands: &[Operand], special: Reg) -> bool {
+    operands.iter().filter_map(register).any(|reg| reg.overlaps(special))
+}
+
+#[inline]
 fn classify(inst: &Inst) -> Kind {
     let info = inst.opcode.info();
-    let names = |special: Reg| inst.defs.iter().filter_map(register).any(|reg| reg.overlaps(special));
-    if info.has(Props::BRANCH | Props::WRITES_EXEC) || names(Reg::EXEC) {
+    if info.has(Props::BRANCH | Props::WRITES_EXEC) || names(&inst.defs, Reg::EXEC) {
         return Kind::Pinned;
     }
     if info.has(Props::SIDE_EFFECT) {

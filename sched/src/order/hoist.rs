@@ -278,7 +278,8 @@ impl Walk<'_> {
             self.pressure.overflows(total - gain, self.limit)
                 || self.profile[places].iter().fold(false, |over, after| over | after.overflows(gain, self.limit))
         });
-        if overflows || self.pressure.overflows(total, self.limit) {
+        let interiors = group.iter().map(|&member| self.graph.nodes[member as usize].interior());
+        if overflows || self.pressure.overflows(total + interiors.fold(Pressure::ZERO, Pressure::max), self.limit) {
             group.iter().for_each(|&member| self.graph.take_back(member));
             return Err(Obstacle::Registers);
         }
