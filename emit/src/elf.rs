@@ -275,7 +275,8 @@ impl<'a> File<'a> {
         let fills_page = kind != elf::PT_DYNAMIC && span.offset == self.span(Part::Dynamic).offset;
         let end = (span.address + span.size).next_multiple_of(if fills_page { PAGE_BYTES } else { 1 });
         self.writer.write_program_header(&ProgramHeader {
-            p_type: kind,
+            // A loader should not be asked to map nothing.
+            p_type: if kind == elf::PT_LOAD && span.size == 0 { elf::PT_NULL } else { kind },
             p_flags: flags,
             p_offset: span.offset as u64,
             p_vaddr: span.address as u64,

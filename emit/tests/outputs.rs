@@ -232,5 +232,6 @@ fn names_stay_text() {
 fn a_module_may_have_no_kernels() {
     let bytes = code_object(&[], &[], &TARGET, V5).unwrap();
     assert_eq!(parse(&bytes).symbols().count(), 0);
+    assert_eq!(parse(&bytes).segments().count(), 2);
     assert!(assembly(&[], &[], &TARGET, V5).unwrap().contains("amdhsa.kernels: []"));
 }
