@@ -1,5 +1,6 @@
 //! The reference interpreter and the GPU emulator of wavesmith.
 
+pub mod amd;
 mod error;
 mod launch;
 mod memory;

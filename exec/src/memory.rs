@@ -50,10 +50,19 @@ impl Memory {
 
     /// The same with an alignment that is a larger power of two.
     pub fn add_aligned(&mut self, bytes: Vec<u8>, writable: bool, align: u64) -> u64 {
-        let middle = (2 * self.buffers.len() as u64 + 1) << (SLOT_BITS - 1);
-        let address = middle - (bytes.len() as u64 / 2).next_multiple_of(align.max(ALIGN));
+        let address = self.next_address(bytes.len(), align);
         self.buffers.push(Buffer { address, bytes, writable });
         address
+    }
+
+    /// The address that the next buffer will get.
+    pub fn next_address(&self, size: usize, align: u64) -> u64 {
+        let middle = (2 * self.buffers.len() as u64 + 1) << (SLOT_BITS - 1);
+        middle - (size as u64 / 2).next_multiple_of(align.max(ALIGN))
+    }
+
+    pub fn buffer_count(&self) -> usize {
+        self.buffers.len()
     }
 
     /// The buffer that holds an access, numbered in the order of adding, and the bytes' place in it.

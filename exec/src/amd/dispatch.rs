@@ -1,0 +1,230 @@
+//! Does the work of the runtime and of the dispatcher: lays out the arguments, and starts each workgroup's waves.
+
+use wavesmith_ir::Space;
+use wavesmith_isa::Reg;
+
+use super::budget::Budget;
+use super::code::Code;
+use super::counts::Counts;
+use super::lane::{LANES, active};
+use super::load::{Image, Kernel, Kind, UserInputs};
+use super::memory::{self, Device, PRIVATE_APERTURE, SCRATCH_ADDRESS, SHARED_APERTURE};
+use super::step::{Machine, Stop, check_mode};
+use super::wave::{Mode, Status, Wave, split};
+use crate::{Argument, Error, Fault, FaultKind, Launch, Memory, Noise, Parameter, Rejection};
+
+/// What a kernel with recursion or indirect calls gets on top of its fixed scratch, for each work-item.
+const DYNAMIC_STACK_BYTES: u64 = 16 << 10;
+/// A wave's scratch comes in kibibytes.
+const SCRATCH_GRANULE: u64 = 1024;
+
+pub fn run(mut image: Image, kernel: &Kernel, launch: &Launch, arguments: &mut [Argument]) -> Result<Counts, Error> {
+    launch.check(kernel.note.group_size, kernel.note.max_group_size)?;
+    check_occupancy(kernel, launch)?;
+    let mut noise = Noise::new(launch.seed);
+    let (mut memory, addresses) = Memory::with_arguments(arguments);
+    let (kernargs, lds_bytes) = lay_out_arguments(kernel, launch, arguments, &addresses, &mut noise)?;
+    let scratch_bytes = scratch_bytes(kernel)?;
+    let user_sgprs = user_sgprs(kernel, launch, &mut memory, kernargs, [scratch_bytes, lds_bytes]);
+    image.place(&mut memory);
+
+    // Even the first wave has an offset, so that code that forgets to add it faults.
+    let scratch_stride = (u64::from(scratch_bytes) * LANES as u64).next_multiple_of(SCRATCH_GRANULE);
+    let new_wave = |index| Wave::new(kernel.descriptor.vgprs, scratch_bytes, SCRATCH_ADDRESS + index * scratch_stride);
+    let mut dispatch = Dispatch {
+        entry: image.address + kernel.entry,
+        user_sgprs,
+        noise,
+        waves: (1..=launch.group_size().div_ceil(LANES as u64)).map(new_wave).collect(),
+        code: Code::new(&image, kernel.entry),
+        machine: Machine {
+            kernel,
+            launch,
+            device: Device::new(memory, &image, lds_bytes),
+            budget: Budget::new(kernel),
+            counts: Counts::default(),
+        },
+    };
+    launch.groups().try_for_each(|group| dispatch.run_group(group))?;
+    dispatch.machine.device.memory.copy_back(arguments);
+    Ok(dispatch.machine.counts)
+}
+
+/// All waves of a workgroup must be on one compute unit at once.
+fn check_occupancy(kernel: &Kernel, launch: &Launch) -> Result<(), Rejection> {
+    let waves = kernel.target.least_waves(launch.group_size() as u32);
+    let (needed, limit) = (waves * kernel.descriptor.vgprs, kernel.target.max_vgprs());
+    within("vector registers in a lane", 4 * u64::from(needed), 4 * limit).map(drop)
+}
+
+fn within(what: &'static str, needed: u64, limit: u32) -> Result<u32, Rejection> {
+    match u32::try_from(needed) {
+        Ok(needed) if needed <= limit => Ok(needed),
+        _ => Err(Rejection::TooMuchMemory { what, needed, limit: limit.into() }),
+    }
+}
+
+fn scratch_bytes(kernel: &Kernel) -> Result<u32, Rejection> {
+    let descriptor = &kernel.descriptor;
+    let stack = if descriptor.dynamic_stack { DYNAMIC_STACK_BYTES } else { 0 };
+    let needed = u64::from(descriptor.scratch_bytes).next_multiple_of(4) + stack;
+    within("private memory", needed, kernel.target.max_scratch_bytes())
+}
+
+/// The bytes of the arguments, with noise wherever the note lists none, and the size of LDS that they bring it to.
+fn lay_out_arguments(
+    kernel: &Kernel,
+    launch: &Launch,
+    arguments: &[Argument],
+    addresses: &[u64],
+    noise: &mut Noise,
+) -> Result<(Vec<u8>, u32), Rejection> {
+    let parameter = |kind, size| match kind {
+        Kind::Value => Some(Parameter::Bytes(size)),
+        Kind::Buffer => Some(Parameter::Buffer),
+        Kind::Shared { .. } => Some(Parameter::Shared),
+        _ => None,
+    };
+    let listed = &kernel.note.arguments;
+    let (explicit, hidden): (Vec<_>, Vec<_>) = listed.iter().partition(|it| parameter(it.kind, it.size).is_some());
+    let parameters: Vec<_> = explicit.iter().filter_map(|it| parameter(it.kind, it.size)).collect();
+    Parameter::check(parameters.into_iter(), arguments)?;
+
+    let mut bytes = vec![0; kernel.note.kernarg_bytes as usize];
+    noise.fill(&mut bytes);
+    let mut put = |offset: u32, size: u32, value: &[u8]| {
+        bytes[offset as usize..][..size as usize].copy_from_slice(&value[..size as usize]);
+    };
+    let fixed = u64::from(kernel.descriptor.lds_bytes);
+    let mut lds_bytes = fixed;
+    for ((place, argument), &address) in explicit.iter().zip(arguments).zip(addresses) {
+        let value = match (argument, place.kind) {
+            (Argument::Bytes(value), _) => value.as_slice(),
+            (&Argument::Shared(size), Kind::Shared { align }) => {
+                let start = lds_bytes.next_multiple_of(align.max(1).into());
+                lds_bytes = start + u64::from(size);
+                &start.to_le_bytes()
+            }
+            (_, Kind::Shared { .. }) => &Space::Shared.null().to_le_bytes(),
+            _ => &address.to_le_bytes(),
+        };
+        put(place.offset, place.size, value);
+    }
+    for place in hidden {
+        let value = match place.kind {
+            Kind::GroupCount(axis) => launch.grid[axis].into(),
+            Kind::GroupSize(axis) => launch.block[axis].into(),
+            Kind::Dimensions => launch.dimensions.into(),
+            Kind::DynamicLdsSize => lds_bytes - fixed,
+            _ => 0,
+        };
+        put(place.offset, place.size, &value.to_le_bytes());
+    }
+    Ok((bytes, within("shared memory", lds_bytes, Launch::SHARED_LIMIT)?))
+}
+
+/// Puts what they point to in memory.
+fn user_sgprs(
+    kernel: &Kernel,
+    launch: &Launch,
+    memory: &mut Memory,
+    kernargs: Vec<u8>,
+    [scratch_bytes, lds_bytes]: [u32; 2],
+) -> Vec<u32> {
+    let kernargs = memory.add(kernargs, false);
+    let mut sgprs = Vec::new();
+    for input in kernel.descriptor.user_inputs {
+        match input {
+            UserInputs::SCRATCH_DESCRIPTOR => sgprs.extend(memory::scratch_descriptor()),
+            UserInputs::DISPATCH_PACKET => {
+                let packet = launch.dispatch_packet(scratch_bytes, lds_bytes, kernargs);
+                sgprs.extend(split(memory.add(packet.to_vec(), false)));
+            }
+            UserInputs::QUEUE => sgprs.extend(split(memory.add(queue(), false))),
+            UserInputs::KERNARGS => sgprs.extend(split(kernargs)),
+            UserInputs::DISPATCH_ID => sgprs.extend([0, 0]),
+            UserInputs::FLAT_SCRATCH => sgprs.extend(split(SCRATCH_ADDRESS)),
+            _ => sgprs.push(scratch_bytes),
+        }
+    }
+    sgprs
+}
+
+/// AMD's queue, as far as the high words of the two apertures, which are all that a kernel reads of it.
+fn queue() -> Vec<u8> {
+    let apertures = [SHARED_APERTURE, PRIVATE_APERTURE].into_iter().flat_map(|base| split(base)[1].to_le_bytes());
+    [0; 64].into_iter().chain(apertures).collect()
+}
+
+struct Dispatch<'a> {
+    entry: u64,
+    user_sgprs: Vec<u32>,
+    noise: Noise,
+    waves: Vec<Wave>,
+    code: Code<'a>,
+    machine: Machine<'a>,
+}
+
+impl Dispatch<'_> {
+    fn run_group(&mut self, group: [u32; 3]) -> Result<(), Error> {
+        self.noise.fill(&mut self.machine.device.lds);
+        (0..self.waves.len()).for_each(|index| self.start_wave(index, group));
+        check_mode(self.waves[0].mode).map_err(|stop| self.error(stop, group, 0))?;
+        let find = |waves: &[Wave], status| waves.iter().position(|wave| wave.status == status);
+        loop {
+            for index in 0..self.waves.len() {
+                let outcome = self.machine.take_turn(&mut self.waves[index], &mut self.code);
+                outcome.map_err(|stop| self.error(stop, group, index))?;
+            }
+            match [Status::Running, Status::AtBarrier, Status::Ended].map(|status| find(&self.waves, status)) {
+                [Some(_), ..] => {}
+                [None, None, _] => break,
+                [None, Some(_), None] => self.waves.iter_mut().for_each(|wave| wave.status = Status::Running),
+                [None, Some(waiting), Some(_)] => {
+                    self.waves[waiting].pc -= 4;
+                    return Err(self.error(FaultKind::BarrierNeverMet.into(), group, waiting));
+                }
+            }
+        }
+        let counts = &mut self.machine.counts;
+        for wave in &self.waves {
+            counts.waves += 1;
+            counts.instructions += wave.steps;
+            counts.cycles += wave.clock.now;
+            counts.issue_cycles += wave.clock.now - wave.clock.stalled;
+        }
+        Ok(())
+    }
+
+    fn start_wave(&mut self, index: usize, group: [u32; 3]) {
+        let (descriptor, launch) = (&self.machine.kernel.descriptor, self.machine.launch);
+        let wave = &mut self.waves[index];
+        wave.restart(self.entry, Mode(descriptor.mode), &mut self.noise);
+        wave.sgprs[..self.user_sgprs.len()].copy_from_slice(&self.user_sgprs);
+        let ids = (0..3).filter(|&axis| descriptor.group_ids[axis]).map(|axis| group[axis]);
+        let scratch_offset = descriptor.has_scratch.then_some((wave.scratch_address - SCRATCH_ADDRESS) as u32);
+        for (sgpr, value) in wave.sgprs[descriptor.user_sgprs as usize..].iter_mut().zip(ids.chain(scratch_offset)) {
+            *sgpr = value;
+        }
+
+        let first = index * LANES;
+        let lanes = (launch.group_size() as usize - first).min(LANES);
+        wave.set_sgpr(Reg::EXEC, u64::MAX >> (LANES - lanes));
+        for lane in active(wave.exec()) {
+            let ids = launch.local_id((first + lane) as u32);
+            wave.vgprs.iter_mut().zip(&ids[..descriptor.local_ids as usize]).for_each(|(vgpr, &id)| vgpr[lane] = id);
+        }
+    }
+
+    fn error(&self, stop: Stop, group: [u32; 3], index: usize) -> Error {
+        let kind = match stop {
+            Stop::Fault(kind) => kind,
+            Stop::Unsupported(what) => return Rejection::Unsupported(what).into(),
+        };
+        let (kernel, pc) = (self.machine.kernel, self.waves[index].pc);
+        let sign = if pc < self.entry { '-' } else { '+' };
+        let text = self.code.text(pc, &kernel.target).map(|text| format!(": {text}")).unwrap_or_default();
+        let place = format!("wave {index} at {}{sign}{:#x}{text}", kernel.note.name, pc.abs_diff(self.entry));
+        Fault { kind, group, place, pos: None }.into()
+    }
+}

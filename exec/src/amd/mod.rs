@@ -1,0 +1,36 @@
+//! A strict emulator of gfx900: it faults on what the hardware would get wrong silently. See `docs/running.md`.
+
+mod budget;
+mod clock;
+mod code;
+mod counts;
+mod dispatch;
+mod hazards;
+mod lane;
+mod load;
+mod memory;
+mod scalar;
+mod step;
+mod vector;
+mod waits;
+mod wave;
+
+pub use counts::Counts;
+
+use crate::{Argument, Error, Launch};
+
+/// Loads a code object and runs one of its kernels to the end. After an error, the arguments are as they were.
+pub fn run(
+    code_object: &[u8],
+    kernel: Option<&str>,
+    launch: &Launch,
+    arguments: &mut [Argument],
+) -> Result<Counts, Error> {
+    let (image, kernel) = load::load(code_object, kernel)?;
+    dispatch::run(image, &kernel, launch, arguments)
+}
+
+/// The target that a code object is for.
+pub fn target(code_object: &[u8]) -> Result<wavesmith_isa::Target, Error> {
+    Ok(load::target(code_object)?)
+}
