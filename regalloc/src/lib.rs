@@ -79,21 +79,20 @@ impl Allocator {
         Ok(input.map_or(Ok(()), |input| check::check(&input, program, &self.added, target))?)
     }
 
-    fn analyze(&mut self, program: &Program, target: &Target) {
-        self.ranges.compute(program, target);
-        self.coalescer.coalesce(&mut self.ranges, &program.temps);
-    }
-
     /// Fails with a class that does not fit.
     fn assign(&mut self, program: &Program, target: &Target) -> Result<(), Class> {
-        self.analyze(program, target);
+        self.ranges.compute(program, target);
+        self.coalescer.coalesce(&mut self.ranges, &program.temps);
         self.assigner.assign(program, target, &self.ranges, self.coalescer.homes())
     }
 
     /// A pressure within the limit does not ensure a fit, since tuples need adjacent registers and ranges are not
     /// split. So each failure doubles the slack that spilling leaves, until only the operands remain in registers.
     fn spill_until_assigned(&mut self, program: &mut Program, target: &Target, mut full: Class) -> Result<(), Error> {
-        let (original, nothing_added) = (program.clone(), self.added.clone());
+        let original = program.clone();
+        let (ranges, coalescer) = (std::mem::take(&mut self.ranges), std::mem::take(&mut self.coalescer));
+        let spiller =
+            spill::Spiller::new(&original, target, spill::Analysis { ranges: &ranges, homes: coalescer.homes() });
         let mut aims: [Option<u32>; 2] = [None; 2];
         loop {
             let limit = register_limit(full, program, target);
@@ -102,16 +101,7 @@ impl Allocator {
                 Some(0) => return Err(Error::OutOfRegisters { class: full, limit }),
                 Some(aim) => aim.saturating_sub((limit - aim).max(2)),
             });
-            program.clone_from(&original);
-            self.added.clone_from(&nothing_added);
-            // SGPRs go first, because they spill into VGPRs.
-            for class in [Class::Sgpr, Class::Vgpr] {
-                if let Some(aim) = aims[class as usize] {
-                    self.analyze(program, target);
-                    let analysis = spill::Analysis { ranges: &self.ranges, homes: self.coalescer.homes() };
-                    spill::spill(program, target, analysis, class, aim, &mut self.added)?;
-                }
-            }
+            *program = spiller.spill(aims, &mut self.added)?;
             match self.assign(program, target) {
                 Ok(()) => return Ok(()),
                 Err(class) => full = class,

@@ -30,7 +30,7 @@ enum Contents {
 #[derive(Clone, Default)]
 struct Usage {
     positions: Vec<u32>,
-    /// Of the deepest access that spilling would make dearer.
+    /// The greatest loop depths.
     read_depth: u32,
     write_depth: u32,
     contents: Contents,
@@ -56,60 +56,84 @@ struct Gap {
     end: u32,
 }
 
-/// Goes through the code, and wherever the pressure is above the aim, gives up the best of the gaps there.
-pub fn choose(program: &Program, analysis: Analysis, class: Class, aim: u32) -> Choice {
-    let usages = find_usages(program, analysis, class);
-    let by_home = find_gaps(program, analysis, class, &usages);
-    let mut by_start = by_home.clone();
-    by_start.sort_unstable_by_key(|gap| gap.start);
-    let mut upcoming = by_start.into_iter().peekable();
+/// The gaps of one class.
+pub struct Candidates {
+    by_home: Vec<Gap>,
+    by_start: Vec<Gap>,
+    /// By home word.
+    constants: Vec<Option<Operand>>,
+    pressure_changes: Vec<i32>,
+}
 
-    let mut changes = Vec::new();
-    analysis.ranges.pressure_changes(class, &program.temps, &mut changes);
-    let mut is_spilled = vec![false; usages.len()];
-    let (mut victims, mut open, mut pressure) = (Vec::new(), BinaryHeap::new(), 0);
-    for position in 0..analysis.ranges.end() {
-        pressure += changes[position as usize];
-        while let Some(gap) = upcoming.next_if(|gap| gap.start <= position) {
-            open.push(gap);
-        }
-        while pressure > aim as i32
-            && let Some(Gap { home, end, .. }) = open.pop()
-        {
-            if end > position && !std::mem::replace(&mut is_spilled[home as usize], true) {
-                victims.push(Victim { home, constant: usages[home as usize].constant() });
-                pressure -= 1;
-                let first = by_home.partition_point(|gap| gap.home < home);
-                for gap in by_home[first..].iter().take_while(|gap| gap.home == home) {
-                    changes[gap.start as usize] -= 1;
-                    changes[gap.end as usize] += 1;
+impl Candidates {
+    /// By class.
+    pub fn find(program: &Program, analysis: Analysis) -> [Self; 2] {
+        let usages = find_usages(program, analysis);
+        [Class::Sgpr, Class::Vgpr].map(|class| {
+            let by_home = find_gaps(program, analysis, class, &usages);
+            let mut by_start = by_home.clone();
+            by_start.sort_unstable_by_key(|gap| gap.start);
+            let mut pressure_changes = Vec::new();
+            analysis.ranges.pressure_changes(class, &program.temps, &mut pressure_changes);
+            Self { by_home, by_start, constants: usages.iter().map(Usage::constant).collect(), pressure_changes }
+        })
+    }
+
+    /// Goes through the code, and wherever the pressure is above the aim, gives up the best of the gaps there.
+    pub fn choose(&self, aim: i32) -> Choice {
+        let mut changes = self.pressure_changes.clone();
+        let mut upcoming = self.by_start.iter().peekable();
+        let mut is_spilled = vec![false; self.constants.len()];
+        let (mut victims, mut open, mut pressure) = (Vec::new(), BinaryHeap::new(), 0);
+        for position in 0..changes.len() as u32 {
+            pressure += changes[position as usize];
+            while let Some(gap) = upcoming.next_if(|gap| gap.start <= position) {
+                if !is_spilled[gap.home as usize] {
+                    open.push(*gap);
+                }
+            }
+            while pressure > aim
+                && let Some(Gap { home, end, .. }) = open.pop()
+            {
+                if end > position && !std::mem::replace(&mut is_spilled[home as usize], true) {
+                    victims.push(Victim { home, constant: self.constants[home as usize] });
+                    pressure -= 1;
+                    self.relieve(home, &mut changes);
                 }
             }
         }
+        let mut room = aim;
+        for change in &mut changes {
+            room -= *change;
+            *change = room;
+        }
+        Choice { victims, room: changes }
     }
-    let mut room = aim as i32;
-    for change in &mut changes {
-        room -= *change;
-        *change = room;
+
+    fn relieve(&self, home: u32, changes: &mut [i32]) {
+        let first = self.by_home.partition_point(|gap| gap.home < home);
+        for gap in self.by_home[first..].iter().take_while(|gap| gap.home == home) {
+            changes[gap.start as usize] -= 1;
+            changes[gap.end as usize] += 1;
+        }
     }
-    Choice { victims, room: changes }
 }
 
-fn find_usages(program: &Program, analysis: Analysis, class: Class) -> Vec<Usage> {
+fn find_usages(program: &Program, analysis: Analysis) -> Vec<Usage> {
     let mut usages = vec![Usage::default(); analysis.homes.len()];
     let insts = program.blocks.iter().flat_map(|block| block.insts.iter().map(|inst| (inst, block.loop_depth)));
     for (position, (inst, depth)) in (0..).step_by(2).zip(insts) {
         if inst.opcode == Opcode::UNDEF || analysis.is_identity(inst) {
             continue;
         }
-        for &home in inst.reads().flat_map(|source| analysis.homes_of(source, class)) {
+        for &home in inst.reads().flat_map(|source| analysis.homes_of(source)) {
             let usage = &mut usages[home as usize];
             usage.positions.push(position);
             usage.read_depth = usage.read_depth.max(depth);
         }
         let is_constant = inst.opcode == Opcode::COPY && inst.srcs[0].constant_bits(OperandType::I32).is_some();
         let contents = if is_constant { Contents::Constant(inst.srcs[0]) } else { Contents::Varied };
-        for &home in inst.writes().flat_map(|result| analysis.homes_of(result, class)) {
+        for &home in inst.writes().flat_map(|result| analysis.homes_of(result)) {
             let usage = &mut usages[home as usize];
             usage.positions.push(position + 1);
             usage.write_depth = usage.write_depth.max(depth);

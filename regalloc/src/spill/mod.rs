@@ -1,4 +1,4 @@
-//! Takes words of one class out of registers until the pressure meets an aim.
+//! Takes words out of registers until the pressure meets an aim.
 //!
 //! The unit is a home word with all that was coalesced into it, so copies among those vanish. It is stored after
 //! its writes and loaded before its reads, and between accesses in a block it stays in a register if there is room.
@@ -11,6 +11,8 @@ use wavesmith_isa::{Class, Inputs, Inst, Opcode, Operand, Program, Target};
 
 use crate::Error;
 use crate::ranges::Ranges;
+use choose::Candidates;
+use storage::Storage;
 
 /// The live ranges of a program, after coalescing.
 #[derive(Clone, Copy)]
@@ -20,10 +22,10 @@ pub struct Analysis<'a> {
 }
 
 impl Analysis<'_> {
-    /// The homes of the words of an operand, if it is a temporary of this class.
-    fn homes_of(&self, operand: Operand, class: Class) -> &[u32] {
+    /// The homes of the words of an operand, if it is a temporary of the analysed program.
+    fn homes_of(&self, operand: Operand) -> &[u32] {
         match operand {
-            Operand::Temp(temp) if temp.class == class => &self.homes[temp.words()],
+            Operand::Temp(temp) => self.homes.get(temp.words()).unwrap_or_default(),
             _ => &[],
         }
     }
@@ -34,19 +36,33 @@ impl Analysis<'_> {
     }
 }
 
-/// `added` tells of each instruction whether allocation added it, both before and after.
-pub fn spill(
-    program: &mut Program,
-    target: &Target,
-    analysis: Analysis,
-    class: Class,
-    aim: u32,
-    added: &mut Vec<bool>,
-) -> Result<(), Error> {
-    let choice = choose::choose(program, analysis, class, aim);
-    let storage = storage::Storage::lay_out(program, target, analysis.ranges, class, &choice.victims)?;
-    rewrite::rewrite(program, analysis, class, &storage, choice.room, added);
-    Ok(())
+/// Makes spilled versions of one program.
+pub struct Spiller<'a> {
+    original: &'a Program,
+    target: &'a Target,
+    analysis: Analysis<'a>,
+    /// By class.
+    candidates: [Candidates; 2],
+}
+
+impl<'a> Spiller<'a> {
+    pub fn new(original: &'a Program, target: &'a Target, analysis: Analysis<'a>) -> Self {
+        Self { original, target, analysis, candidates: Candidates::find(original, analysis) }
+    }
+
+    /// Spills each class that has an aim. Sets `added` to tell of each instruction whether it is new.
+    pub fn spill(&self, aims: [Option<u32>; 2], added: &mut Vec<bool>) -> Result<Program, Error> {
+        let mut program = self.original.clone();
+        let mut storage = Storage::new(self.target, self.analysis.homes.len());
+        // SGPRs go first, because they spill into VGPRs.
+        let [sgpr_room, vgpr_room] = [Class::Sgpr, Class::Vgpr].map(|class| {
+            let aim = aims[class as usize].map_or(i32::MAX, |aim| aim as i32 - storage.vgpr_count() as i32);
+            let choice = self.candidates[class as usize].choose(aim);
+            storage.lay_out(&mut program, self.analysis.ranges, class, &choice.victims).map(|()| choice.room)
+        });
+        rewrite::rewrite(&mut program, self.analysis, &storage, [sgpr_room?, vgpr_room?], added);
+        Ok(program)
+    }
 }
 
 /// Moves the instructions that finish the scratch descriptor to the very start, ahead of any spill.

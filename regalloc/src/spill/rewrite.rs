@@ -28,12 +28,31 @@ struct Store {
     is_needed: bool,
 }
 
+/// The registers in which spilled words may stay between accesses.
+struct Room {
+    /// By position.
+    spare: Vec<i32>,
+    /// No word stays in a register from before this position.
+    horizon: u32,
+}
+
+impl Room {
+    /// Changes the number of spare registers in a stretch, and notes where none is left.
+    fn take(&mut self, start: u32, end: u32, count: i32) {
+        let stretch = &mut self.spare[start.min(end) as usize..end as usize];
+        stretch.iter_mut().for_each(|spare| *spare -= count);
+        if let Some(full) = stretch.iter().rposition(|&spare| spare <= 0) {
+            self.horizon = self.horizon.max(start + full as u32 + 1);
+        }
+    }
+}
+
 struct Rewriter<'a> {
     analysis: Analysis<'a>,
-    class: Class,
     storage: &'a Storage,
     temps: &'a mut Temps,
-    room: Vec<i32>,
+    /// By class.
+    rooms: [Room; 2],
     states: Vec<State>,
     stores: Vec<Store>,
     /// The first of `stores` that is in this block.
@@ -42,35 +61,30 @@ struct Rewriter<'a> {
     /// The indices in `code` of the instructions that allocation did not add.
     originals: Vec<usize>,
     position: u32,
-    /// No word stays in a register from before this position.
-    horizon: u32,
 }
 
 pub fn rewrite(
     program: &mut Program,
     analysis: Analysis,
-    class: Class,
     storage: &Storage,
-    room: Vec<i32>,
+    rooms: [Vec<i32>; 2],
     added: &mut Vec<bool>,
 ) {
     let mut rewriter = Rewriter {
         analysis,
-        class,
         storage,
         temps: &mut program.temps,
-        room,
+        rooms: rooms.map(|spare| Room { spare, horizon: 0 }),
         states: vec![State::default(); analysis.homes.len()],
         stores: Vec::new(),
         first_store: 0,
         code: storage.prologue(),
         originals: Vec::new(),
         position: 0,
-        horizon: 0,
     };
-    let were_added = std::mem::take(added);
+    added.clear();
     for (index, block) in program.blocks.iter_mut().enumerate() {
-        rewriter.rewrite_block(&block.insts, &were_added);
+        rewriter.rewrite_block(&block.insts);
         for &word in analysis.ranges.liveness.live_out(index) {
             rewriter.keep_store(analysis.homes[word as usize]);
         }
@@ -83,9 +97,9 @@ fn copy(to: impl Into<Operand>, from: impl Into<Operand>) -> Inst {
 }
 
 impl Rewriter<'_> {
-    fn rewrite_block(&mut self, mut insts: &[Inst], were_added: &[bool]) {
+    fn rewrite_block(&mut self, mut insts: &[Inst]) {
         let is_distance = |source: &Operand| matches!(source, Operand::DataDistance { .. });
-        self.horizon = self.position + 1;
+        self.rooms.iter_mut().for_each(|room| room.horizon = self.position + 1);
         while let [inst, rest @ ..] = insts {
             insts = match rest {
                 [low, high, rest @ ..] if inst.opcode == Opcode::S_GETPC_B64 && low.srcs.iter().any(is_distance) => {
@@ -93,7 +107,7 @@ impl Rewriter<'_> {
                     rest
                 }
                 _ => {
-                    self.rewrite_inst(*inst, !were_added[self.position as usize / 2]);
+                    self.rewrite_inst(*inst, true);
                     rest
                 }
             };
@@ -131,21 +145,16 @@ impl Rewriter<'_> {
         }
         // A load fills only the lanes that were on at the time.
         let is_exec = |result| matches!(result, Operand::Reg(reg) if reg.overlaps(Reg::EXEC));
-        if self.class == Class::Vgpr && inst.writes().chain(inst.implied_writes().map(Operand::Reg)).any(is_exec) {
-            self.horizon = self.position + 3;
+        if inst.writes().chain(inst.implied_writes().map(Operand::Reg)).any(is_exec) {
+            self.rooms[Class::Vgpr as usize].horizon = self.position + 3;
         }
-        for position in self.position..self.position + 2 {
-            if self.room[position as usize] <= 0 {
-                self.horizon = self.horizon.max(position + 1);
-            }
-        }
+        self.rooms.iter_mut().for_each(|room| room.take(self.position, self.position + 2, 0));
         self.position += 2;
     }
 
     /// The place of an operand's first spilled word.
     fn spilled_word(&self, operand: Operand) -> Option<Place> {
-        let Operand::Temp(temp) = operand else { return None };
-        self.analysis.homes.get(temp.words())?.iter().find_map(|&home| self.storage.place(home))
+        self.analysis.homes_of(operand).iter().find_map(|&home| self.storage.place(home))
     }
 
     /// The index of each word of a temporary, with its home and place if it is spilled.
@@ -198,9 +207,10 @@ impl Rewriter<'_> {
                 self.code.push(copy(word, temp.part(index, 1)));
                 continue;
             };
-            match self.states[home as usize].held.filter(|&(_, since)| since >= self.horizon) {
+            let room = &mut self.rooms[temp.class as usize];
+            match self.states[home as usize].held.filter(|&(_, since)| since >= room.horizon) {
                 Some((held, since)) => {
-                    self.take_room(since);
+                    room.take(since, self.position, 1);
                     self.code.push(copy(word, held));
                 }
                 None => {
@@ -226,15 +236,6 @@ impl Rewriter<'_> {
             self.states[home as usize] =
                 State { held: Some((word, self.position + 2)), store: Some(self.stores.len()) };
             self.stores.push(Store { code: start..self.code.len(), is_needed: false });
-        }
-    }
-
-    /// Accounts for a register that is held from `since` until now.
-    fn take_room(&mut self, since: u32) {
-        let stretch = &mut self.room[since.min(self.position) as usize..self.position as usize];
-        stretch.iter_mut().for_each(|room| *room -= 1);
-        if let Some(full) = stretch.iter().rposition(|&room| room <= 0) {
-            self.horizon = self.horizon.max(since + full as u32 + 1);
         }
     }
 

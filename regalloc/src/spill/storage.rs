@@ -32,41 +32,49 @@ pub enum Place {
 pub struct Storage {
     /// By home word.
     places: Vec<Option<Place>>,
+    lane_vgprs: Vec<Temp>,
     ferry: Option<Temp>,
     target: Target,
 }
 
 impl Storage {
+    pub fn new(target: &Target, word_count: usize) -> Self {
+        Self { places: vec![None; word_count], lane_vgprs: Vec::new(), ferry: None, target: *target }
+    }
+
+    /// The VGPRs that spilled SGPRs take.
+    pub fn vgpr_count(&self) -> usize {
+        self.lane_vgprs.len() + usize::from(self.ferry.is_some())
+    }
+
     pub fn lay_out(
+        &mut self,
         program: &mut Program,
-        target: &Target,
         ranges: &Ranges,
         class: Class,
         victims: &[Victim],
-    ) -> Result<Self, Error> {
-        let mut places = vec![None; ranges.words.len()];
+    ) -> Result<(), Error> {
         for victim in victims {
-            places[victim.home as usize] = victim.constant.map(Place::Constant);
+            self.places[victim.home as usize] = victim.constant.map(Place::Constant);
         }
         let (slots, slot_count) = number_slots(victims, ranges);
-        let most_vgprs =
-            if class == Class::Sgpr { register_limit(Class::Vgpr, program, target) / LANE_SHARE } else { 0 };
-        let lane_count = slot_count.min(most_vgprs * target.wave_size);
-        let vgprs: Vec<Temp> =
-            (0..lane_count.div_ceil(target.wave_size)).map(|_| program.temps.add(Class::Vgpr, 1)).collect();
-        let base = reserve_scratch(program, target, slot_count - lane_count)?;
-        let ferry = (class == Class::Sgpr && slot_count > lane_count).then(|| program.temps.add(Class::Vgpr, 1));
+        let lanes = self.target.wave_size;
+        let mut lane_slots = 0;
+        if class == Class::Sgpr {
+            lane_slots = slot_count.min(register_limit(Class::Vgpr, program, &self.target) / LANE_SHARE * lanes);
+            self.lane_vgprs = (0..lane_slots.div_ceil(lanes)).map(|_| program.temps.add(Class::Vgpr, 1)).collect();
+            self.ferry = (slot_count > lane_slots).then(|| program.temps.add(Class::Vgpr, 1));
+        }
+        let base = reserve_scratch(program, &self.target, slot_count - lane_slots)?;
         for (home, slot) in slots {
-            let offset = slot.checked_sub(lane_count).map(|slot| base + slot * WORD_BYTES);
-            places[home as usize] = Some(match (offset, ferry) {
-                (None, _) => {
-                    Place::Lane { vgpr: vgprs[(slot / target.wave_size) as usize], lane: slot % target.wave_size }
-                }
-                (Some(offset), None) => Place::Memory(offset),
-                (Some(offset), Some(ferry)) => Place::FirstLaneMemory { offset, ferry },
+            let offset = slot.checked_sub(lane_slots).map(|slot| base + slot * WORD_BYTES);
+            self.places[home as usize] = Some(match (offset, class, self.ferry) {
+                (None, ..) => Place::Lane { vgpr: self.lane_vgprs[(slot / lanes) as usize], lane: slot % lanes },
+                (Some(offset), Class::Sgpr, Some(ferry)) => Place::FirstLaneMemory { offset, ferry },
+                (Some(offset), ..) => Place::Memory(offset),
             });
         }
-        Ok(Self { places, ferry, target: *target })
+        Ok(())
     }
 
     pub fn place(&self, home: u32) -> Option<Place> {

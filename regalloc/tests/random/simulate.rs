@@ -152,7 +152,8 @@ impl Wave {
                 // Sparse bits make loops end soon and arms run with few lanes, or none.
                 let number = |lane: usize| mix(self.count << 8 | (lane * spread) as u64);
                 let sparse = |bits: u64| (bits & bits >> 32 | bits >> 63) as u32;
-                let value = std::array::from_fn(|lane| Some(sparse(number(lane)) & !u32::from(self.count % 3 == 0)));
+                let value =
+                    std::array::from_fn(|lane| Some(sparse(number(lane)) & !u32::from(self.count.is_multiple_of(3))));
                 self.write(word, result.class().unwrap(), value);
             }
         }
