@@ -86,3 +86,13 @@ fn too_many_lane_writes_are_an_error() {
     let text = format!("inputs SCRATCH\nblock0:\n{}", repeat("v_writelane_b32 %v#, 0, 0", 0..257));
     assert_eq!(allocate(&text).unwrap_err(), Error::OutOfRegisters { class: Class::Vgpr, limit: 256 });
 }
+
+#[test]
+fn a_load_serves_only_the_lanes_that_were_on() {
+    let loads = |between: &str| {
+        let read = "ds_write_b32 %v300, %v300\n";
+        let text = format!("inputs SCRATCH\nblock0:\nv_not_b32 %v300, 0\n{}{read}{between}\n{read}", stack(256));
+        count(&allocate(&text).unwrap(), 0, Opcode::BUFFER_LOAD_DWORD)
+    };
+    assert_eq!([loads("s_nop 0"), loads("s_mov_b64 exec, -1")], [1, 2]);
+}
