@@ -2,6 +2,7 @@
 
 pub mod amd;
 mod error;
+pub mod interp;
 mod launch;
 mod memory;
 mod noise;

@@ -191,7 +191,7 @@ impl<'a, 's> BodyParser<'a, 's> {
             self.push_operand()?;
             has_more = self.lexer.eat(",");
         }
-        Ok(())
+        self.end_line()
     }
 
     #[inline]
