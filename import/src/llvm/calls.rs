@@ -1,0 +1,126 @@
+//! The syntax of calls, and what each callee turns out to be.
+
+use smallvec::SmallVec;
+use wavesmith_ir::{FuncId, Query};
+
+use super::Reader;
+use super::attributes::is_convention;
+use super::functions::{FirstCall, Queued, Signature};
+use super::intrinsics::Builtin;
+use super::outline::Symbol;
+use super::scanner::Scanner;
+use crate::error::{Error, Result};
+use crate::lower::{Argument, Intrinsic, Operand, TypeId};
+
+type Arguments = SmallVec<[Argument; 8]>;
+
+impl<'a> Reader<'a> {
+    pub(super) fn call(&mut self) -> Result<Operand> {
+        let mut flags = self.fast_math_flags();
+        let result = self.call_result()?;
+        let at_callee = self.scanner;
+        let name = match at_callee.peek() {
+            b'@' => self.scanner.name()?,
+            _ if at_callee.peek_word() == b"asm" => return Err(Error::unsupported(at_callee.pos(), "inline assembly")),
+            _ => return Err(Error::unsupported(at_callee.pos(), "an indirect call")),
+        };
+        let symbol = match self.outline.symbols.get(name) {
+            Some(&symbol) => symbol,
+            None => self.resolve_builtin(name, at_callee)?,
+        };
+        if let Symbol::Builtin(Builtin::Hint) = symbol {
+            self.lowering.check_type(result, TypeId::VOID)?;
+            return self.skip_hint().map(|()| Operand::VOID);
+        }
+        let mut arguments = Arguments::new();
+        self.scanner.expect(b'(')?;
+        self.list(b')', |this| this.argument().map(|argument| arguments.push(argument)))?;
+        self.call_attributes()?;
+        if self.scanner.peek() == b'[' {
+            return Err(Error::unsupported(self.scanner.pos(), "an operand bundle"));
+        }
+        let trailer = self.trailer()?;
+        if let Symbol::Builtin(Builtin::Intrinsic(intrinsic)) = symbol {
+            if let Intrinsic::Float(op, _) = intrinsic {
+                flags |= self.accuracy_flags(op, trailer)?;
+            }
+            return self.lowering.intrinsic(intrinsic, &arguments, result, flags);
+        }
+        let values = arguments.iter().map(|argument| argument.value);
+        let signature: Signature = std::iter::once(result).chain(values.clone().map(|value| value.ty)).collect();
+        let callee = self.callee(symbol, name, &signature, at_callee)?;
+        Ok(self.lowering.call(callee, values, result))
+    }
+
+    #[inline]
+    fn call_result(&mut self) -> Result<TypeId> {
+        let result = if self.scanner.eat_keyword(b"void") {
+            TypeId::VOID
+        } else {
+            self.scanner.choice(|word| is_convention(word).then_some(()));
+            self.parameter_attributes()?;
+            self.result_type()?
+        };
+        // The parameters' types may be spelled out, but the arguments repeat them.
+        if self.scanner.peek() == b'(' {
+            self.scanner.skip()?;
+        }
+        Ok(result)
+    }
+
+    #[inline]
+    fn argument(&mut self) -> Result<Argument> {
+        let (ty, attributes) = (self.value_type()?, self.parameter_attributes()?);
+        Ok(Argument { value: self.operand(ty)?, align: attributes.align })
+    }
+
+    fn skip_hint(&mut self) -> Result<()> {
+        if self.scanner.peek() != b'(' {
+            return Err(self.scanner.expected("`(`"));
+        }
+        self.scanner.skip()?;
+        self.call_attributes()?;
+        if self.scanner.peek() == b'[' {
+            self.scanner.skip()?;
+        }
+        self.trailer().map(|_| ())
+    }
+
+    /// Queues a function at its first call.
+    fn callee(&mut self, symbol: Symbol, name: &'a [u8], signature: &[TypeId], at_callee: Scanner) -> Result<FuncId> {
+        match symbol {
+            Symbol::Function(id) => {
+                let first_call = self.queue[id].first_call;
+                first_call.map_or(Ok(()), |call| self.check_signature(call, signature, at_callee.pos())).map(|()| id)
+            }
+            Symbol::UnreadFunction(definition) => {
+                let (id, start) = (FuncId::new(self.queue.len()), self.signatures.len());
+                self.signatures.extend_from_slice(signature);
+                let first_call = FirstCall { pos: at_callee.pos(), signature: (start, self.signatures.len()) };
+                self.queue.push(Queued { definition, first_call: Some(first_call) });
+                self.outline.symbols.insert(name, Symbol::Function(id));
+                Ok(id)
+            }
+            Symbol::Kernel => Err(at_callee.unsupported("a call to the kernel")),
+            _ => Err(at_callee.unsupported("a call to the variable or alias")),
+        }
+    }
+
+    fn resolve_builtin(&mut self, name: &'a [u8], at_callee: Scanner) -> Result<Symbol> {
+        let Some(short_name) = name.strip_prefix(b"llvm.") else { return Err(at_callee.undefined()) };
+        let builtin = Builtin::named(short_name).ok_or_else(|| at_callee.unsupported("the intrinsic"))?;
+        match builtin {
+            Builtin::Intrinsic(Intrinsic::Query(Query::HiddenArguments))
+                if self.code_object_version()?.is_some_and(|version| version < 500) =>
+            {
+                return Err(at_callee.unsupported("in a module for a code object version below 5,"));
+            }
+            Builtin::Intrinsic(Intrinsic::Wave(_)) if self.has_narrow_waves => {
+                return Err(at_callee.unsupported("in a module for waves of 32 lanes,"));
+            }
+            _ => {}
+        }
+        self.outline.symbols.insert(name, Symbol::Builtin(builtin));
+        Ok(Symbol::Builtin(builtin))
+    }
+}

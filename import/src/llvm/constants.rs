@@ -1,0 +1,229 @@
+//! Operands: names, literals, aggregates of constants and constant expressions.
+
+use wavesmith_ir::{Emit, Inst, Op, Type, float};
+
+use super::Reader;
+use super::instructions::Opcode;
+use super::scanner::unescape;
+use crate::error::{Error, Result};
+use crate::lower::types::Member;
+use crate::lower::{Cast, Operand, Parts, Shape, TypeId};
+
+impl Reader<'_> {
+    /// A type, then a value of it.
+    #[inline]
+    pub(super) fn typed_operand(&mut self) -> Result<Operand> {
+        let ty = self.value_type()?;
+        self.operand(ty)
+    }
+
+    /// A comma, a type and a value.
+    #[inline]
+    pub(super) fn next_operand(&mut self) -> Result<Operand> {
+        self.scanner.expect(b',')?;
+        self.typed_operand()
+    }
+
+    #[inline]
+    pub(super) fn operand(&mut self, ty: TypeId) -> Result<Operand> {
+        if self.scanner.peek() != b'%' {
+            return self.constant(ty);
+        }
+        if self.depth > 0 {
+            return Err(self.scanner.expected("a constant"));
+        }
+        self.local(ty)
+    }
+
+    fn constant(&mut self, ty: TypeId) -> Result<Operand> {
+        if let Some(scalar) = ty.scalar()
+            && let Some(bits) = self.literal(scalar)?
+        {
+            return Ok(Operand::scalar(scalar, self.lowering.constant(scalar, bits)));
+        }
+        let pos = self.scanner.pos();
+        let value = if self.scanner.peek() == b'@' {
+            let (global, space) = self.variable()?;
+            let pointer = Type::Ptr(space);
+            Operand::scalar(pointer, self.lowering.emit(Inst::new(Op::Global(global), pointer, &[])))
+        } else if self.scanner.eat_keyword(b"poison") || self.scanner.eat_keyword(b"undef") {
+            self.lowering.build(ty, Emit::undef)
+        } else if self.scanner.eat_keyword(b"zeroinitializer") {
+            self.lowering.build(ty, |lowering, part| lowering.constant(part, 0))
+        } else if let Some(opcode) = self.scanner.choice(Opcode::named) {
+            self.nested(|this| this.constant_expression(opcode))?
+        } else {
+            self.nested(|this| this.composite_constant(ty))?
+        };
+        self.lowering.check_size()?;
+        if value.ty == ty { Ok(value) } else { Err(self.lowering.mismatch(pos, value.ty, ty)) }
+    }
+
+    fn composite_constant(&mut self, ty: TypeId) -> Result<Operand> {
+        if let Some(bytes) = self.byte_constant(ty)? {
+            let mut bytes = bytes.into_iter();
+            return Ok(self.lowering.build(ty, |lowering, part| {
+                let own = bytes.by_ref().take(part.bytes() as usize);
+                lowering.constant(part, own.enumerate().map(|(index, byte)| u64::from(byte) << (8 * index)).sum())
+            }));
+        }
+        let mut parts = Parts::new();
+        self.members(ty, |this, member| this.operand(member.ty).map(|value| parts.extend(this.lowering.parts(value))))?;
+        Ok(self.lowering.assemble(ty, &parts))
+    }
+
+    /// The bits of a scalar, if a literal is next.
+    #[inline]
+    pub(super) fn literal(&mut self, ty: Type) -> Result<Option<u64>> {
+        let scanner = &mut self.scanner;
+        Ok(match scanner.peek() {
+            b'0'..=b'9' | b'-' if ty.is_int() => Some(self.integer(ty)?),
+            b'0'..=b'9' | b'-' | b'+' if ty.is_float() => Some(self.float(ty)?),
+            b't' if ty == Type::I1 && scanner.eat_keyword(b"true") => Some(1),
+            b'f' if ty == Type::I1 && scanner.eat_keyword(b"false") => Some(0),
+            // Address zero in every space. The null pointer of C is a cast from the generic one.
+            b'n' if ty.space().is_some() && scanner.eat_keyword(b"null") => Some(0),
+            b'a' if ty.space().is_some() => self.cast_null(ty)?,
+            _ => None,
+        })
+    }
+
+    /// The bytes, lowest first, of a wide integer or of a string, if one is next.
+    pub(super) fn byte_constant(&mut self, ty: TypeId) -> Result<Option<Vec<u8>>> {
+        let start = self.scanner;
+        match self.lowering.types[ty].shape {
+            Shape::Wide { bits } if matches!(start.peek(), b'0'..=b'9' | b'-') => {
+                let number = self.long_integer(bits)?;
+                let mut bytes = number.to_le_bytes().to_vec();
+                bytes.resize(bits as usize / 8, if number < 0 { 0xff } else { 0 });
+                Ok(Some(bytes))
+            }
+            Shape::Array { element, length } if element == TypeId::of(Type::I8) && self.scanner.eat_keyword(b"c") => {
+                let bytes = unescape(self.scanner.string()?);
+                if bytes.len() as u64 != length {
+                    return Err(Error::invalid(start.pos(), format!("this string has {} bytes, not {length}", bytes.len())));
+                }
+                Ok(Some(bytes))
+            }
+            _ => Ok(None),
+        }
+    }
+
+    /// Has `read` read the value of each member of a vector, array or struct constant.
+    pub(super) fn members(&mut self, ty: TypeId, mut read: impl FnMut(&mut Self, Member) -> Result<()>) -> Result<()> {
+        let (open, close): (&[u8], &[u8]) = match self.lowering.types[ty].shape {
+            Shape::Vector { .. } if self.scanner.eat_keyword(b"splat") => (b"(", b")"),
+            Shape::Vector { .. } => (b"<", b">"),
+            Shape::Array { .. } => (b"[", b"]"),
+            Shape::Struct { packed: false, .. } => (b"{", b"}"),
+            Shape::Struct { packed: true, .. } => (b"<{", b"}>"),
+            Shape::Scalar | Shape::Wide { .. } => (b"", b""),
+        };
+        if open.is_empty() || !open.iter().all(|&bracket| self.scanner.eat(bracket)) {
+            return Err(self.scanner.expected(&format!("a value of type `{}`", self.lowering.types.describe(ty))));
+        }
+        let (first, mut index) = (self.scanner, 0);
+        while let Some(member) = self.lowering.types.member(ty, index) {
+            if open == b"(" {
+                self.scanner = first;
+            } else if index > 0 {
+                self.scanner.expect(b',')?;
+            }
+            let pos = self.scanner.pos();
+            let written = self.ty()?;
+            if written != member.ty {
+                return Err(self.lowering.mismatch(pos, written, member.ty));
+            }
+            read(self, member)?;
+            index += 1;
+        }
+        close.iter().try_for_each(|&bracket| self.scanner.expect(bracket))
+    }
+
+    /// The instruction's own syntax, with brackets after its flags.
+    fn constant_expression(&mut self, opcode: Opcode) -> Result<Operand> {
+        let flags = if opcode == Opcode::Address { self.address_flags() } else { self.wrap_flags() };
+        self.scanner.expect(b'(')?;
+        let value = match opcode {
+            Opcode::Address => self.address(flags)?,
+            Opcode::Cast(cast @ (Cast::Trunc | Cast::PointerToInt | Cast::IntToPointer | Cast::AddressSpace | Cast::Bits)) => {
+                self.cast(cast)?
+            }
+            Opcode::Integer(op @ (Op::Add | Op::Sub | Op::Mul | Op::Xor)) => {
+                let (left, right) = (self.typed_operand()?, self.next_operand()?);
+                self.lowering.integer_binary(op, if op == Op::Xor { Default::default() } else { flags }, left, right)?
+            }
+            _ => return Err(Error::unsupported(self.scanner.pos(), "this constant expression")),
+        };
+        self.scanner.expect(b')').map(|()| value)
+    }
+
+    /// `addrspacecast (ptr null to ...)`, the one use of a generic pointer that needs none.
+    fn cast_null(&mut self, ty: Type) -> Result<Option<u64>> {
+        let mut ahead = self.scanner;
+        let casts_null = ahead.eat_keyword(b"addrspacecast")
+            && ahead.eat(b'(')
+            && ahead.eat_keyword(b"ptr")
+            && ahead.eat_keyword(b"null")
+            && ahead.eat_keyword(b"to");
+        if !casts_null {
+            return Ok(None);
+        }
+        self.scanner = ahead;
+        let written = self.ty()?;
+        self.lowering.check_type(written, TypeId::of(ty))?;
+        self.scanner.expect(b')')?;
+        Ok(ty.space().map(|space| space.null()))
+    }
+
+    #[inline]
+    fn integer(&mut self, ty: Type) -> Result<u64> {
+        let start = self.scanner;
+        match self.scanner.short_number() {
+            Some(number) if number <= ty.mask() => Ok(number),
+            _ => {
+                self.scanner = start;
+                Ok(self.long_integer(ty.bits())? as u64 & ty.mask())
+            }
+        }
+    }
+
+    /// A number that fits the width, as a signed or as an unsigned one.
+    fn long_integer(&mut self, bits: u32) -> Result<i128> {
+        let fits = |number: &i128| bits >= 128 || (-1 << (bits - 1)..1 << bits).contains(number);
+        let number = self.scanner.choice(|word| str::from_utf8(word).ok()?.parse().ok().filter(fits));
+        number.ok_or_else(|| self.scanner.expected(&format!("an integer of at most {} bits", bits.min(128))))
+    }
+
+    fn float(&mut self, ty: Type) -> Result<u64> {
+        let rest = self.scanner.rest();
+        let length = rest.iter().take_while(|&&byte| byte.is_ascii_alphanumeric() || b"+-.".contains(&byte)).count();
+        let text = str::from_utf8(&rest[..length]).unwrap_or_default();
+        let bits = match (text.strip_prefix("0xH"), text.strip_prefix("0x")) {
+            (Some(digits), _) => u16::from_str_radix(digits, 16).ok().filter(|_| ty == Type::F16).map(u64::from),
+            (_, Some(digits)) => u64::from_str_radix(digits, 16).ok().and_then(|double| narrow(double, ty)),
+            _ => text.parse::<f64>().ok().filter(|_| text.contains('.')).and_then(|double| narrow(double.to_bits(), ty)),
+        };
+        let describe = || format!("a number that `{}` holds exactly", self.lowering.types.describe(TypeId::of(ty)));
+        let bits = bits.ok_or_else(|| self.scanner.expected(&describe()))?;
+        self.scanner.advance(length);
+        Ok(bits)
+    }
+}
+
+/// Floats of every width are written as doubles. A NaN keeps the top of its payload.
+fn narrow(double: u64, ty: Type) -> Option<u64> {
+    let dropped_bits = match ty {
+        Type::F16 => 42,
+        Type::F32 => 29,
+        _ => return Some(double),
+    };
+    let value = f64::from_bits(double);
+    if value.is_nan() {
+        let payload = (double << 12 >> 12) >> dropped_bits;
+        let infinity = float::from_f64(ty, f64::INFINITY.copysign(value));
+        return (double.trailing_zeros() >= dropped_bits).then_some(infinity | payload);
+    }
+    let bits = float::from_f64(ty, value);
+    (float::to_f64(ty, bits) == value).then_some(bits)
+}

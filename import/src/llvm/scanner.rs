@@ -1,0 +1,391 @@
+//! A cursor over the text. Between calls it rests on the first byte of a token.
+
+use memchr::memchr;
+use wavesmith_ir::Pos;
+
+use crate::error::{Error, ErrorKind, Result};
+
+const BLANK: u8 = 1;
+const WORD: u8 = 2;
+const BRACKET: u8 = 4;
+
+static CLASSES: [u8; 256] = {
+    let mut classes = [0; 256];
+    let mut byte = 0;
+    while byte < 256 {
+        classes[byte] = match byte as u8 {
+            b' ' | b'\t' | b'\r' | b'\n' | b';' => BLANK,
+            b'a'..=b'z' | b'A'..=b'Z' | b'0'..=b'9' | b'-' | b'$' | b'.' | b'_' => WORD,
+            b'(' | b'[' | b'{' | b')' | b']' | b'}' | b'"' => BRACKET,
+            _ => 0,
+        };
+        byte += 1;
+    }
+    classes
+};
+
+#[inline(always)]
+fn is(class: u8, byte: u8) -> bool {
+    CLASSES[usize::from(byte)] & class != 0
+}
+
+/// What follows a `%`, or stands before a label's colon.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Name<'a> {
+    Number(u32),
+    Text(&'a [u8]),
+}
+
+#[derive(Clone, Copy)]
+pub struct Scanner<'a> {
+    text: &'a [u8],
+    at: usize,
+}
+
+impl<'a> Scanner<'a> {
+    pub fn new(text: &'a str) -> Self {
+        let at = if text.starts_with('\u{feff}') { '\u{feff}'.len_utf8() } else { 0 };
+        let mut scanner = Self { text: text.as_bytes(), at };
+        scanner.skip_blanks();
+        scanner
+    }
+
+    /// Another cursor, on the token at `pos`.
+    #[inline]
+    pub fn at(self, pos: Pos) -> Self {
+        Self { at: pos.0 as usize, ..self }
+    }
+
+    #[inline(always)]
+    pub fn pos(&self) -> Pos {
+        Pos(self.at as u32)
+    }
+
+    pub fn is_done(&self) -> bool {
+        self.at >= self.text.len()
+    }
+
+    /// Zero at the end.
+    #[inline(always)]
+    pub fn peek(&self) -> u8 {
+        self.peek_ahead(0)
+    }
+
+    #[inline(always)]
+    pub fn peek_ahead(&self, distance: usize) -> u8 {
+        self.text.get(self.at + distance).copied().unwrap_or(0)
+    }
+
+    #[inline(always)]
+    pub fn rest(&self) -> &'a [u8] {
+        self.text.get(self.at..).unwrap_or_default()
+    }
+
+    /// Moves past a token of this length.
+    #[inline(always)]
+    pub fn advance(&mut self, length: usize) {
+        self.at += length;
+        self.at += usize::from(self.peek() == b' ');
+        if is(BLANK, self.peek()) {
+            self.skip_blanks();
+        }
+    }
+
+    #[inline(always)]
+    pub fn eat(&mut self, punctuation: u8) -> bool {
+        let found = self.peek() == punctuation;
+        if found {
+            self.advance(1);
+        }
+        found
+    }
+
+    #[inline(always)]
+    pub fn expect(&mut self, punctuation: u8) -> Result<()> {
+        if self.eat(punctuation) { Ok(()) } else { Err(self.expected_text(&[punctuation])) }
+    }
+
+    #[inline(always)]
+    pub fn eat_keyword<const N: usize>(&mut self, keyword: &[u8; N]) -> bool {
+        let found = self.rest().first_chunk() == Some(keyword) && !is(WORD, self.peek_ahead(N));
+        if found {
+            self.advance(N);
+        }
+        found
+    }
+
+    #[inline(always)]
+    pub fn expect_keyword<const N: usize>(&mut self, keyword: &[u8; N]) -> Result<()> {
+        if self.eat_keyword(keyword) { Ok(()) } else { Err(self.expected_text(keyword)) }
+    }
+
+    /// The keyword, number or bare name here, which may be empty.
+    #[inline(always)]
+    pub fn peek_word(&self) -> &'a [u8] {
+        let rest = self.rest();
+        &rest[..rest.iter().position(|&byte| !is(WORD, byte)).unwrap_or(rest.len())]
+    }
+
+    #[inline(always)]
+    pub fn word(&mut self) -> &'a [u8] {
+        let word = self.peek_word();
+        self.advance(word.len());
+        word
+    }
+
+    /// Takes the next word if `meaning` knows it.
+    #[inline(always)]
+    pub fn choice<T>(&mut self, meaning: impl FnOnce(&[u8]) -> Option<T>) -> Option<T> {
+        let word = self.peek_word();
+        meaning(word).inspect(|_| self.advance(word.len()))
+    }
+
+    #[inline]
+    pub fn number(&mut self) -> Result<u64> {
+        self.short_number().ok_or_else(|| self.expected("a number"))
+    }
+
+    /// A whole word of up to 18 digits.
+    #[inline(always)]
+    pub fn short_number(&mut self) -> Option<u64> {
+        let (number, length) = self.digits(0)?;
+        self.advance(length);
+        Some(number)
+    }
+
+    /// The name after the sigil here.
+    #[inline(always)]
+    pub fn local_name(&mut self) -> Result<Name<'a>> {
+        self.name_after(1)
+    }
+
+    #[inline]
+    pub fn label_name(&mut self) -> Result<Name<'a>> {
+        self.name_after(0)
+    }
+
+    /// The name after the sigil here, without quotes and with escapes as written.
+    #[inline]
+    pub fn name(&mut self) -> Result<&'a [u8]> {
+        self.at += 1;
+        self.bare_name()
+    }
+
+    /// The text between quotes, with escapes as written.
+    pub fn string(&mut self) -> Result<&'a [u8]> {
+        let inside = self.rest().strip_prefix(b"\"").ok_or_else(|| self.expected("a string"))?;
+        let length = memchr(b'"', inside).ok_or_else(|| Error::invalid(self.pos(), "this string never ends"))?;
+        self.advance(length + 2);
+        Ok(&inside[..length])
+    }
+
+    /// Skips one token, or from an opening bracket to the one that closes it.
+    pub fn skip(&mut self) -> Result<()> {
+        match self.peek() {
+            _ if self.is_done() => return Err(self.expected("more text")),
+            b'(' | b'[' | b'{' => self.skip_brackets()?,
+            b'"' => _ = self.string()?,
+            _ => self.advance(self.peek_word().len().max(1)),
+        }
+        Ok(())
+    }
+
+    /// Skips to the first token on a later line, outside brackets.
+    pub fn skip_statement(&mut self) -> Result<()> {
+        let line = self.line();
+        let count = |wanted: &[u8]| line.iter().fold(0_u32, |sum, byte| sum + u32::from(wanted.contains(byte)));
+        if count(b"([{") == count(b")]}") && memchr(b';', line).is_none() {
+            self.advance(line.len());
+            return Ok(());
+        }
+        let mut line_end = self.at + line.len();
+        while self.at < line_end {
+            let opens = matches!(self.peek(), b'(' | b'[' | b'{');
+            self.skip()?;
+            if opens && self.at > line_end && !self.starts_line() {
+                line_end = self.at + self.line().len();
+            }
+        }
+        Ok(())
+    }
+
+    /// Skips a statement whose last token is a closing brace, which as a rule ends its line.
+    pub fn skip_braced_statement(&mut self) -> Result<()> {
+        let line = self.line();
+        if line.last() != Some(&b'}') {
+            return self.skip_statement();
+        }
+        self.advance(line.len());
+        Ok(())
+    }
+
+    /// Skips from a function's opening brace to the one that closes it, looking only at lines that have a brace.
+    pub fn skip_body(&mut self) -> Result<()> {
+        let unclosed = |start| Error::invalid(start, "this function's body never ends");
+        let (start, mut depth) = (self.pos(), 0_u32);
+        loop {
+            let brace = self.at + memchr::memchr2(b'{', b'}', self.rest()).ok_or_else(|| unclosed(start))?;
+            self.at += memchr::memrchr(b'\n', &self.text[self.at..brace]).unwrap_or(0);
+            while self.at <= brace {
+                match self.peek() {
+                    b'{' => depth += 1,
+                    b'}' => depth = depth.saturating_sub(1),
+                    b'"' => {
+                        self.string()?;
+                        continue;
+                    }
+                    _ => {}
+                }
+                if depth == 0 {
+                    self.advance(1);
+                    return Ok(());
+                }
+                self.step();
+            }
+        }
+    }
+
+    /// Whether only blanks stand before the cursor on its line.
+    pub fn starts_line(&self) -> bool {
+        self.text[..self.at].iter().rfind(|byte| !matches!(byte, b' ' | b'\t')).is_none_or(|&byte| byte == b'\n')
+    }
+
+    /// The token here, for a message.
+    pub fn token(&self) -> String {
+        let mut end = Self { at: self.at + usize::from(b"%@!#".contains(&self.peek())), ..*self };
+        let length = match end.peek() {
+            b'"' => end.string().map_or(1, |inside| inside.len() + 2) + usize::from(self.peek() != b'"'),
+            _ => end.at - self.at + end.peek_word().len(),
+        };
+        let text = String::from_utf8_lossy(&self.rest()[..self.rest().len().min(length.clamp(4, 200))]);
+        if length == 0 { text.chars().take(1).collect() } else { text[..text.floor_char_boundary(length)].to_owned() }
+    }
+
+    #[cold]
+    pub fn expected(&self, expected: &str) -> Error {
+        let found = match self.is_done() {
+            true => "the end of the file".to_owned(),
+            false => format!("`{}`", self.token().replace(char::is_control, "\u{fffd}")),
+        };
+        Error::new(self.pos(), ErrorKind::Expected { expected: expected.to_owned(), found })
+    }
+
+    #[cold]
+    pub fn undefined(&self) -> Error {
+        Error::new(self.pos(), ErrorKind::Undefined(self.token()))
+    }
+
+    #[cold]
+    pub fn redefined(&self) -> Error {
+        Error::new(self.pos(), ErrorKind::Redefined(self.token()))
+    }
+
+    /// Refuses the token here, which is a `what`.
+    #[cold]
+    pub fn unsupported(&self, what: &str) -> Error {
+        Error::unsupported(self.pos(), format!("{what} `{}`", self.token()))
+    }
+
+    #[cold]
+    fn expected_text(&self, text: &[u8]) -> Error {
+        self.expected(&format!("`{}`", text.escape_ascii()))
+    }
+
+    fn line(&self) -> &'a [u8] {
+        let rest = self.rest();
+        &rest[..memchr(b'\n', rest).unwrap_or(rest.len())]
+    }
+
+    /// The value of the digits after `skipped` bytes, and where they end.
+    #[inline(always)]
+    fn digits(&self, skipped: usize) -> Option<(u64, usize)> {
+        let (mut number, mut end) = (0_u64, skipped);
+        while let digit @ 0..10 = self.peek_ahead(end).wrapping_sub(b'0') {
+            number = number.wrapping_mul(10).wrapping_add(digit.into());
+            end += 1;
+        }
+        ((1..=18).contains(&(end - skipped)) && !is(WORD, self.peek_ahead(end))).then_some((number, end))
+    }
+
+    #[inline(always)]
+    fn name_after(&mut self, skipped: usize) -> Result<Name<'a>> {
+        if let Some((number, length)) = self.digits(skipped).filter(|&(number, _)| number < u32::MAX.into()) {
+            self.advance(length);
+            return Ok(Name::Number(number as u32));
+        }
+        self.at += skipped;
+        self.bare_name().map(Name::Text)
+    }
+
+    fn bare_name(&mut self) -> Result<&'a [u8]> {
+        match self.peek_word() {
+            [] if self.peek() == b'"' => self.string(),
+            [] => Err(self.expected("a name")),
+            word => {
+                self.advance(word.len());
+                Ok(word)
+            }
+        }
+    }
+
+    fn skip_brackets(&mut self) -> Result<()> {
+        let (start, mut depth) = (self.pos(), 0_u32);
+        while let Some(distance) = self.rest().iter().position(|&byte| is(BRACKET, byte) || byte == b';') {
+            self.at += distance;
+            match self.peek() {
+                b'"' => _ = self.string()?,
+                b';' => self.skip_blanks(),
+                bracket => {
+                    depth = if matches!(bracket, b'(' | b'[' | b'{') { depth + 1 } else { depth - 1 };
+                    if depth == 0 {
+                        self.advance(1);
+                        return Ok(());
+                    }
+                    self.at += 1;
+                }
+            }
+        }
+        Err(Error::invalid(start, "this bracket is never closed"))
+    }
+
+    /// Moves past one byte, or past blanks and comments.
+    fn step(&mut self) {
+        let before = self.at;
+        self.skip_blanks();
+        self.at += usize::from(self.at == before);
+    }
+
+    fn skip_blanks(&mut self) {
+        loop {
+            match self.peek() {
+                b' ' | b'\n' | b'\t' | b'\r' => self.at += 1,
+                b';' => self.at += self.line().len(),
+                _ => return,
+            }
+            // Labels' comments are aligned with long runs of spaces.
+            while self.rest().first_chunk() == Some(b"        ") {
+                self.at += 8;
+            }
+        }
+    }
+}
+
+/// Replaces `\\` and `\xx` by the bytes that they stand for.
+pub fn unescape(mut text: &[u8]) -> Vec<u8> {
+    let hex = |digit: u8| char::from(digit).to_digit(16).map(|value| value as u8);
+    let mut bytes = Vec::with_capacity(text.len());
+    loop {
+        let (byte, length) = match *text {
+            [] => return bytes,
+            [b'\\', b'\\', ..] => (b'\\', 2),
+            [b'\\', high, low, ..] => hex(high).zip(hex(low)).map_or((b'\\', 1), |(high, low)| (high << 4 | low, 3)),
+            [byte, ..] => (byte, 1),
+        };
+        bytes.push(byte);
+        text = &text[length..];
+    }
+}
+
+pub fn decode_name(text: &[u8], pos: Pos) -> Result<String> {
+    String::from_utf8(unescape(text)).map_err(|_| Error::unsupported(pos, "a name that is not UTF-8"))
+}

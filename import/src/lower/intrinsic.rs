@@ -1,0 +1,219 @@
+//! The intrinsic functions, and the instructions that each becomes.
+
+use smallvec::SmallVec;
+use wavesmith_ir::{Emit, Flags, Inst, Op, Ordering, Query, Scope, Type, Value};
+
+use super::{Cast, Class, Lowering, Operand, Parts, Transfer, TypeId, WaveOp};
+use crate::error::{Error, Result};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Intrinsic {
+    /// One operation on this many floats of one type.
+    Float(Op, u8),
+    /// One operation on this many integers of one type.
+    Integer(Op, u8),
+    /// `Clz` or `Ctz`: `(value, whether zero gives an open result)`.
+    CountZeros(Op),
+    Absolute,
+    SwapBytes,
+    Saturating { op: Op, signed: bool },
+    WithOverflow { op: Op, signed: bool },
+    ThreeWay { signed: bool },
+    SaturatingCast { signed: bool },
+    /// Rounds with this operation, then converts to a signed integer.
+    RoundToInteger(Op),
+    Ldexp,
+    Frexp,
+    FrexpExponent,
+    FloatClass,
+    /// Folds a vector's lanes in order. `FAdd` and `FMul` take a starting value first.
+    Reduce(Op, Class),
+    /// Gives its first argument.
+    Identity,
+    Transfer(Transfer),
+    Query(Query),
+    Wave(WaveOp),
+    Barrier,
+    WaveBarrier,
+    Trap,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Argument {
+    pub value: Operand,
+    /// Promised of a pointer.
+    pub align: Option<u32>,
+}
+
+impl Lowering {
+    /// `result` is the type that the call claims to have, and `flags` are its floating-point permissions.
+    pub fn intrinsic(&mut self, intrinsic: Intrinsic, arguments: &[Argument], result: TypeId, flags: Flags) -> Result<Operand> {
+        let value = match (intrinsic, arguments) {
+            (Intrinsic::Transfer(kind), &[target, source, length, is_volatile]) => {
+                let flags = if self.immediate(is_volatile.value)? == 0 { Flags::empty() } else { Flags::VOLATILE };
+                self.transfer(kind, [target, source, length], flags)?;
+                Operand::VOID
+            }
+            (_, []) => self.nullary(intrinsic)?,
+            _ => {
+                let operands: SmallVec<[Operand; 4]> = arguments.iter().map(|argument| argument.value).collect();
+                self.on_values(intrinsic, &operands, result, flags)?
+            }
+        };
+        self.check_type(result, value.ty)?;
+        Ok(value)
+    }
+
+    fn nullary(&mut self, intrinsic: Intrinsic) -> Result<Operand> {
+        match intrinsic {
+            Intrinsic::Query(query) => {
+                let value = self.query(query);
+                return Ok(Operand::scalar(self.ty(value), value));
+            }
+            Intrinsic::Barrier => _ = self.emit(Inst::new(Op::Barrier, Type::Void, &[])),
+            // A wave's lanes run together, so all that remains is to keep accesses on their side of it.
+            Intrinsic::WaveBarrier => self.fence(Ordering::AcqRel, Scope::Wave),
+            Intrinsic::Trap => self.trap(),
+            _ => return Err(self.wrong_argument_count()),
+        }
+        Ok(Operand::VOID)
+    }
+
+    fn on_values(&mut self, intrinsic: Intrinsic, operands: &[Operand], result: TypeId, flags: Flags) -> Result<Operand> {
+        use Intrinsic::*;
+        match (intrinsic, operands) {
+            (Float(op, 1), &[a]) => self.float_op(op, flags, [a]),
+            (Float(op, 2), &[a, b]) => self.float_op(op, flags, [a, b]),
+            (Float(op, 3), &[a, b, c]) => self.float_op(op, flags, [a, b, c]),
+            (Integer(op, 1), &[a]) => self.on_integers([a], |this, values| this.apply(op, &values)),
+            (Integer(op, 2), &[a, b]) => self.integer_binary(op, Flags::empty(), a, b),
+            (Integer(op, 3), &[a, b, c]) => self.on_integers([a, b, c], |this, values| this.apply(op, &values)),
+            (CountZeros(op), &[a, is_open]) => {
+                let flags = if self.immediate(is_open)? == 0 { Flags::empty() } else { Flags::OPEN };
+                self.on_integers([a], |this, values| this.apply_with(op, flags, &values))
+            }
+            (Absolute, &[a, _]) => self.on_integers([a], |this, [a]| this.absolute(a)),
+            (SwapBytes, &[a]) if self.types[a.ty].part == Type::I8 => Err(self.expected("two bytes or more", a.ty)),
+            (SwapBytes, &[a]) => self.on_integers([a], |this, [a]| this.swap_bytes(a)),
+            (Saturating { op, signed }, &[a, b]) => self.on_integers([a, b], |this, [a, b]| this.saturating(op, signed, a, b)),
+            (WithOverflow { op, signed }, &[a, b]) => self.overflow_pair(op, signed, a, b),
+            (ThreeWay { signed }, &[a, b]) => {
+                self.check_integers(&[a, b])?;
+                let (to, ty) = self.integer_result(a, result)?;
+                Ok(self.map(ty, [a, b], |this, [a, b]| this.three_way(signed, a, b, to)))
+            }
+            (SaturatingCast { signed }, &[a]) => self.cast(Cast::FloatToInt { signed, saturates: true }, a, result),
+            (RoundToInteger(op), &[a]) => {
+                let rounded = self.float_op(op, flags, [a])?;
+                let converted = self.cast(Cast::FloatToInt { signed: true, saturates: false }, rounded, result)?;
+                // Out of range, the result is unspecified but not poison.
+                Ok(self.freeze(converted))
+            }
+            (Ldexp, &[a, exponent]) => self.ldexp(a, exponent),
+            (Frexp, &[a]) => {
+                let fraction = self.float_op(Op::FrexpMant, Flags::empty(), [a])?;
+                let exponent = self.frexp_exponent(a, self.member(result, 1)?.ty)?;
+                self.pair(fraction, exponent)
+            }
+            (FrexpExponent, &[a]) => self.frexp_exponent(a, result),
+            (FloatClass, &[a, classes]) => self.float_class(a, classes),
+            (Reduce(op @ (Op::FAdd | Op::FMul), class), &[start, vector]) => self.reduce(op, class, flags, Some(start), vector),
+            (Reduce(op, class), &[vector]) if !matches!(op, Op::FAdd | Op::FMul) => self.reduce(op, class, flags, None, vector),
+            (Identity, &[a, ..]) => Ok(a),
+            (Wave(op), _) => self.wave(op, operands, result),
+            _ => Err(self.wrong_argument_count()),
+        }
+    }
+
+    fn on_integers<const N: usize>(
+        &mut self,
+        operands: [Operand; N],
+        make: impl FnMut(&mut Self, [Value; N]) -> Value,
+    ) -> Result<Operand> {
+        self.check_integers(&operands)?;
+        Ok(self.map(operands[0].ty, operands, make))
+    }
+
+    fn check_integers(&self, operands: &[Operand]) -> Result<()> {
+        let ty = operands[0].ty;
+        if self.lane_type(ty, Class::Integer)? == Type::I1 {
+            return Err(self.unsupported("this intrinsic on `i1`"));
+        }
+        operands.iter().try_for_each(|operand| self.check_type(operand.ty, ty))
+    }
+
+    /// The integer lanes of `claimed`, and the type that has one for each lane of `like`.
+    fn integer_result(&mut self, like: Operand, claimed: TypeId) -> Result<(Type, TypeId)> {
+        let lane = self.lane_type(claimed, Class::Integer)?;
+        Ok((lane, self.types.shaped_like(like.ty, lane, self.pos)?))
+    }
+
+    fn overflow_pair(&mut self, op: Op, signed: bool, left: Operand, right: Operand) -> Result<Operand> {
+        let mut overflows = Parts::new();
+        let wrapped = self.on_integers([left, right], |this, [left, right]| {
+            let (wrapped, overflowed) = this.with_overflow(op, signed, left, right);
+            overflows.push(overflowed);
+            wrapped
+        })?;
+        let booleans = self.types.shaped_like(left.ty, Type::I1, self.pos)?;
+        let overflows = self.assemble(booleans, &overflows);
+        self.pair(wrapped, overflows)
+    }
+
+    fn pair(&mut self, first: Operand, second: Operand) -> Result<Operand> {
+        let ty = self.types.structure(&[first.ty, second.ty], false, self.pos)?;
+        let parts: Parts = self.parts(first).chain(self.parts(second)).collect();
+        Ok(self.assemble(ty, &parts))
+    }
+
+    fn ldexp(&mut self, value: Operand, exponent: Operand) -> Result<Operand> {
+        self.lane_type(value.ty, Class::Float)?;
+        let (exponent_lane, exponent_type) = self.integer_result(value, exponent.ty)?;
+        self.check_type(exponent.ty, exponent_type)?;
+        Ok(self.map(value.ty, [value, exponent], |this, [value, mut exponent]| {
+            if exponent_lane == Type::I64 {
+                exponent = this.apply_int(Op::SMin, exponent, i32::MAX.into());
+                exponent = this.apply_int(Op::SMax, exponent, i32::MIN.into());
+            }
+            let exponent = this.resize(exponent, Type::I32, true);
+            this.apply(Op::Ldexp, &[value, exponent])
+        }))
+    }
+
+    fn frexp_exponent(&mut self, value: Operand, claimed: TypeId) -> Result<Operand> {
+        self.lane_type(value.ty, Class::Float)?;
+        let (lane, ty) = self.integer_result(value, claimed)?;
+        Ok(self.map(ty, [value], |this, [value]| {
+            let exponent = this.convert(Op::FrexpExp, Type::I32, value);
+            this.resize(exponent, lane, true)
+        }))
+    }
+
+    fn float_class(&mut self, value: Operand, classes: Operand) -> Result<Operand> {
+        self.lane_type(value.ty, Class::Float)?;
+        let test = Op::FClass(self.immediate(classes)? as u16 & 0x3ff);
+        let ty = self.types.shaped_like(value.ty, Type::I1, self.pos)?;
+        Ok(self.map(ty, [value], |this, [value]| this.convert(test, Type::I1, value)))
+    }
+
+    fn reduce(&mut self, op: Op, class: Class, flags: Flags, start: Option<Operand>, vector: Operand) -> Result<Operand> {
+        let (element, lanes) = self.vector_shape(vector.ty)?;
+        let mut total = start.unwrap_or_else(|| self.lane(vector, element, 0));
+        for lane in u32::from(start.is_none())..lanes {
+            let next = self.lane(vector, element, lane);
+            total = match class {
+                Class::Float => self.float_op(op, flags, [total, next])?,
+                _ => self.integer_binary(op, Flags::empty(), total, next)?,
+            };
+        }
+        Ok(total)
+    }
+
+    fn immediate(&self, operand: Operand) -> Result<u64> {
+        self.constant_of(operand).ok_or_else(|| self.unsupported("a variable as this intrinsic's last argument"))
+    }
+
+    pub(super) fn wrong_argument_count(&self) -> Error {
+        self.invalid("wrong number of arguments for this intrinsic")
+    }
+}

@@ -1,0 +1,190 @@
+//! Private variables, address arithmetic, loads and stores.
+
+use wavesmith_ir::{Access, Block, Emit, Flags, Inst, Op, Space, Type, Value};
+
+use super::types::{self, Run};
+use super::{Lowering, Operand, Parts, Shape, TypeId};
+use crate::error::Result;
+
+/// No access gains from a promise of more.
+const LARGEST_ALIGNMENT: u32 = 1 << 12;
+
+/// An element's address, while its indices are applied one by one.
+pub struct Address {
+    pointer: Value,
+    space: Space,
+    /// The sum of the constant steps, which is added last.
+    offset: i64,
+    /// What the indices so far select.
+    ty: TypeId,
+    is_first_index: bool,
+    /// `NSW` and `NUW`, as promised of the offsets.
+    flags: Flags,
+}
+
+/// Where an access goes, and how.
+#[derive(Clone, Copy)]
+pub(super) struct Place {
+    pub pointer: Value,
+    pub align: u32,
+    pub flags: Flags,
+}
+
+impl Place {
+    #[inline]
+    fn access(self, offset: u32, count: usize) -> Access {
+        let align = 1 << (self.align | offset | LARGEST_ALIGNMENT).trailing_zeros();
+        Access { offset: offset as i32, align, count: count as u8 }
+    }
+}
+
+impl Lowering {
+    #[inline]
+    pub fn allocate(&mut self, ty: TypeId, count: Option<Operand>, align: Option<u32>) -> Result<Operand> {
+        if self.source_block() != Block::ENTRY {
+            return Err(self.unsupported("an `alloca` outside the entry block"));
+        }
+        let count = count.map_or(Some(1), |count| self.constant_of(count));
+        let count = count.ok_or_else(|| self.unsupported("an `alloca` whose size is not constant"))?;
+        let size = types::check_size(count.saturating_mul(self.types[ty].size.into()), self.pos)?;
+        let slot = self.function.add_slot(size, align.unwrap_or(self.types[ty].align));
+        let pointer = Type::Ptr(Space::Private);
+        Ok(Operand::scalar(pointer, self.function.add_value(Inst::new(Op::Slot(slot), pointer, &[]), self.pos)))
+    }
+
+    /// Starts at an array of `element` that `base` points to.
+    #[inline]
+    pub fn begin_address(&self, base: Operand, element: TypeId, flags: Flags) -> Result<Address> {
+        self.refuse_vector_address(base)?;
+        let (pointer, space) = self.pointer_value(base)?;
+        Ok(Address { pointer, space, offset: 0, ty: element, is_first_index: true, flags })
+    }
+
+    pub fn index_address(&mut self, address: &mut Address, index: Operand) -> Result<()> {
+        self.refuse_vector_address(index)?;
+        let index = self.integer_value(index)?;
+        let constant = self.function.signed_constant(index);
+        if !std::mem::take(&mut address.is_first_index) {
+            address.ty = match (self.types[address.ty].shape, constant) {
+                (Shape::Array { element, .. } | Shape::Vector { element, .. }, _) => element,
+                (Shape::Struct { .. }, Some(field)) => {
+                    let member = self.member(address.ty, field as u64)?;
+                    address.offset = address.offset.wrapping_add(member.offset.into());
+                    address.ty = member.ty;
+                    return Ok(());
+                }
+                _ => return Err(self.expected("an array to index, or a struct and a constant", address.ty)),
+            };
+        }
+        match (constant, self.types[address.ty].size) {
+            (Some(index), stride) => address.offset = address.offset.wrapping_add(index.wrapping_mul(stride.into())),
+            (None, 0) => {}
+            (None, stride) => {
+                let index = self.resize(index, address.space.offset_type(), true);
+                let bytes = self.scale(index, stride, address.flags);
+                address.pointer = self.apply(Op::PtrAdd, &[address.pointer, bytes]);
+            }
+        }
+        Ok(())
+    }
+
+    #[inline]
+    pub fn finish_address(&mut self, address: Address) -> Operand {
+        let pointer = match address.offset {
+            0 => address.pointer,
+            offset => self.apply_int(Op::PtrAdd, address.pointer, offset),
+        };
+        Operand::scalar(Type::Ptr(address.space), pointer)
+    }
+
+    #[inline]
+    pub fn load(&mut self, ty: TypeId, pointer: Operand, align: Option<u32>, flags: Flags) -> Result<Operand> {
+        let (pointer, space) = self.pointer_value(pointer)?;
+        let flags = if space == Space::Global { flags } else { flags - Flags::UNWRITTEN };
+        let place = Place { pointer, align: align.unwrap_or_else(|| self.types[ty].align), flags };
+        Ok(match ty.scalar() {
+            Some(Type::I1) | None => self.load_composite(ty, place),
+            Some(scalar) => {
+                let load = Inst::new(Op::Load(place.access(0, 1)), scalar, &[pointer]).with_flags(flags);
+                Operand { ty, place: self.builder().emit(load).0 }
+            }
+        })
+    }
+
+    #[inline]
+    pub fn store(&mut self, value: Operand, pointer: Operand, align: Option<u32>, flags: Flags) -> Result<()> {
+        let (pointer, _) = self.pointer_value(pointer)?;
+        let place = Place { pointer, align: align.unwrap_or_else(|| self.types[value.ty].align), flags };
+        match value.ty.scalar() {
+            Some(Type::I1) | None => self.store_composite(value, place),
+            Some(_) => {
+                let list = self.function.add_list(&[pointer, Value(value.place)]);
+                self.builder().emit(Inst::with_list(Op::Store(place.access(0, 1)), Type::Void, list).with_flags(flags));
+            }
+        }
+        Ok(())
+    }
+
+    fn load_composite(&mut self, ty: TypeId, place: Place) -> Operand {
+        let mut parts = Parts::new();
+        for run in self.types.runs(ty) {
+            if run.part == Type::I1 {
+                let mut bytes = Parts::new();
+                self.load_run(place, Run { part: Type::I8, count: run.count.div_ceil(8), ..run }, &mut bytes);
+                parts.extend((0..run.count).map(|bit| self.piece(bytes[bit as usize / 8], bit % 8, Type::I1)));
+            } else {
+                self.load_run(place, run, &mut parts);
+            }
+        }
+        self.assemble(ty, &parts)
+    }
+
+    fn store_composite(&mut self, value: Operand, place: Place) {
+        let parts: Parts = self.parts(value).collect();
+        let mut rest = parts.as_slice();
+        for run in self.types.runs(value.ty) {
+            let values;
+            (values, rest) = rest.split_at(run.count as usize);
+            if run.part == Type::I1 {
+                let bytes = self.repack(values, Type::I8);
+                self.store_run(place, run.offset, &bytes);
+            } else {
+                self.store_run(place, run.offset, values);
+            }
+        }
+    }
+
+    pub(super) fn load_run(&mut self, place: Place, run: Run, values: &mut Parts) {
+        for done in (0..run.count).step_by(Access::MAX_COUNT) {
+            let count = Access::MAX_COUNT.min((run.count - done) as usize);
+            let access = place.access(run.offset + done * run.part.bytes(), count);
+            let first = self.builder().load(run.part, place.pointer, access, place.flags);
+            values.extend((0..count).map(|n| first.result(n)));
+        }
+    }
+
+    pub(super) fn store_run(&mut self, place: Place, mut offset: u32, values: &[Value]) {
+        for chunk in values.chunks(Access::MAX_COUNT) {
+            self.builder().store(place.pointer, chunk, place.access(offset, chunk.len()), place.flags);
+            offset += chunk.len() as u32 * self.ty(chunk[0]).bytes();
+        }
+    }
+
+    fn scale(&mut self, index: Value, stride: u32, flags: Flags) -> Value {
+        let (op, factor) = match stride {
+            1 => return index,
+            _ if stride.is_power_of_two() => (Op::Shl, stride.trailing_zeros()),
+            _ => (Op::Mul, stride),
+        };
+        let factor = self.constant(self.ty(index), factor.into());
+        self.apply_with(op, flags, &[index, factor])
+    }
+
+    #[inline]
+    fn refuse_vector_address(&self, operand: Operand) -> Result<()> {
+        match self.types.lanes(operand.ty) {
+            Some(_) => Err(self.unsupported("address arithmetic on vectors")),
+            None => Ok(()),
+        }
+    }
+}
