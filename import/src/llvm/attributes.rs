@@ -79,7 +79,9 @@ impl Reader<'_> {
         let pos = self.scanner.pos();
         if self.scanner.peek() != b'"' {
             return match self.scanner.peek_word() {
-                b"prefix" | b"prologue" | b"naked" | b"denormal_fpenv" => Err(self.scanner.unsupported("the attribute")),
+                b"prefix" | b"prologue" | b"naked" | b"denormal_fpenv" => {
+                    Err(self.scanner.unsupported("the attribute"))
+                }
                 _ => self.scanner.skip(),
             };
         }
@@ -114,8 +116,15 @@ impl Reader<'_> {
             }
             b"noundef" | b"nonnull" | b"zeroext" | b"signext" | b"noext" | b"inreg" | b"readonly" | b"writeonly"
             | b"readnone" | b"nocapture" | b"nofree" | b"returned" | b"immarg" | b"writable" | b"dead_on_unwind" => {}
-            b"range" | b"captures" | b"dereferenceable" | b"dereferenceable_or_null" | b"nofpclass" | b"initializes"
-            | b"sret" | b"elementtype" | b"dead_on_return" => self.skip_arguments()?,
+            b"range"
+            | b"captures"
+            | b"dereferenceable"
+            | b"dereferenceable_or_null"
+            | b"nofpclass"
+            | b"initializes"
+            | b"sret"
+            | b"elementtype"
+            | b"dead_on_return" => self.skip_arguments()?,
             b"inalloca" | b"preallocated" | b"nest" | b"swifterror" => return Err(start.unsupported("the attribute")),
             _ => {
                 self.scanner = start;
@@ -129,7 +138,8 @@ impl Reader<'_> {
         if self.scanner.peek() == b'"' {
             return self.string_attribute().map(|_| true);
         }
-        let is_attribute = |word: &[u8]| (!word.is_empty() && super::instructions::Opcode::named(word).is_none()).then_some(());
+        let is_attribute =
+            |word: &[u8]| (!word.is_empty() && super::instructions::Opcode::named(word).is_none()).then_some(());
         if self.scanner.choice(is_attribute).is_none() {
             return Ok(false);
         }
@@ -173,6 +183,9 @@ fn changes_float_mode(key: &[u8], value: &[u8]) -> bool {
 fn largest_group(range: &[u8], pos: Pos) -> Result<u32> {
     let most = str::from_utf8(range).ok().and_then(|range| range.split_once(',')?.1.trim().parse().ok());
     most.filter(|most| (1..=Kernel::GROUP_SIZE_LIMIT).contains(most)).ok_or_else(|| {
-        Error::invalid(pos, format!("a workgroup's size must be given as \"least,most\", up to {}", Kernel::GROUP_SIZE_LIMIT))
+        Error::invalid(
+            pos,
+            format!("a workgroup's size must be given as \"least,most\", up to {}", Kernel::GROUP_SIZE_LIMIT),
+        )
     })
 }

@@ -101,7 +101,10 @@ impl Reader<'_> {
             Shape::Array { element, length } if element == TypeId::of(Type::I8) && self.scanner.eat_keyword(b"c") => {
                 let bytes = unescape(self.scanner.string()?);
                 if bytes.len() as u64 != length {
-                    return Err(Error::invalid(start.pos(), format!("this string has {} bytes, not {length}", bytes.len())));
+                    return Err(Error::invalid(
+                        start.pos(),
+                        format!("this string has {} bytes, not {length}", bytes.len()),
+                    ));
                 }
                 Ok(Some(bytes))
             }
@@ -146,9 +149,9 @@ impl Reader<'_> {
         self.scanner.expect(b'(')?;
         let value = match opcode {
             Opcode::Address => self.address(flags)?,
-            Opcode::Cast(cast @ (Cast::Trunc | Cast::PointerToInt | Cast::IntToPointer | Cast::AddressSpace | Cast::Bits)) => {
-                self.cast(cast)?
-            }
+            Opcode::Cast(
+                cast @ (Cast::Trunc | Cast::PointerToInt | Cast::IntToPointer | Cast::AddressSpace | Cast::Bits),
+            ) => self.cast(cast)?,
             Opcode::Integer(op @ (Op::Add | Op::Sub | Op::Mul | Op::Xor)) => {
                 let (left, right) = (self.typed_operand()?, self.next_operand()?);
                 self.lowering.integer_binary(op, if op == Op::Xor { Default::default() } else { flags }, left, right)?
@@ -202,7 +205,9 @@ impl Reader<'_> {
         let bits = match (text.strip_prefix("0xH"), text.strip_prefix("0x")) {
             (Some(digits), _) => u16::from_str_radix(digits, 16).ok().filter(|_| ty == Type::F16).map(u64::from),
             (_, Some(digits)) => u64::from_str_radix(digits, 16).ok().and_then(|double| narrow(double, ty)),
-            _ => text.parse::<f64>().ok().filter(|_| text.contains('.')).and_then(|double| narrow(double.to_bits(), ty)),
+            _ => {
+                text.parse::<f64>().ok().filter(|_| text.contains('.')).and_then(|double| narrow(double.to_bits(), ty))
+            }
         };
         let describe = || format!("a number that `{}` holds exactly", self.lowering.types.describe(TypeId::of(ty)));
         let bits = bits.ok_or_else(|| self.scanner.expected(&describe()))?;

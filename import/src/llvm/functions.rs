@@ -70,7 +70,10 @@ impl<'a> Reader<'a> {
         if self.signatures[first_call.signature.0..first_call.signature.1] == *signature {
             return Ok(());
         }
-        Err(Error::invalid(pos, "the types in this call differ from those in the function's definition or in another call"))
+        Err(Error::invalid(
+            pos,
+            "the types in this call differ from those in the function's definition or in another call",
+        ))
     }
 
     fn parameter(&mut self, kernel: Option<&mut Kernel>) -> Result<TypeId> {
@@ -115,7 +118,8 @@ impl<'a> Reader<'a> {
     fn label(&mut self) -> Result<()> {
         let start = self.scanner;
         self.lowering.pos = start.pos();
-        let name = if start.peek() == b'%' { None } else { self.scanner.label_name().ok().filter(|_| self.scanner.eat(b':')) };
+        let name =
+            if start.peek() == b'%' { None } else { self.scanner.label_name().ok().filter(|_| self.scanner.eat(b':')) };
         if name.is_none() {
             self.scanner = start;
         }
@@ -150,8 +154,10 @@ impl<'a> Reader<'a> {
     #[cold]
     fn unknown_instruction(&self) -> Error {
         match self.scanner.peek_word() {
-            b"frem" | b"invoke" | b"callbr" | b"indirectbr" | b"resume" | b"landingpad" | b"va_arg" | b"catchswitch"
-            | b"catchret" | b"cleanupret" | b"catchpad" | b"cleanuppad" => self.scanner.unsupported("the instruction"),
+            b"frem" | b"invoke" | b"callbr" | b"indirectbr" | b"resume" | b"landingpad" | b"va_arg"
+            | b"catchswitch" | b"catchret" | b"cleanupret" | b"catchpad" | b"cleanuppad" => {
+                self.scanner.unsupported("the instruction")
+            }
             word if self.scanner.peek() == b'}' || self.scanner.peek_ahead(word.len()) == b':' => {
                 self.scanner.expected("a `br`, `ret` or other instruction to end the block")
             }

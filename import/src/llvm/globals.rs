@@ -86,7 +86,10 @@ impl Reader<'_> {
             return self.write(&bytes, offset, init);
         }
         if self.scanner.peek() == b'@' || Opcode::named(self.scanner.peek_word()).is_some() {
-            return Err(Error::unsupported(self.scanner.pos(), "an address or expression in a variable's initial value"));
+            return Err(Error::unsupported(
+                self.scanner.pos(),
+                "an address or expression in a variable's initial value",
+            ));
         }
         if ty != TypeId::BOOL && self.lowering.types[ty].part == Type::I1 {
             return Err(Error::unsupported(self.scanner.pos(), "a vector of `i1` in a variable's initial value"));

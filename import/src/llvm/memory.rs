@@ -100,7 +100,14 @@ impl Reader<'_> {
     }
 
     /// Reads what follows an atomic instruction's operands.
-    fn atomic(&mut self, op: AtomicOp, ty: TypeId, pointer: Operand, operands: &[Operand], flags: Flags) -> Result<Operand> {
+    fn atomic(
+        &mut self,
+        op: AtomicOp,
+        ty: TypeId,
+        pointer: Operand,
+        operands: &[Operand],
+        flags: Flags,
+    ) -> Result<Operand> {
         let (scope, mut ordering) = (self.scope()?, self.ordering()?);
         if op == AtomicOp::CompareSwap {
             // One ordering must serve for success and for failure.

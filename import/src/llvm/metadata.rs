@@ -47,7 +47,8 @@ impl Reader<'_> {
         let mut allowed = 0.0;
         self.items(node, |this| {
             this.scanner.expect_keyword(b"float")?;
-            allowed = float::to_f64(Type::F32, this.literal(Type::F32)?.ok_or_else(|| this.scanner.expected("a number"))?);
+            allowed =
+                float::to_f64(Type::F32, this.literal(Type::F32)?.ok_or_else(|| this.scanner.expected("a number"))?);
             Ok(())
         })?;
         Ok(if allowed >= if op == Op::FDiv { 2.5 } else { 3.0 } { Flags::RELAXED } else { Flags::empty() })
@@ -61,10 +62,14 @@ impl Reader<'_> {
                 hint = match property.string()? {
                     _ if hint == UnrollHint::Never => hint,
                     b"llvm.loop.unroll.disable" => UnrollHint::Never,
-                    b"llvm.loop.unroll.count" if property.eat(b',') && property.eat_keyword(b"i32") && property.eat_keyword(b"1") => {
+                    b"llvm.loop.unroll.count"
+                        if property.eat(b',') && property.eat_keyword(b"i32") && property.eat_keyword(b"1") =>
+                    {
                         UnrollHint::Never
                     }
-                    b"llvm.loop.unroll.enable" | b"llvm.loop.unroll.full" | b"llvm.loop.unroll.count" => UnrollHint::Unroll,
+                    b"llvm.loop.unroll.enable" | b"llvm.loop.unroll.full" | b"llvm.loop.unroll.count" => {
+                        UnrollHint::Unroll
+                    }
                     _ => hint,
                 };
             }
@@ -79,8 +84,11 @@ impl Reader<'_> {
         match name {
             b"reqd_work_group_size" => {
                 let mut sizes = Vec::new();
-                self.items(node, |this| this.metadata_number().map(|size| sizes.push(size.try_into().unwrap_or(u32::MAX))))?;
-                kernel.group_size = Some(sizes.try_into().map_err(|_| Error::invalid(node, "a workgroup has three sizes"))?);
+                self.items(node, |this| {
+                    this.metadata_number().map(|size| sizes.push(size.try_into().unwrap_or(u32::MAX)))
+                })?;
+                kernel.group_size =
+                    Some(sizes.try_into().map_err(|_| Error::invalid(node, "a workgroup has three sizes"))?);
             }
             b"kernel_arg_name" => {
                 let mut arguments = kernel.arguments.iter_mut();

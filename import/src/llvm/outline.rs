@@ -90,7 +90,9 @@ impl<'a> Outline<'a> {
                 scanner.skip_braced_statement()
             }
             b"target" if scanner.eat_keyword(b"triple") => check_triple(scanner),
-            b"declare" | b"target" | b"source_filename" | b"uselistorder" | b"uselistorder_bb" => scanner.skip_statement(),
+            b"declare" | b"target" | b"source_filename" | b"uselistorder" | b"uselistorder_bb" => {
+                scanner.skip_statement()
+            }
             b"module" => Err(Error::unsupported(start.pos(), "inline assembly")),
             _ => Err(start.expected("a definition")),
         }

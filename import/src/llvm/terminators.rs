@@ -30,7 +30,8 @@ impl Reader<'_> {
             let ty = self.value_type()?;
             self.lowering.check_type(ty, selector.ty)?;
             let bits = ty.scalar().map_or(Ok(None), |scalar| self.literal(scalar))?;
-            let bits = bits.ok_or_else(|| Error::invalid(pos, "a case must be a constant integer of at most 64 bits"))?;
+            let bits =
+                bits.ok_or_else(|| Error::invalid(pos, "a case must be a constant integer of at most 64 bits"))?;
             cases.push((bits, self.next_target()?));
         }
         self.lowering.switch(selector, default, &mut cases)

@@ -123,7 +123,9 @@ impl Reader<'_> {
         let name = self.scanner.name()?;
         match *self.outline.types.get(name).ok_or_else(|| start.undefined())? {
             NamedType::Read(ty) => Ok(ty),
-            NamedType::Unread(pos) if start.at(pos).peek_word() == b"opaque" => Err(start.unsupported("the opaque type")),
+            NamedType::Unread(pos) if start.at(pos).peek_word() == b"opaque" => {
+                Err(start.unsupported("the opaque type"))
+            }
             NamedType::Unread(pos) => {
                 // Its brackets count as the level of nesting.
                 let is_bracketed = matches!(start.at(pos).peek(), b'<' | b'[' | b'{');

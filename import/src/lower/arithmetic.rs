@@ -12,9 +12,14 @@ pub enum Cast {
     SExt,
     FloatTrunc,
     FloatExt,
-    IntToFloat { signed: bool },
+    IntToFloat {
+        signed: bool,
+    },
     /// Unless it saturates, a value out of range gives an open result.
-    FloatToInt { signed: bool, saturates: bool },
+    FloatToInt {
+        signed: bool,
+        saturates: bool,
+    },
     PointerToInt,
     IntToPointer,
     AddressSpace,
@@ -124,9 +129,7 @@ impl Lowering {
             Cast::Trunc | Cast::ZExt | Cast::SExt => self.resize(value, to, cast == Cast::SExt),
             Cast::FloatTrunc => self.convert(Op::FTrunc, to, value),
             Cast::FloatExt => self.convert(Op::FExt, to, value),
-            Cast::IntToFloat { signed } => {
-                self.convert(if signed { Op::SToF } else { Op::UToF }, to, value)
-            }
+            Cast::IntToFloat { signed } => self.convert(if signed { Op::SToF } else { Op::UToF }, to, value),
             Cast::FloatToInt { signed, saturates } => self.float_to_int(value, to, signed, saturates),
             Cast::PointerToInt | Cast::IntToPointer | Cast::AddressSpace | Cast::Bits => {
                 let bits = self.reinterpret(value, self.ty(value).as_int());

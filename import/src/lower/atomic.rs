@@ -54,7 +54,9 @@ impl Lowering {
         match space {
             Space::Private => Err(self.unsupported("an atomic access to private memory")),
             Space::Constant => Err(self.unsupported("an atomic access to constant memory")),
-            _ if align.is_some_and(|align| align < scalar.bytes()) => Err(self.unsupported("an unaligned atomic access")),
+            _ if align.is_some_and(|align| align < scalar.bytes()) => {
+                Err(self.unsupported("an unaligned atomic access"))
+            }
             _ => Ok(scalar),
         }
     }

@@ -120,7 +120,8 @@ impl Lowering {
             let piece_type = self.ty(piece).as_int();
             let bits = self.reinterpret(piece, piece_type);
             let wide = self.resize(bits, to.as_int(), false);
-            let placed = if index == 0 { wide } else { self.apply_int(Op::Shl, wide, index * i64::from(piece_type.bits())) };
+            let placed =
+                if index == 0 { wide } else { self.apply_int(Op::Shl, wide, index * i64::from(piece_type.bits())) };
             joined = Some(joined.map_or(placed, |lower| self.apply(Op::Or, &[lower, placed])));
         }
         match joined {
@@ -167,7 +168,11 @@ impl Lowering {
         }
         path.iter().try_fold(Member { ty, offset: 0, first_part: 0 }, |outer, &index| {
             let inner = self.member(outer.ty, index)?;
-            Ok(Member { ty: inner.ty, offset: outer.offset + inner.offset, first_part: outer.first_part + inner.first_part })
+            Ok(Member {
+                ty: inner.ty,
+                offset: outer.offset + inner.offset,
+                first_part: outer.first_part + inner.first_part,
+            })
         })
     }
 

@@ -302,7 +302,10 @@ impl Lowering {
             for index in 0..self.function.blocks[block].terminator.edges().len() {
                 let Edge { target, args } = self.function.blocks[block].terminator.edges()[index];
                 if target == Block::ENTRY {
-                    return Err(Error::invalid(self.function.blocks[block].end_pos, "no branch may go to the entry block"));
+                    return Err(Error::invalid(
+                        self.function.blocks[block].end_pos,
+                        "no branch may go to the entry block",
+                    ));
                 }
                 if args.len == 0 && !self.function.blocks[target].params.is_empty() {
                     let args = self.edge_arguments(self.flow.sources[block], target)?;
@@ -325,7 +328,10 @@ impl Lowering {
             let count = entries.iter().take_while(|entry| (entry.from, entry.param) == (from, param)).count();
             (own, entries) = entries.split_at(count);
             let [entry] = own else {
-                return Err(Error::invalid(positions[param], "a phi needs one value for each block that branches to it"));
+                return Err(Error::invalid(
+                    positions[param],
+                    "a phi needs one value for each block that branches to it",
+                ));
             };
             pool.push(entry.value);
         }

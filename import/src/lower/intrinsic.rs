@@ -16,10 +16,20 @@ pub enum Intrinsic {
     CountZeros(Op),
     Absolute,
     SwapBytes,
-    Saturating { op: Op, signed: bool },
-    WithOverflow { op: Op, signed: bool },
-    ThreeWay { signed: bool },
-    SaturatingCast { signed: bool },
+    Saturating {
+        op: Op,
+        signed: bool,
+    },
+    WithOverflow {
+        op: Op,
+        signed: bool,
+    },
+    ThreeWay {
+        signed: bool,
+    },
+    SaturatingCast {
+        signed: bool,
+    },
     /// Rounds with this operation, then converts to a signed integer.
     RoundToInteger(Op),
     Ldexp,
@@ -47,7 +57,13 @@ pub struct Argument {
 
 impl Lowering {
     /// `result` is the type that the call claims to have, and `flags` are its floating-point permissions.
-    pub fn intrinsic(&mut self, intrinsic: Intrinsic, arguments: &[Argument], result: TypeId, flags: Flags) -> Result<Operand> {
+    pub fn intrinsic(
+        &mut self,
+        intrinsic: Intrinsic,
+        arguments: &[Argument],
+        result: TypeId,
+        flags: Flags,
+    ) -> Result<Operand> {
         let value = match (intrinsic, arguments) {
             (Intrinsic::Transfer(kind), &[target, source, length, is_volatile]) => {
                 let flags = if self.immediate(is_volatile.value)? == 0 { Flags::empty() } else { Flags::VOLATILE };
@@ -79,7 +95,13 @@ impl Lowering {
         Ok(Operand::VOID)
     }
 
-    fn on_values(&mut self, intrinsic: Intrinsic, operands: &[Operand], result: TypeId, flags: Flags) -> Result<Operand> {
+    fn on_values(
+        &mut self,
+        intrinsic: Intrinsic,
+        operands: &[Operand],
+        result: TypeId,
+        flags: Flags,
+    ) -> Result<Operand> {
         use Intrinsic::*;
         match (intrinsic, operands) {
             (Float(op, 1), &[a]) => self.float_op(op, flags, [a]),
@@ -95,7 +117,9 @@ impl Lowering {
             (Absolute, &[a, _]) => self.on_integers([a], |this, [a]| this.absolute(a)),
             (SwapBytes, &[a]) if self.types[a.ty].part == Type::I8 => Err(self.expected("two bytes or more", a.ty)),
             (SwapBytes, &[a]) => self.on_integers([a], |this, [a]| this.swap_bytes(a)),
-            (Saturating { op, signed }, &[a, b]) => self.on_integers([a, b], |this, [a, b]| this.saturating(op, signed, a, b)),
+            (Saturating { op, signed }, &[a, b]) => {
+                self.on_integers([a, b], |this, [a, b]| this.saturating(op, signed, a, b))
+            }
             (WithOverflow { op, signed }, &[a, b]) => self.overflow_pair(op, signed, a, b),
             (ThreeWay { signed }, &[a, b]) => {
                 self.check_integers(&[a, b])?;
@@ -117,8 +141,12 @@ impl Lowering {
             }
             (FrexpExponent, &[a]) => self.frexp_exponent(a, result),
             (FloatClass, &[a, classes]) => self.float_class(a, classes),
-            (Reduce(op @ (Op::FAdd | Op::FMul), class), &[start, vector]) => self.reduce(op, class, flags, Some(start), vector),
-            (Reduce(op, class), &[vector]) if !matches!(op, Op::FAdd | Op::FMul) => self.reduce(op, class, flags, None, vector),
+            (Reduce(op @ (Op::FAdd | Op::FMul), class), &[start, vector]) => {
+                self.reduce(op, class, flags, Some(start), vector)
+            }
+            (Reduce(op, class), &[vector]) if !matches!(op, Op::FAdd | Op::FMul) => {
+                self.reduce(op, class, flags, None, vector)
+            }
             (Identity, &[a, ..]) => Ok(a),
             (Wave(op), _) => self.wave(op, operands, result),
             _ => Err(self.wrong_argument_count()),
@@ -196,7 +224,14 @@ impl Lowering {
         Ok(self.map(ty, [value], |this, [value]| this.convert(test, Type::I1, value)))
     }
 
-    fn reduce(&mut self, op: Op, class: Class, flags: Flags, start: Option<Operand>, vector: Operand) -> Result<Operand> {
+    fn reduce(
+        &mut self,
+        op: Op,
+        class: Class,
+        flags: Flags,
+        start: Option<Operand>,
+        vector: Operand,
+    ) -> Result<Operand> {
         let (element, lanes) = self.vector_shape(vector.ty)?;
         let mut total = start.unwrap_or_else(|| self.lane(vector, element, 0));
         for lane in u32::from(start.is_none())..lanes {

@@ -19,7 +19,6 @@ use wavesmith_ir::{Block, Builder, Emit, Function, Inst, Op, Pos, Space, Type, V
 
 pub use arithmetic::Cast;
 pub use intrinsic::{Argument, Intrinsic};
-pub use memory::Address;
 pub use parameters::ParameterAttributes;
 pub use transfer::Transfer;
 pub use types::{Shape, TypeId, Types};

@@ -25,7 +25,11 @@ impl Lowering {
         let align = Some(attributes.align.unwrap_or(self.types[copied].align));
         let copy = self.allocate(copied, None, align)?;
         let length = Operand::scalar(Type::I32, self.constant(Type::I32, self.types[copied].size.into()));
-        self.transfer(Transfer::Copy, [copy, parameter, length].map(|value| Argument { value, align }), Flags::empty())?;
+        self.transfer(
+            Transfer::Copy,
+            [copy, parameter, length].map(|value| Argument { value, align }),
+            Flags::empty(),
+        )?;
         Ok(copy)
     }
 

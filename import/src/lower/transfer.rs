@@ -50,7 +50,9 @@ impl Lowering {
         let length = self.integer_value(length.value)?;
         let ends = Ends { target, source };
         match (self.function.constant(length), source) {
-            (Some(bytes), _) if bytes <= STRAIGHT_WORDS * u64::from(word.bytes()) => self.straight(ends, word, bytes as u32),
+            (Some(bytes), _) if bytes <= STRAIGHT_WORDS * u64::from(word.bytes()) => {
+                self.straight(ends, word, bytes as u32)
+            }
             (_, Source::Memory(source)) if kind == Transfer::Move && self.may_overlap(target, source) => {
                 self.overlapping_loop(target, source, length);
             }

@@ -57,10 +57,22 @@ impl TypeId {
 pub enum Shape {
     Scalar,
     /// An integer of more than 64 bits, held in words. It can be moved and reinterpreted, but not computed with.
-    Wide { bits: u32 },
-    Vector { element: TypeId, lanes: u32 },
-    Array { element: TypeId, length: u64 },
-    Struct { first_field: u32, fields: u32, packed: bool },
+    Wide {
+        bits: u32,
+    },
+    Vector {
+        element: TypeId,
+        lanes: u32,
+    },
+    Array {
+        element: TypeId,
+        length: u64,
+    },
+    Struct {
+        first_field: u32,
+        fields: u32,
+        packed: bool,
+    },
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -264,7 +276,8 @@ impl Types {
                     Type::Void => "...".to_owned(),
                     _ => self.describe(field.ty),
                 };
-                let fields: Vec<_> = self.fields[first_field as usize..][..fields as usize].iter().map(describe).collect();
+                let fields: Vec<_> =
+                    self.fields[first_field as usize..][..fields as usize].iter().map(describe).collect();
                 format!("{{ {} }}", fields.join(", "))
             }
         }
@@ -282,7 +295,9 @@ impl Types {
             return;
         }
         match runs.last_mut() {
-            Some(last) if last.part == part && part != Type::I1 && last.offset + last.count * part.bytes() == offset => {
+            Some(last)
+                if last.part == part && part != Type::I1 && last.offset + last.count * part.bytes() == offset =>
+            {
                 last.count += count;
             }
             _ => runs.push(Run { part, count, offset }),

@@ -16,7 +16,9 @@ pub enum WaveOp {
     /// `(four times the lane, value)`
     Permute,
     /// `(mask, base)`: the base plus the mask's bits below this lane. The mask is of lanes 0 to 31, or of 32 to 63.
-    CountBelow { high: bool },
+    CountBelow {
+        high: bool,
+    },
 }
 
 impl Lowering {
@@ -51,7 +53,10 @@ impl Lowering {
 
     fn count_below(&mut self, high: bool, mask: Value, base: Value) -> Value {
         let counts_all = self.function.signed_constant(mask) == Some(-1);
-        if counts_all && high && let Some(lane) = self.lane_of_low_count(base) {
+        if counts_all
+            && high
+            && let Some(lane) = self.lane_of_low_count(base)
+        {
             return lane;
         }
         let lane = self.query(Query::LaneId);
