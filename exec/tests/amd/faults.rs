@@ -53,7 +53,7 @@ faults! {
     m0_into_movrel: Hazard { needed: 1, .. }, "s_mov_b32 m0, 1 | ? | s_movrels_b32 s10, s8", "", "s_nop 0";
     // 0x901 names the denormal bits of the mode register, and 0xf801 all of it.
     setreg_into_getreg: Hazard { needed: 2, .. },
-        "s_setreg_imm32_b32 0x901, 0 | s_nop ? | s_getreg_b32 s10, 0xf801", "0", "1";
+        "s_setreg_b32 0x901, s10 | s_nop ? | s_getreg_b32 s10, 0xf801", "0", "1";
     a_hazard_across_a_branch: Hazard { needed: 4, found: 3, .. },
         "v_cmp_eq_u32 vcc, 0, v0 | s_branch block2 | block1: | s_nop 7 | block2: | s_nop ? | v_div_fmas_f32 v2, v0, v0, v0",
         "1", "2";

@@ -35,7 +35,7 @@ const VECTOR: &[(&str, [u32; 3], u32)] = &[
     ("v_mad_f32 v2, v3, v4, v5", [0x3f80_0001, 0x3f80_0001, 0xbf80_0002], 0),
     ("v_mad_f32 v2, v3, v4, v5", [0, 0, 1], 0),
     ("v_add_f32 v2, v3, v4", [1, 1, 0], 2),
-    ("s_setreg_imm32_b32 0x901, 0\n v_add_f32 v2, v3, v4", [1, 1, 0], 0),
+    ("s_mov_b32 s10, 0\n s_setreg_b32 0x901, s10\n v_add_f32 v2, v3, v4", [1, 1, 0], 0),
     ("v_rcp_f32 v2, v3", [0x0040_0000, 0, 0], 0x7f80_0000),
     ("v_fract_f32 v2, v3", [0x8000_0001, 0, 0], 0x3f7f_ffff),
     ("v_frexp_exp_i32_f32 v2, v3", [1, 0, 0], -148_i32 as u32),
