@@ -1,1 +1,59 @@
-//! The target-neutral optimiser of wavesmith.
+//! The target-neutral optimiser of wavesmith. `docs/optimiser.md` describes its passes.
+
+mod alias;
+mod branches;
+mod calls;
+mod copy;
+mod cost;
+mod finish;
+mod fold;
+mod irreducible;
+mod lists;
+mod pipeline;
+mod promote;
+mod shape;
+mod ssa;
+mod unroll;
+mod usage;
+
+use wavesmith_ir::{Pos, VerifyError};
+
+pub use pipeline::Optimizer;
+pub use unroll::{Decision, Remark};
+
+/// The most instructions, parameters and blocks that a kernel may have with every call inlined.
+pub const INLINED_SIZE_LIMIT: u64 = 2_000_000;
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum OptLevel {
+    /// Only what the back end needs: inlining, math expansion and regular control flow.
+    O0,
+    #[default]
+    O2,
+}
+
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Options {
+    pub level: OptLevel,
+    /// Report what is decided for each loop.
+    pub remarks: bool,
+    /// Verify the result.
+    pub check: bool,
+}
+
+#[derive(Debug, thiserror::Error)]
+#[error("{kind}")]
+pub struct Error {
+    pub pos: Pos,
+    pub kind: ErrorKind,
+}
+
+#[derive(Debug, thiserror::Error)]
+pub enum ErrorKind {
+    #[error("`{function}` calls itself, and recursion is not supported")]
+    Recursion { function: String },
+    #[error("kernel `{kernel}` has more than {INLINED_SIZE_LIMIT} instructions once its calls are inlined")]
+    TooLarge { kernel: String },
+    #[error("internal error: the optimiser's result is not valid: {0}")]
+    Invalid(VerifyError),
+}

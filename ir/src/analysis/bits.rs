@@ -34,6 +34,39 @@ impl Bits {
         self.maybe & ty.sign_bit() == 0
     }
 
+    /// What holds for a value that is one of the two.
+    #[inline]
+    pub fn or(self, other: Self) -> Self {
+        Self { maybe: self.maybe | other.maybe, sign_bits: self.sign_bits.min(other.sign_bits) }
+    }
+
+    /// The bits of a kernel's parameter.
+    pub fn of_argument(ty: Type, kind: ArgumentKind) -> Self {
+        let align = if let ArgumentKind::Bytes { align, .. } = kind { align } else { 1 };
+        Self { maybe: ty.mask() & from_lowest(u64::from(align)), sign_bits: 1 }
+    }
+
+    /// The bits of a loop's parameter, given those of its first value, and the value `next` that the only latch passes.
+    pub fn of_induction(function: &Function, param: Value, first: Self, next: Value) -> Self {
+        let inst = &function.insts[next];
+        let ty = inst.ty;
+        if inst.op.has_list() || !inst.args[..2].contains(&param) || inst.args[1] == Value::NONE {
+            return Self::unknown(ty);
+        }
+        let step = function.constant(inst.args[1]);
+        let is_natural = first.is_non_negative(ty);
+        let rising = if is_natural && inst.flags.contains(Flags::NSW) { ty.mask() >> 1 } else { ty.mask() };
+        let maybe = match (inst.op, step) {
+            (Op::Add | Op::PtrAdd, Some(step)) if ty.signed(step) < 0 => from_lowest(first.maybe | step),
+            (Op::Add | Op::PtrAdd, Some(step)) => from_lowest(first.maybe | step) & rising,
+            (Op::Shl, Some(_)) => from_lowest(first.maybe) & rising,
+            (Op::LShr | Op::UDiv, Some(1..)) => up_to(first.maybe),
+            (Op::AShr | Op::SDiv, Some(step)) if is_natural && ty.signed(step) > 0 => up_to(first.maybe),
+            _ => u64::MAX,
+        } & ty.mask();
+        Self { maybe, sign_bits: (maybe.leading_zeros() - (64 - ty.bits())).max(1) }
+    }
+
     /// The bits of an instruction's result, given those of its operands.
     pub fn of(function: &Function, inst: &Inst, known: impl Fn(Value) -> Self) -> Self {
         let ty = inst.ty;
@@ -133,7 +166,7 @@ fn query_bits(function: &Function, query: Query) -> u64 {
     }
 }
 
-/// The known bits of every value, from one pass over the function. Nothing is known of a loop's parameters.
+/// The known bits of every value, from one pass over the function.
 #[derive(Clone, Debug, Default)]
 pub struct KnownBits {
     values: Vec<Bits>,
@@ -149,9 +182,7 @@ impl KnownBits {
         self.values.clear();
         self.values.extend(function.insts.iter().map(start));
         for (&param, argument) in function.params().iter().zip(function.kernel.iter().flat_map(|k| &k.arguments)) {
-            if let ArgumentKind::Bytes { align, .. } = argument.kind {
-                self.values[param].maybe &= from_lowest(u64::from(align));
-            }
+            self.values[param] = Bits::of_argument(function.ty(param), argument.kind);
         }
         for &block in cfg.order() {
             self.merge_params(function, cfg, block);
@@ -168,16 +199,24 @@ impl KnownBits {
 
     fn merge_params(&mut self, function: &Function, cfg: &Cfg, block: Block) {
         let (params, sources) = (&function.blocks[block].params, cfg.predecessors(block));
-        if params.is_empty() || sources.last().is_none_or(|&last| cfg.rank(last) >= cfg.rank(block)) {
+        if params.is_empty() || sources.is_empty() {
+            return;
+        }
+        let passed = |source: Block| {
+            let edges = function.blocks[source].terminator.edges().iter();
+            edges.filter(|edge| edge.target == block).map(|edge| function.list(edge.args))
+        };
+        let (entries, latches) = sources.split_at(sources.partition_point(|&from| cfg.rank(from) < cfg.rank(block)));
+        if latches.len() > 1 {
             return;
         }
         params.iter().for_each(|&param| self.values[param] = Bits { maybe: 0, sign_bits: 64 });
-        let edges = sources.iter().flat_map(|&source| function.blocks[source].terminator.edges());
-        for edge in edges.filter(|edge| edge.target == block) {
-            for (&param, &arg) in params.iter().zip(function.list(edge.args)) {
-                let (old, new) = (self.values[param], self.values[arg]);
-                self.values[param] = Bits { maybe: old.maybe | new.maybe, sign_bits: old.sign_bits.min(new.sign_bits) };
-            }
+        for (&param, &arg) in entries.iter().flat_map(|&entry| passed(entry)).flat_map(|args| params.iter().zip(args)) {
+            self.values[param] = self.values[param].or(self.values[arg]);
+        }
+        for (&param, &next) in latches.iter().flat_map(|&latch| passed(latch)).flat_map(|args| params.iter().zip(args))
+        {
+            self.values[param] = Bits::of_induction(function, param, self.values[param], next);
         }
     }
 }

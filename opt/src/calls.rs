@@ -1,0 +1,81 @@
+//! Which functions the kernels reach, and whether they can all be inlined.
+
+use wavesmith_ir::{FuncId, Function, Module, Op, Pos};
+
+use crate::shape::refill;
+use crate::{Error, ErrorKind, INLINED_SIZE_LIMIT};
+
+#[derive(Clone, Copy, PartialEq)]
+enum State {
+    Unseen,
+    Open,
+    /// With its size once everything is inlined.
+    Done(u64),
+}
+
+#[derive(Clone, Copy)]
+enum Task {
+    Visit(FuncId, Pos),
+    Measure(FuncId),
+}
+
+#[derive(Default)]
+pub struct CallGraph {
+    states: Vec<State>,
+    tasks: Vec<Task>,
+}
+
+impl CallGraph {
+    pub fn compute(&mut self, module: &Module) -> Result<(), Error> {
+        refill(&mut self.states, module.functions.len(), State::Unseen);
+        self.tasks.clear();
+        for kernel in module.kernels() {
+            let function = &module.functions[kernel];
+            self.tasks.push(Task::Visit(kernel, function.pos));
+            self.run_tasks(module)?;
+            if self.size(kernel) > INLINED_SIZE_LIMIT {
+                return Err(Error { pos: function.pos, kind: ErrorKind::TooLarge { kernel: function.name.clone() } });
+            }
+        }
+        Ok(())
+    }
+
+    pub fn is_reached(&self, function: FuncId) -> bool {
+        self.states[function] != State::Unseen
+    }
+
+    fn run_tasks(&mut self, module: &Module) -> Result<(), Error> {
+        while let Some(task) = self.tasks.pop() {
+            match task {
+                Task::Visit(id, pos) if self.states[id] == State::Open => {
+                    let function = module.functions[id].name.clone();
+                    return Err(Error { pos, kind: ErrorKind::Recursion { function } });
+                }
+                Task::Visit(id, _) if self.states[id] == State::Unseen => {
+                    self.states[id] = State::Open;
+                    self.tasks.push(Task::Measure(id));
+                    self.tasks.extend(calls(&module.functions[id]).map(|(callee, pos)| Task::Visit(callee, pos)));
+                }
+                Task::Visit(..) => {}
+                Task::Measure(id) => {
+                    let function = &module.functions[id];
+                    let own = function.blocks.iter().map(|block| 1 + block.params.len() + block.insts.len());
+                    let inlined = calls(function).map(|(callee, _)| self.size(callee));
+                    self.states[id] = State::Done(inlined.fold(own.sum::<usize>() as u64, u64::saturating_add));
+                }
+            }
+        }
+        Ok(())
+    }
+
+    fn size(&self, function: FuncId) -> u64 {
+        if let State::Done(size) = self.states[function] { size } else { 0 }
+    }
+}
+
+fn calls(function: &Function) -> impl Iterator<Item = (FuncId, Pos)> + '_ {
+    function.blocks.iter().flat_map(|block| &block.insts).filter_map(|&value| match function.op(value) {
+        Op::Call(callee) => Some((callee, function.positions[value])),
+        _ => None,
+    })
+}
