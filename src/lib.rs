@@ -1,1 +1,34 @@
-//! A fast GPU compiler.
+//! A fast GPU compiler: its own SSA IR or LLVM IR in, AMDGCN code objects out.
+//!
+//! ```
+//! use wavesmith::{Context, Options, ir};
+//!
+//! let source = "
+//!     kernel @fill(%out: ptr.global) {
+//!         %id = local_id.x
+//!         %index = zext i64 %id
+//!         %offset = shl %index, 2
+//!         %at = ptradd %out, %offset
+//!         store %at, %id
+//!         return
+//!     }";
+//! let compiled = Context::default().compile(ir::text::parse(source)?, &Options::default())?;
+//! assert!(compiled.object()?.starts_with(b"\x7fELF"));
+//! assert!(compiled.assembly()?.contains("global_store_dword"));
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+
+mod error;
+mod options;
+mod pipeline;
+
+pub use error::Error;
+pub use options::Options;
+pub use pipeline::{Compiled, Context};
+#[cfg(feature = "exec")]
+pub use wavesmith_exec as exec;
+#[cfg(feature = "import")]
+pub use wavesmith_import as import;
+pub use wavesmith_ir as ir;
+pub use wavesmith_isa as isa;
+pub use wavesmith_opt::{OptLevel, Remark};

@@ -1,0 +1,27 @@
+//! What a compile can be asked for.
+
+use wavesmith_isa::{CodeObjectVersion, Target};
+use wavesmith_opt::OptLevel;
+
+#[derive(Clone, Copy, Debug)]
+pub struct Options {
+    pub target: Target,
+    pub opt_level: OptLevel,
+    pub code_object_version: CodeObjectVersion,
+    /// Collect a remark on each loop: whether it was unrolled, and why.
+    pub remarks: bool,
+    /// Run the checkers between the passes. The input is verified either way.
+    pub check: bool,
+}
+
+impl Default for Options {
+    fn default() -> Self {
+        Self {
+            target: Target::GFX900,
+            opt_level: OptLevel::O2,
+            code_object_version: CodeObjectVersion::default(),
+            remarks: false,
+            check: false,
+        }
+    }
+}
