@@ -1,0 +1,71 @@
+//! The options that hold for every compile, whichever command asks for it.
+
+use clap::{Args, ValueEnum};
+use wavesmith::isa::{CodeObjectVersion, Target};
+use wavesmith::{OptLevel, Options};
+
+use super::failure::Failure;
+use super::source::Language;
+
+#[derive(Args)]
+pub struct CompileOptions {
+    /// The language of the input, if its extension doesn't say
+    #[arg(short = 'x', value_name = "LANGUAGE")]
+    pub language: Option<Language>,
+
+    /// -O0 or -O2; -O1 and -O3 are the same as -O2
+    #[arg(short = 'O', value_name = "LEVEL", default_value_t = 2, value_parser = clap::value_parser!(u8).range(..=3))]
+    level: u8,
+
+    /// 4, 5 or 6
+    #[arg(long, value_name = "N", default_value = "5", value_parser = code_object_version)]
+    code_object_version: CodeObjectVersion,
+
+    /// Where math functions come from
+    #[arg(long, value_name = "LIBRARY", default_value = "builtin")]
+    math: Math,
+
+    /// Say which loops were unrolled, which were not, and why
+    #[arg(long)]
+    remarks: bool,
+
+    /// Run the checkers between the passes
+    #[arg(long)]
+    check: bool,
+
+    #[arg(long, hide = true)]
+    ptx_version: Option<String>,
+
+    #[arg(long, hide = true, aliases = ["rocm-device-lib-path", "cuda-path"])]
+    rocm_path: Option<String>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
+enum Math {
+    Builtin,
+    #[value(hide = true)]
+    Vendor,
+    #[value(hide = true)]
+    Extern,
+}
+
+impl CompileOptions {
+    pub fn for_target(&self, target: Target) -> Result<Options, Failure> {
+        let missing = [
+            (self.math == Math::Vendor, "`--math vendor`"),
+            (self.math == Math::Extern, "`--math extern`"),
+            (self.ptx_version.is_some(), "`--ptx-version`"),
+            (self.rocm_path.is_some(), "a vendor's library (`--rocm-path`, `--rocm-device-lib-path`, `--cuda-path`)"),
+        ];
+        if let Some((_, what)) = missing.iter().find(|(is_asked_for, _)| *is_asked_for) {
+            return Err(Failure::usage(format!("{what} is not supported")));
+        }
+        let Self { code_object_version, remarks, check, .. } = *self;
+        let opt_level = if self.level == 0 { OptLevel::O0 } else { OptLevel::O2 };
+        Ok(Options { target, opt_level, code_object_version, remarks, check })
+    }
+}
+
+fn code_object_version(number: &str) -> Result<CodeObjectVersion, &'static str> {
+    number.parse().ok().and_then(CodeObjectVersion::from_number).ok_or("the supported versions are 4, 5 and 6")
+}

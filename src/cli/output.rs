@@ -1,0 +1,48 @@
+//! Writing results: a file is written whole or not at all.
+
+use std::fs::{self, File};
+use std::io::{self, ErrorKind, Write};
+use std::path::Path;
+
+use super::failure::Failure;
+use super::source::is_standard_stream;
+
+/// Writes a file, or standard output for `-`.
+pub fn write(path: &Path, bytes: &[u8]) -> Result<(), Failure> {
+    let written = if is_standard_stream(path) { write_standard_output(bytes) } else { write_file(path, bytes) };
+    match written {
+        // The reader has seen all that it wants.
+        Err(error) if error.kind() == ErrorKind::BrokenPipe => Ok(()),
+        Err(error) if is_standard_stream(path) => {
+            Err(Failure::rejected(format!("cannot write standard output: {error}")))
+        }
+        result => result.map_err(|error| Failure::rejected(format!("cannot write {}: {error}", path.display()))),
+    }
+}
+
+pub fn print(text: &str) -> Result<(), Failure> {
+    write(Path::new("-"), text.as_bytes())
+}
+
+fn write_standard_output(bytes: &[u8]) -> io::Result<()> {
+    let mut stream = io::stdout().lock();
+    stream.write_all(bytes).and_then(|()| stream.flush())
+}
+
+fn write_file(path: &Path, bytes: &[u8]) -> io::Result<()> {
+    match File::create_new(path) {
+        Ok(mut file) => file.write_all(bytes).inspect_err(|_| _ = fs::remove_file(path)),
+        Err(error) if error.kind() == ErrorKind::AlreadyExists => replace(path, bytes),
+        Err(error) => Err(error),
+    }
+}
+
+/// Renames a finished copy over the file that `path` leads to. Devices and pipes are written as they are.
+fn replace(path: &Path, bytes: &[u8]) -> io::Result<()> {
+    let Some(old) = fs::metadata(path).ok().filter(fs::Metadata::is_file) else { return fs::write(path, bytes) };
+    let path = fs::canonicalize(path)?;
+    let mut copy = tempfile::NamedTempFile::new_in(path.parent().unwrap_or(&path))?;
+    copy.write_all(bytes)?;
+    copy.as_file().set_permissions(old.permissions())?;
+    copy.persist(path).map(drop).map_err(|failure| failure.error)
+}
