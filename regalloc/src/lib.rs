@@ -17,6 +17,7 @@ mod coalesce;
 mod grid;
 mod lower;
 mod ranges;
+mod rotate;
 mod spill;
 
 use wavesmith_isa::{Class, Program, Target};
@@ -53,6 +54,7 @@ fn register_limit(class: Class, program: &Program, target: &Target) -> u32 {
 /// The allocator's buffers. One value serves any number of programs.
 #[derive(Debug, Default)]
 pub struct Allocator {
+    rotator: rotate::Rotator,
     ranges: ranges::Ranges,
     coalescer: coalesce::Coalescer,
     assigner: assign::Assigner,
@@ -70,6 +72,7 @@ impl Allocator {
     pub fn allocate(&mut self, program: &mut Program, target: &Target, check: bool) -> Result<(), Error> {
         spill::hoist_scratch_setup(program);
         let input = check.then(|| program.clone());
+        self.rotator.order_copies(program);
         self.added.clear();
         self.added.resize(program.blocks.iter().map(|block| block.insts.len()).sum(), false);
         if let Err(full) = self.assign(program, target) {

@@ -259,7 +259,8 @@ impl Ranges {
 
     fn extend_run(&mut self, inst: &Inst, position: u32) {
         let is_scalar = inst.opcode.info().format == Format::Smem;
-        if self.run.is_scalar != is_scalar {
+        // A store after a load is always set apart from it.
+        if self.run.is_scalar != is_scalar || (self.run.end > 0 && inst.opcode.info().has(Props::STORE)) {
             self.end_run();
         }
         self.run.is_scalar = is_scalar;
