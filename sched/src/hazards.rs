@@ -64,7 +64,7 @@ impl Hazards {
         loop {
             for earlier in insts.iter().rev() {
                 missing = missing.max(wait_states(earlier, inst).saturating_sub(passed));
-                passed += if earlier.opcode == Opcode::S_NOP { (earlier.imm as u32 & 15) + 1 } else { 1 };
+                passed += if earlier.opcode == Opcode::S_NOP { (earlier.imm as u32 & 7) + 1 } else { 1 };
                 if passed >= LONGEST {
                     break;
                 }

@@ -14,7 +14,7 @@ mod hazards;
 mod order;
 mod waits;
 
-use wavesmith_isa::{Inst, Operand, Program, Props, Reg, Target};
+use wavesmith_isa::{Inst, Operand, Program, Props, Reg, Target, Timing};
 
 /// How many registers the hardware's source numbering has room for.
 const REGISTER_COUNT: usize = 512;
@@ -60,6 +60,9 @@ fn writes_memory(inst: &Inst) -> bool {
 /// How long an instruction keeps the wave from issuing the next, counted in plain vector instructions.
 #[inline]
 fn issue_time(inst: &Inst) -> u32 {
-    let info = inst.opcode.info();
-    if info.format.is_valu() { info.timing.latency() } else { 1 }
+    match inst.opcode.info().timing {
+        Timing::Lds | Timing::VectorMemory => 1 + u32::from(inst.defs[0].size().max(inst.srcs[1].size())),
+        Timing::ScalarMemory => 1,
+        timing => timing.latency(),
+    }
 }
