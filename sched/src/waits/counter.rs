@@ -74,6 +74,7 @@ impl Counter {
     /// `idle` is the count that waits for nothing.
     pub fn reset(&mut self, idle: u8) {
         (self.largest, self.issued) = (u32::from(idle) - 1, 0);
+        self.pending.clear();
         self.serials.clear();
         self.serials.resize(REGISTER_COUNT, 0);
     }
