@@ -1,9 +1,10 @@
 //! Removes empty blocks, and turns short branches into selections.
 
 use smallvec::SmallVec;
-use wavesmith_ir::{Block, Builder, Edge, Emit, Function, Inst, List, Op, Terminator, Type, Value};
+use wavesmith_ir::{Block, Builder, Edge, Emit, Function, List, Op, Terminator, Value};
 
 use crate::cost;
+use crate::fold::identity;
 use crate::shape::Shape;
 use crate::usage::Usage;
 
@@ -11,6 +12,15 @@ use crate::usage::Usage;
 const SPECULATION_LIMIT: u32 = 6;
 /// The most instructions of a block that is merged here to expose a further branch. The copier merges the rest.
 const MERGE_LIMIT: usize = 32;
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Outcome {
+    Unchanged,
+    /// Edges skip empty blocks.
+    Shortened,
+    /// There are new selections or blocks to merge, so the function should be copied.
+    Converted,
+}
 
 #[derive(Default)]
 pub struct Branches {
@@ -26,15 +36,12 @@ struct Pass<'a> {
     usage: &'a Usage,
     entries: &'a mut Vec<u32>,
     only_passes: &'a Vec<bool>,
-    /// Whether to make changes that leave work for the folder.
-    converts: bool,
-    converted: bool,
+    outcome: Outcome,
 }
 
 impl Branches {
-    /// Whether it made selections or merged blocks, after which the function should be copied. The loops stay as they
-    /// are, but `shape` does not follow the other changes.
-    pub fn run(&mut self, function: &mut Function, shape: &Shape, usage: &Usage, converts: bool) -> bool {
+    /// The loops stay as they are, but `shape` and `usage` do not follow the other changes.
+    pub fn run(&mut self, function: &mut Function, shape: &Shape, usage: &Usage) -> Outcome {
         self.entries.clear();
         self.entries.extend(function.block_ids().map(|block| shape.cfg.predecessors(block).len() as u32));
         self.only_passes.clear();
@@ -45,16 +52,16 @@ impl Branches {
             uses == 0 || jumps && function.terminator_args(block).filter(is_param).count() == uses as usize
         }));
         let Self { entries, only_passes } = self;
-        let mut pass = Pass { function, shape, usage, entries, only_passes, converts, converted: false };
+        let mut pass = Pass { function, shape, usage, entries, only_passes, outcome: Outcome::Unchanged };
         for &block in shape.order().iter().rev() {
             while pass.entries[block] > 0 || block == Block::ENTRY {
                 let skipped = pass.skip_empty_target(block, 0) | pass.skip_empty_target(block, 1);
-                if !(pass.converts && pass.convert(block) || skipped) {
+                if !(pass.convert(block) || skipped) {
                     break;
                 }
             }
         }
-        pass.converted
+        pass.outcome
     }
 }
 
@@ -76,8 +83,7 @@ impl Pass<'_> {
             return false;
         }
         let passed = self.function.list(onward.args);
-        let would_meet = terminator.successors().any(|target| target == onward.target);
-        if !self.only_passes[edge.target] || would_meet && !self.converts {
+        if !self.only_passes[edge.target] {
             return false;
         }
         let given = self.function.list(edge.args);
@@ -88,6 +94,7 @@ impl Pass<'_> {
         let args: SmallVec<[Value; 8]> = passed.iter().map(substitute).collect();
         terminator.edges_mut()[side] = Edge { target: onward.target, args: self.function.add_list(&args) };
         self.function.blocks[block].terminator = terminator;
+        self.outcome = self.outcome.max(Outcome::Shortened);
         self.entries[edge.target] -= 1;
         self.entries[onward.target] += u32::from(self.entries[edge.target] > 0);
         true
@@ -109,7 +116,9 @@ impl Pass<'_> {
             }
             _ => false,
         };
-        self.converted |= changed;
+        if changed {
+            self.outcome = Outcome::Converted;
+        }
         changed
     }
 
@@ -134,10 +143,7 @@ impl Pass<'_> {
         for (param, place) in
             std::mem::take(&mut function.blocks[edge.target].params).into_iter().zip(edge.args.range())
         {
-            // The folder sees through this selection between equals.
-            let always = function.add_value(Inst::new(Op::Const(1), Type::I1, &[]), function.pos);
-            function.insts[param] =
-                Inst::new(Op::Select, function.ty(param), &[always, function.pool[place], function.pool[place]]);
+            function.insts[param] = identity(function, function.pool[place]);
             function.blocks[block].insts.push(param);
         }
         if let Ok([into, from]) = function.blocks.get_disjoint_mut([block.index(), edge.target.index()]) {
@@ -149,7 +155,9 @@ impl Pass<'_> {
     fn merge(&mut self, block: Block, edge: Edge) -> bool {
         let target = &self.function.blocks[edge.target];
         if self.entries[edge.target] != 1 || self.shape.is_header(edge.target) || target.insts.len() > MERGE_LIMIT {
-            self.converted |= self.entries[edge.target] == 1;
+            if self.entries[edge.target] == 1 {
+                self.outcome = Outcome::Converted;
+            }
             return false;
         }
         let (terminator, end_pos) = (target.terminator, target.end_pos);

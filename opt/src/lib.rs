@@ -3,23 +3,31 @@
 mod alias;
 mod branches;
 mod calls;
+mod contract;
 mod copy;
 mod cost;
 mod finish;
 mod fold;
+mod hoist;
+mod indexed;
 mod irreducible;
 mod lists;
+mod merge;
 mod pipeline;
 mod promote;
+mod repair;
+mod rotate;
 mod shape;
+mod sink;
 mod ssa;
+mod thread;
 mod unroll;
 mod usage;
 
 use wavesmith_ir::{Pos, VerifyError};
 
 pub use pipeline::Optimizer;
-pub use unroll::{Decision, Remark};
+pub use unroll::{Decision, Gain, Remark};
 
 /// The most instructions, parameters and blocks that a kernel may have with every call inlined.
 pub const INLINED_SIZE_LIMIT: u64 = 2_000_000;

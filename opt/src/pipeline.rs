@@ -1,21 +1,29 @@
 //! The order of the passes.
 
-use wavesmith_ir::{FuncId, Function, Global, Module};
+use wavesmith_ir::{FuncId, Function, Global, Module, Space};
 
 use crate::alias::Aliases;
-use crate::branches::Branches;
+use crate::branches::{Branches, Outcome};
 use crate::calls::CallGraph;
+use crate::contract::Contractor;
 use crate::copy::{self, Source, Step};
 use crate::fold::{Folder, Mode, Workspace};
+use crate::hoist::Hoister;
+use crate::indexed::Indexer;
+use crate::merge::Merger;
 use crate::promote::Promoter;
+use crate::repair::Repair;
 use crate::shape::Shape;
+use crate::sink::Sinker;
 use crate::ssa::Ssa;
-use crate::unroll::TripCount;
+use crate::unroll::{GROWTH_LIMIT, TripCount, Unroller};
 use crate::usage::Usage;
-use crate::{Error, ErrorKind, OptLevel, Options, Remark, finish, irreducible};
+use crate::{Error, ErrorKind, OptLevel, Options, Remark, finish, irreducible, rotate, thread};
 
 /// A step that can expose more work for itself runs at most this often.
 const ROUND_LIMIT: usize = 4;
+/// How deep a nest of loops may be whose counts each depend on the loops around.
+const UNROLL_ROUND_LIMIT: usize = 8;
 
 /// Optimises modules, and keeps its buffers from one to the next.
 #[derive(Default)]
@@ -37,6 +45,13 @@ pub struct Optimizer {
     promoter: Promoter,
     aliases: Aliases,
     branches: Branches,
+    repair: Repair,
+    unroller: Unroller,
+    indexer: Indexer,
+    hoister: Hoister,
+    contractor: Contractor,
+    merger: Merger,
+    sinker: Sinker,
 }
 
 impl Optimizer {
@@ -49,18 +64,24 @@ impl Optimizer {
                 self.prepare(function, index, options.level);
             }
         }
-        let remarks = Vec::new();
+        if options.level == OptLevel::O2 {
+            module.globals.iter_mut().for_each(align_for_wide_accesses);
+        }
+        let mut remarks = Vec::new();
         let mut kernels = Vec::new();
         for id in module.kernels() {
             let is_optimized = options.level == OptLevel::O2;
             self.mode = Mode { simplify: is_optimized, expand: !is_optimized };
             self.inline(&module, id);
             if is_optimized {
-                self.improve(&module.globals);
+                self.improve(&module.globals, options.remarks.then_some(&mut remarks));
             }
             kernels.push(self.finish(&module.functions[id]));
         }
         module.functions = kernels;
+        // The copies of a loop mostly meet the same fate.
+        remarks.sort_unstable();
+        remarks.dedup();
         if options.check {
             wavesmith_ir::verify(&module).map_err(|error| Error { pos: error.pos, kind: ErrorKind::Invalid(error) })?;
         }
@@ -80,22 +101,28 @@ impl Optimizer {
         copy::write_steps(&self.shape, &mut self.function_steps[index]);
     }
 
-    fn improve(&mut self, globals: &[Global]) {
+    fn improve(&mut self, globals: &[Global], remarks: Option<&mut Vec<Remark>>) {
         self.promote(globals);
-        self.flatten_branches();
-        self.mode.expand = true;
-        self.copy(globals, &[]);
-        for _ in 0..ROUND_LIMIT {
-            self.flatten_branches();
-            if !self.is_untidy {
-                break;
-            }
-            self.copy(globals, &[]);
+        self.simplify_flow(globals);
+        if self.unroll(globals, remarks) {
+            self.simplify_flow(globals);
         }
-        self.branches.run(&mut self.kernel, &self.shape, &self.usage, false);
-        self.shape.compute(&self.kernel);
-        self.aliases.compute(&self.kernel, &self.shape);
-        self.aliases.mark_unwritten(&mut self.kernel, &self.shape);
+        if self.indexer.run(&mut self.kernel, &self.shape) {
+            self.promoter.run(&mut self.kernel, &self.shape, &mut self.ssa);
+            self.copy(globals);
+        }
+        rotate::rotate_loops(&mut self.kernel, &self.shape, &mut self.repair);
+        self.repair.finish(&mut self.kernel, &mut self.shape, &mut self.ssa);
+        self.mode.expand = true;
+        self.copy(globals);
+        if self.shape.has_loops() {
+            self.aliases.compute(&self.kernel, &self.shape);
+            if self.hoister.run(&mut self.kernel, &self.shape, &mut self.usage, &self.aliases) {
+                self.copy(globals);
+            }
+        }
+        self.settle(globals);
+        self.arrange();
     }
 
     fn promote(&mut self, globals: &[Global]) {
@@ -103,13 +130,83 @@ impl Optimizer {
             if !self.promoter.run(&mut self.kernel, &self.shape, &mut self.ssa) {
                 break;
             }
-            self.copy(globals, &[]);
+            self.copy(globals);
         }
     }
 
+    fn simplify_flow(&mut self, globals: &[Global]) {
+        if self.shape.order().len() == 1 {
+            return;
+        }
+        for _ in 0..ROUND_LIMIT {
+            thread::thread_jumps(&mut self.kernel, &self.shape, &mut self.repair);
+            if !self.repair.finish(&mut self.kernel, &mut self.shape, &mut self.ssa) {
+                break;
+            }
+            self.copy(globals);
+        }
+        self.flatten_branches();
+        if self.is_untidy && self.shape.has_loops() {
+            self.copy(globals);
+        }
+    }
+
+    /// Whether any loop was unrolled. Each round can make the counts of further loops known.
+    fn unroll(&mut self, globals: &[Global], mut remarks: Option<&mut Vec<Remark>>) -> bool {
+        let (mut allowance, mut rounds) = (GROWTH_LIMIT, 0);
+        loop {
+            let unrolls = self.unroller.choose(&self.kernel, &self.shape, &self.usage, &mut allowance);
+            remarks.iter_mut().for_each(|remarks| remarks.extend(self.unroller.remarks()));
+            if !unrolls {
+                return rounds > 0;
+            }
+            let has_other_exits = |(id, trips): (usize, &Option<TripCount>)| {
+                trips.is_some_and(|trips| trips.has_other_exits(&self.kernel, &self.shape, id))
+            };
+            let closed: Vec<bool> = self.unroller.chosen.iter().enumerate().map(has_other_exits).collect();
+            if closed.contains(&true) {
+                self.repair.close_loops(&mut self.kernel, &self.shape, &self.usage, &mut self.ssa, &closed);
+            }
+            self.copy(globals);
+            self.promote(globals);
+            rounds += 1;
+            if rounds == UNROLL_ROUND_LIMIT {
+                allowance = 0;
+            }
+        }
+    }
+
+    /// Brings the control flow into its final form.
+    fn settle(&mut self, globals: &[Global]) {
+        for _ in 0..ROUND_LIMIT {
+            self.flatten_branches();
+            if !self.is_untidy {
+                break;
+            }
+            self.copy(globals);
+        }
+    }
+
+    /// The passes whose work a copy would undo.
+    fn arrange(&mut self) {
+        let Self { kernel, shape, usage, aliases, .. } = self;
+        aliases.compute(kernel, shape);
+        aliases.mark_unwritten(kernel, shape);
+        if self.contractor.run(kernel, shape, usage) | self.merger.run(kernel, shape, aliases) {
+            usage.remove_dead(kernel, shape);
+        }
+        self.sinker.run(kernel, shape, usage);
+    }
+
     fn flatten_branches(&mut self) {
-        self.is_untidy |= self.branches.run(&mut self.kernel, &self.shape, &self.usage, true);
-        self.shape.compute(&self.kernel);
+        let outcome = self.branches.run(&mut self.kernel, &self.shape, &self.usage);
+        self.is_untidy |= outcome == Outcome::Converted;
+        if outcome != Outcome::Unchanged {
+            self.shape.compute(&self.kernel);
+        }
+        if outcome == Outcome::Shortened {
+            self.usage.remove_dead(&mut self.kernel, &self.shape);
+        }
     }
 
     fn inline(&mut self, module: &Module, kernel: FuncId) {
@@ -123,8 +220,8 @@ impl Optimizer {
         self.adopt_copy();
     }
 
-    /// Needs `shape`, but not `usage`.
-    fn copy(&mut self, globals: &[Global], unrolled: &[Option<TripCount>]) {
+    /// Also unrolls the loops that the unroller has chosen. Needs `shape`, but not `usage`.
+    fn copy(&mut self, globals: &[Global]) {
         copy::write_steps(&self.shape, &mut self.kernel_steps);
         self.aliases.compute(&self.kernel, &self.shape);
         let source = Source {
@@ -132,10 +229,11 @@ impl Optimizer {
             steps: std::slice::from_ref(&self.kernel_steps),
             kernel: FuncId(0),
             aliases: Some(&self.aliases),
-            unrolled,
+            unrolled: &self.unroller.chosen,
         };
         let out = Folder::new(&mut self.workspace, globals, self.mode, &self.kernel);
         self.is_untidy = copy::copy(source, out, &mut self.tables);
+        self.unroller.chosen.clear();
         self.adopt_copy();
     }
 
@@ -150,5 +248,13 @@ impl Optimizer {
         let mut kernel = Function { name: original.name.clone(), ..self.kernel.clone() };
         finish::renumber_blocks(&mut kernel, &self.shape);
         kernel
+    }
+}
+
+/// A wide access to shared memory needs an aligned address. This alignment divides the size, so it adds no padding
+/// where the best aligned variables come first.
+fn align_for_wide_accesses(global: &mut Global) {
+    if global.space == Space::Shared {
+        global.align = global.align.max(1 << (global.size | 16).trailing_zeros());
     }
 }

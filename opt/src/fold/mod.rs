@@ -16,6 +16,7 @@ use wavesmith_ir::analysis::Bits;
 use wavesmith_ir::{Block, BlockData, Emit, Flags, Function, Global, Inst, Op, Pos, Space, Type, Value};
 
 use self::address::Anchors;
+pub use self::compare::compare_offsets;
 use self::memory::Memory;
 use self::table::Table;
 
@@ -376,4 +377,10 @@ impl Emit for Folder<'_> {
 /// Whether pointers into a space have 32 bits.
 const fn is_small(space: Space) -> bool {
     matches!(space, Space::Shared | Space::Private)
+}
+
+/// An instruction that gives `value` and that the next copy removes. It lets a pass replace a value in place.
+pub fn identity(function: &mut Function, value: Value) -> Inst {
+    let always = function.add_value(Inst::new(Op::Const(1), Type::I1, &[]), function.pos);
+    Inst::new(Op::Select, function.ty(value), &[always, value, value])
 }
