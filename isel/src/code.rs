@@ -2,7 +2,8 @@
 
 use rustc_hash::FxHashMap;
 use wavesmith_isa::{
-    Block, Class, Format, Inst, Opcode, Operand, OperandType, Program, Props, Reg, Target, Temp, Waitcnt,
+    Block, Class, Form, Format, Inst, Opcode, Operand, OperandType, Program, Props, Reg, Sdwa, Select, Target, Temp,
+    Waitcnt,
 };
 
 use crate::word::{Pair, Source, Word};
@@ -218,6 +219,9 @@ impl Code {
         for (index, (source, &operand_type)) in sources.iter().zip(&info.srcs).enumerate() {
             inst.modifiers.neg |= u8::from(source.neg) << index;
             inst.modifiers.abs |= u8::from(source.abs) << index;
+            if source.high {
+                read_high_half(&mut inst, index);
+            }
             let words = source.part(operand_type);
             let is_scalar = on_bus.is_some_and(|user| sources[user].part(info.srcs[user]) == words);
             inst.srcs[index] = match source.constant(operand_type) {
@@ -279,10 +283,24 @@ fn copy_recipe(class: Class, words: &[Word]) -> Option<Recipe> {
     }
 }
 
+/// Every instruction on `f16` has one of the two ways.
+fn read_high_half(inst: &mut Inst, index: usize) {
+    if inst.opcode.info().has(Props::OP_SEL) {
+        inst.modifiers.op_sel |= 1 << index;
+        return;
+    }
+    let mut sdwa = match inst.form {
+        Form::Sdwa(sdwa) => sdwa,
+        _ => Sdwa { dst: Select::Dword, dst_unused: 0, srcs: [Select::Dword; 2], sext: 0 },
+    };
+    sdwa.srcs[index] = Select::Word1;
+    inst.form = Form::Sdwa(sdwa);
+}
+
 /// Only the short encodings have room for a literal, as their first source.
 fn takes_literal(opcode: Opcode, defs: &[Operand], sources: &[Source], index: usize) -> bool {
     let info = opcode.info();
-    let is_short = sources.iter().all(|source| !source.neg && !source.abs)
+    let is_short = sources.iter().all(|source| !source.neg && !source.abs && !source.high)
         && defs.get(1).is_none_or(|&carry| carry == Reg::VCC.into());
     match info.format {
         Format::Vop1 => is_short,

@@ -106,6 +106,7 @@ impl Selector {
             steering: &mut self.steering,
             locations: &mut self.locations,
             block: Block::ENTRY,
+            unpaired: Vec::new(),
         };
         selection.select_kernel()?;
 

@@ -11,6 +11,7 @@ use crate::abi::Abi;
 use crate::arithmetic::Shift;
 use crate::code::Code;
 use crate::flow::{Layout, Plan, Steering, Uniformity};
+use crate::ops::Unpaired;
 use crate::word::{Fill, Location, Pair, Word};
 use crate::{Error, ErrorKind};
 
@@ -27,12 +28,14 @@ pub(crate) struct Selection<'a> {
     pub steering: &'a mut Steering,
     pub locations: &'a mut Vec<Location>,
     pub block: Block,
+    pub unpaired: Vec<Unpaired>,
 }
 
 impl Selection<'_> {
     pub fn select_kernel(&mut self) -> Result<(), Error> {
         for (place, &block) in (0..).zip(self.layout.order()) {
             self.block = block;
+            self.unpaired.clear();
             self.code.begin_scope(place, self.layout.scope_end(block), self.layout.loops.headed_by(block).is_some());
             if block == Block::ENTRY {
                 self.read_inputs();
@@ -158,9 +161,9 @@ impl Selection<'_> {
         }
     }
 
-    /// The instruction behind a value, if folding it into its one user saves a vector instruction.
+    /// The instruction behind a value, if folding it into its one user saves an instruction.
     pub fn foldable(&self, value: Value) -> Option<&'_ Inst> {
         let is_own = self.use_counts[value] == 1 && self.uniformity.home(value) == self.block;
-        (is_own && self.locations[value].words[0].is_vector()).then(|| &self.function.insts[value])
+        is_own.then(|| &self.function.insts[value])
     }
 }

@@ -75,6 +75,8 @@ pub(crate) struct Source {
     pub words: Pair,
     pub neg: bool,
     pub abs: bool,
+    /// A 16-bit operand is in the upper half of its word.
+    pub high: bool,
 }
 
 impl Source {
@@ -109,7 +111,7 @@ impl Source {
 
 impl From<Pair> for Source {
     fn from(words: Pair) -> Self {
-        Self { words, neg: false, abs: false }
+        Self { words, neg: false, abs: false, high: false }
     }
 }
 

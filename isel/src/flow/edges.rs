@@ -6,7 +6,7 @@ use wavesmith_isa::{Block as MachineBlock, Class, Inst, Operand, Reg, Temp};
 
 use super::layout::END;
 use super::{Layout, Plan};
-use crate::ops::Lanes;
+use crate::ops::{Lanes, half_of};
 use crate::selection::Selection;
 use crate::word::{Location, Word};
 
@@ -76,11 +76,15 @@ impl Selection<'_> {
             self.steering.block.wave_successors.push(stop.body);
             self.end_machine_block();
         }
-        for &param in &self.function.blocks[self.block].params {
+        let params = &self.function.blocks[self.block].params;
+        for &param in params {
             let Some(variable) = self.steering.variables[param] else { continue };
             let own = self.code.temp(variable.class, variable.size);
             self.code.emit(COPY, &[own.into()], &[variable.into()]);
             self.define(param, Word::pair(own).into());
+        }
+        for (low, high) in self.half_partners(params) {
+            self.define(params[high], half_of(self.location(params[low]).words[0], true));
         }
     }
 
@@ -221,8 +225,9 @@ impl Selection<'_> {
     /// before it arrives. So no edge needs a block of its own.
     fn pass_arguments(&mut self, edge: Edge) {
         let params = &self.function.blocks[edge.target].params;
-        for (&param, &arg) in params.iter().zip(self.function.list(edge.args)) {
-            if self.use_counts[param] == 0 {
+        let (args, partners) = (self.function.list(edge.args), self.half_partners(params));
+        for (index, (&param, &arg)) in params.iter().zip(args).enumerate() {
+            if self.use_counts[param] == 0 || partners.binary_search_by_key(&index, |pair| pair.1).is_ok() {
                 continue;
             }
             let ty = self.function.ty(param);
@@ -239,6 +244,9 @@ impl Selection<'_> {
             self.steering.needs_lanes[self.code.program.blocks.len()] |= is_scalar;
             if ty == Type::I1 {
                 self.copy_mask(variable, self.location(arg));
+            } else if let Ok(pair) = partners.binary_search_by_key(&index, |pair| pair.0) {
+                let both = self.pack_halves(arg, args[partners[pair].1]);
+                self.code.copy(variable, &[both]);
             } else if self.function.op(arg) == Op::Undef {
                 self.code.emit(UNDEF, &[variable.into()], &[]);
             } else {

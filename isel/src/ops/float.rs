@@ -57,7 +57,11 @@ impl Selection<'_> {
             match inst.op {
                 Op::FNeg => neg ^= !abs,
                 Op::FAbs => abs = true,
-                _ => return Source { words: self.pair(value), neg, abs },
+                _ => {
+                    let Location { words, shift, .. } = self.location(value);
+                    let words = if shift == 16 { words } else { self.pair(value) };
+                    return Source { words, neg, abs, high: shift == 16 };
+                }
             }
             value = inst.args[0];
         }
@@ -71,7 +75,8 @@ impl Selection<'_> {
             let args = self.function.args(value);
             let mut sources = [Word::ZERO.into(); 3];
             sources.iter_mut().zip(args).for_each(|(source, &arg)| *source = self.float_source(arg));
-            return Some(self.code.compute(opcode, &sources[..args.len()]).into());
+            let paired = self.pair_halves(value, sources);
+            return Some(paired.unwrap_or_else(|| self.code.compute(opcode, &sources[..args.len()]).into()));
         }
         let pair = match inst.op {
             Op::FNeg | Op::FAbs | Op::CopySign => self.change_sign(inst),

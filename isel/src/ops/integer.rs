@@ -108,8 +108,22 @@ impl Selection<'_> {
             (Op::And, Op::LShr) | (Op::AShr, Op::Shl) => return self.bit_field(op, &inner, other),
             _ => return None,
         };
-        let words = [first, second, other].map(|arg| self.word(arg));
-        fit_one_instruction(&words).then(|| self.code.word(opcode, words))
+        if !self.word(feeder).is_vector() {
+            return None;
+        }
+        let [first, second] =
+            [first, second].map(|arg| if inner.op == Op::Mul { self.low_24_bits(arg) } else { self.word(arg) });
+        let words = [first, second, self.word(other)];
+        if fit_one_instruction(&words) {
+            return Some(self.code.word(opcode, words));
+        }
+        if opcode != V_ADD3_U32 {
+            return None;
+        }
+        // Two of the terms are scalar, and the scalar unit can add those.
+        let (vector, scalar) = if first.is_vector() { (first, second) } else { (second, first) };
+        let scalar = self.code.add(scalar, words[2]);
+        Some(self.code.add(vector, scalar))
     }
 
     fn bit_field(&mut self, op: Op, inner: &Inst, other: Value) -> Option<Word> {
@@ -122,6 +136,19 @@ impl Selection<'_> {
         };
         let word = self.word(inner.args[0]);
         (width > 0).then(|| self.code.field(word, start, width, op == Op::AShr))
+    }
+
+    /// A word whose low 24 bits are those of a value: it need not have been cut to them.
+    fn low_24_bits(&mut self, value: Value) -> Word {
+        let constant_of = |value: Value, op: Op| {
+            let inst = &self.function.insts[value];
+            let constant = (inst.op == op && inst.ty == Type::I32).then(|| self.function.constant(inst.args[1]))??;
+            Some((inst.args[0], constant))
+        };
+        let masked = constant_of(value, Op::And).filter(|&(_, mask)| !mask & 0xff_ffff == 0);
+        let raised = constant_of(value, Op::AShr).or_else(|| constant_of(value, Op::LShr)).filter(|&(_, by)| by == 8);
+        let extended = raised.and_then(|(raised, _)| constant_of(raised, Op::Shl)).filter(|&(_, by)| by == 8);
+        self.word(masked.or(extended).map_or(value, |(whole, _)| whole))
     }
 
     pub fn fit_24_bits(&self, values: [Value; 2], signed: bool) -> bool {
@@ -137,10 +164,11 @@ impl Selection<'_> {
     fn multiply(&mut self, left: Value, right: Value) -> Word {
         let words = [self.word(left), self.word(right)];
         if !all_scalar(&words) {
-            if self.fit_24_bits([left, right], false) {
-                return self.code.word(V_MUL_U32_U24, words);
-            } else if self.fit_24_bits([left, right], true) {
-                return self.code.word(V_MUL_I32_I24, words);
+            for (signed, opcode) in [(false, V_MUL_U32_U24), (true, V_MUL_I32_I24)] {
+                if self.fit_24_bits([left, right], signed) {
+                    let words = [self.low_24_bits(left), self.low_24_bits(right)];
+                    return self.code.word(opcode, words);
+                }
             }
         }
         self.code.mul(words[0], words[1])

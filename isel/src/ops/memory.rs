@@ -177,6 +177,9 @@ impl Selection<'_> {
             let word = self.pair(value)[(wanted.start % size / 4) as usize];
             return self.code.shift_by(Shift::Right, word, 8 * (wanted.start % size % 4));
         }
+        if let ([low, high], 2) = (values, size) {
+            return self.pack_halves(*low, *high);
+        }
         let first = self.location(values[0]).words[0];
         let in_place = |(index, &value): (u32, &Value)| {
             let location = self.location(value);

@@ -6,10 +6,12 @@ mod atomic;
 mod compare;
 mod convert;
 mod float;
+mod half;
 mod integer;
 mod lanes;
 mod mask;
 mod memory;
 mod wide_integer;
 
+pub(crate) use half::{Unpaired, half_of};
 pub(crate) use mask::Lanes;
