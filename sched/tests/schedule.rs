@@ -144,22 +144,24 @@ fn loads_rise_only_as_far_as_the_occupancy_allows() {
 
 #[test]
 fn a_matrix_product_whose_loads_come_first_gains_waves() {
-    let (side, depth) = (3, 16);
-    let mut text = String::from("max_group_size 256\nblock0:\n");
-    (0..2 * side * depth).for_each(|index| writeln!(text, "ds_read_b32 %v{}, %v0", 100 + index).unwrap());
-    for step in 0..depth {
-        for cell in 0..side * side {
+    let (side, depth, cells) = (3, 16, 9);
+    let by_steps: Vec<_> = (0..depth).flat_map(|step| (0..cells).map(move |cell| (step, cell))).collect();
+    let by_cells: Vec<_> = (0..cells).flat_map(|cell| (0..depth).map(move |step| (step, cell))).collect();
+    for products in [by_steps, by_cells] {
+        let mut text = String::from("max_group_size 256\nblock0:\n");
+        (0..2 * side * depth).for_each(|index| writeln!(text, "ds_read_b32 %v{}, %v0", 100 + index).unwrap());
+        for (step, cell) in products {
             let (row, column) = (100 + step * side + cell / side, 100 + (depth + step) * side + cell % side);
-            let sum = 1000 + step * side * side + cell;
-            let addend = if step == 0 { "0".to_owned() } else { format!("%v{}", sum - side * side) };
+            let sum = 1000 + step * cells + cell;
+            let addend = if step == 0 { "0".to_owned() } else { format!("%v{}", sum - cells) };
             writeln!(text, "v_fma_f32 %v{sum}, %v{row}, %v{column}, {addend}").unwrap();
         }
+        (0..cells)
+            .for_each(|cell| writeln!(text, "ds_write_b32 %v0, %v{}", 1000 + (depth - 1) * cells + cell).unwrap());
+        let (before, after) = scheduled(&text);
+        assert!(peak_vgprs(&before) > 96 && peak_vgprs(&after) <= 24, "{after}");
+        assert_eq!(observations(&before.blocks[0].insts), observations(&after.blocks[0].insts));
     }
-    (0..side * side)
-        .for_each(|cell| writeln!(text, "ds_write_b32 %v0, %v{}", 1000 + (depth - 1) * side * side + cell).unwrap());
-    let (before, after) = scheduled(&text);
-    assert!(peak_vgprs(&before) > 96 && peak_vgprs(&after) <= 24, "{after}");
-    assert_eq!(observations(&before.blocks[0].insts), observations(&after.blocks[0].insts));
 }
 
 #[test]

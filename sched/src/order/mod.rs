@@ -99,14 +99,14 @@ impl Order {
         with_margin(budget(info, target, waves))
     }
 
-    /// Tries ever lazier orders until the block fits the limit, and keeps the best.
+    /// Tries other orders until the block fits the limit, and keeps the best.
     fn sink(&mut self, index: usize, limit: Pressure) {
         let block = &mut self.blocks[index];
         let over = block.peak - limit;
         let cost = |registers: Pressure| {
             registers.vgprs * i32::from(over.vgprs > 0) * VGPR_WORTH + registers.sgprs * i32::from(over.sgprs > 0)
         };
-        for laziness in [Laziness::Operands, Laziness::Growth, Laziness::All] {
+        for laziness in [Laziness::Operands, Laziness::Growth, Laziness::InStep, Laziness::All] {
             if excess(block.peak, limit.max(block.start)) == 0 {
                 return;
             }

@@ -1,5 +1,6 @@
 //! Lower pressure, by putting instructions off until something needs them.
 
+use std::cmp::Reverse;
 use std::ops::Range;
 
 use super::graph::{Graph, Kind};
@@ -13,6 +14,9 @@ pub enum Laziness {
     Operands,
     /// Whatever takes more registers than it frees.
     Growth,
+    /// Like `Operands`, with all chains of arithmetic advancing in step. It suits chains that share their operands
+    /// but were written one after another.
+    InStep,
     /// Whatever has a result, which suits independent chains that were written interleaved.
     All,
 }
@@ -25,6 +29,8 @@ struct State {
     is_loaded: bool,
     /// The longest chain of nodes that were put off and lead to it.
     depth: u32,
+    /// The longest chain of nodes that use it.
+    height: u32,
 }
 
 #[derive(Debug, Default)]
@@ -34,6 +40,8 @@ pub struct Sinker {
     states: Vec<State>,
     first: u32,
     stack: Vec<u32>,
+    /// The nodes between two pinned ones, in the order of their turns.
+    turns: Vec<u32>,
 }
 
 impl Sinker {
@@ -43,22 +51,44 @@ impl Sinker {
         self.states.clear();
         self.states.resize(nodes.len(), State::default());
         self.first = nodes.start;
-        let mut region = nodes.start;
-        for node in nodes.clone() {
-            if graph.nodes[node as usize].kind == Kind::Pinned {
-                (region..=node).for_each(|node| self.place(graph, node));
-                region = node + 1;
-            } else if !self.can_wait(graph, node, laziness, &cost) {
-                self.place(graph, node);
+        let mut turns = std::mem::take(&mut self.turns);
+        let mut start = nodes.start;
+        while start < nodes.end {
+            let pinned = (start..nodes.end).find(|&node| graph.nodes[node as usize].kind == Kind::Pinned);
+            let end = pinned.unwrap_or(nodes.end);
+            turns.clear();
+            turns.extend(start..end);
+            if laziness == Laziness::InStep {
+                self.measure_heights(graph, start..end);
+                turns.sort_unstable_by_key(|&node| (Reverse(self.state(node).height), node));
             }
+            for &node in &turns {
+                if !self.can_wait(graph, node, laziness, &cost) {
+                    self.place(graph, node);
+                }
+            }
+            (start..end).chain(pinned).for_each(|node| self.place(graph, node));
+            start = end + 1;
         }
-        (region..nodes.end).for_each(|node| self.place(graph, node));
+        self.turns = turns;
         self.order.iter().for_each(|&node| graph.take_back(node));
     }
 
     #[inline]
     fn state(&self, node: u32) -> State {
         self.states[(node - self.first) as usize]
+    }
+
+    /// Constraints add no height, so that a row of stores doesn't stagger the chains that lead to them.
+    fn measure_heights(&mut self, graph: &Graph, nodes: Range<u32>) {
+        for node in nodes.rev() {
+            let height = self.state(node).height;
+            let sources = graph.sources(node).map(|source| (source, height + 1));
+            for (other, least) in sources.chain(graph.constraints(node).map(|earlier| (earlier, height))) {
+                let state = &mut self.states[(other - self.first) as usize];
+                state.height = state.height.max(least);
+            }
+        }
     }
 
     fn can_wait(&mut self, graph: &Graph, node: u32, laziness: Laziness, cost: impl Fn(Pressure) -> i32) -> bool {
@@ -74,7 +104,8 @@ impl Sinker {
         }
         let is_loaded = is_load || loaded_source.is_some();
         self.states[(node - self.first) as usize] = State { depth, is_loaded, ..State::default() };
-        if results == Pressure::ZERO || laziness == Laziness::Operands && combines_loads && !is_load {
+        let keeps_arithmetic = matches!(laziness, Laziness::Operands | Laziness::InStep);
+        if results == Pressure::ZERO || keeps_arithmetic && combines_loads && !is_load {
             return false;
         }
         let freed = cost(graph.frees(node, |source| self.state(source).is_placed));
@@ -99,7 +130,7 @@ impl Sinker {
             stack.extend(
                 graph.sources(node).chain(graph.constraints(node)).filter(|&other| !self.state(other).is_placed),
             );
-            stack[below..].sort_unstable_by_key(|&other| (self.state(other).depth, std::cmp::Reverse(other)));
+            stack[below..].sort_unstable_by_key(|&other| (self.state(other).depth, Reverse(other)));
         }
         self.stack = stack;
     }
