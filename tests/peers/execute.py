@@ -1,0 +1,199 @@
+#!/usr/bin/env python3
+"""Run the corpus on made-up inputs: LLVM's code, ours at -O2 and -O0, and the interpreter must agree.
+
+A launch is kept if LLVM's code finishes, changes a buffer and gives the same bytes under other noise, and if the
+interpreter finds the result defined. Our compiler has no say in that. Results agree bit for bit, but for those that
+the interpreter traces to a contraction or an approximate operation: they may differ by TOLERANCE, relative to the
+value plus the typical size of the results in its buffer.
+"""
+
+import argparse
+import json
+import os
+import statistics
+import sys
+import tempfile
+from concurrent.futures import ProcessPoolExecutor
+from dataclasses import asdict, dataclass, field
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+from launching import FAULT, Outcome, link_with_llvm, run, tool
+from made_up import Array, Launch, make_launch, read_signature
+
+ATTEMPTS = 60
+LAUNCHES = 2
+STEP_LIMIT = ["--step-limit", "300000"]
+EMULATED = ["--on", "gfx900", "--counts", "json"]
+# By the size of a float in bytes.
+TOLERANCE = {2: 2e-2, 4: 1e-4, 8: 1e-12}
+# The bits of a word that `--doubts` writes.
+OPEN_BITS, APPROXIMATE = 0xFF, 0x100
+
+
+@dataclass
+class Result:
+    outcome: Outcome
+    buffers: dict[int, Array]
+
+
+@dataclass
+class Report:
+    kernel: str
+    launches: int = 0
+    exact: bool = True
+    failures: list[str] = field(default_factory=list)
+    last_refusal: str = ""
+    ours: dict[str, int] = field(default_factory=dict)
+    llvm: dict[str, int] = field(default_factory=dict)
+
+
+def same_bytes(first: dict[int, Array], second: dict[int, Array]) -> bool:
+    return first.keys() == second.keys() and all(first[n].tobytes() == second[n].tobytes() for n in first)
+
+
+def wrong_elements(got: Array, expected: Array, doubts: Array) -> Array:
+    """`doubts` has a word for each byte."""
+    differing_bits = (got.view(np.uint8) ^ expected.view(np.uint8)) & ~doubts & OPEN_BITS
+    wrong = np.asarray(differing_bits.reshape(-1, got.itemsize).any(axis=1))
+    if got.dtype.kind != "f":
+        return wrong
+    approximate = (doubts & APPROXIMATE).reshape(-1, got.itemsize).any(axis=1)
+    sizes = np.abs(expected[approximate & np.isfinite(expected)].astype(float))
+    tolerance = TOLERANCE[got.itemsize]
+    floor = tolerance * float(np.median(sizes)) if sizes.size else 0.0
+    with np.errstate(invalid="ignore"):
+        close = np.isclose(got.astype(float), expected.astype(float), rtol=tolerance, atol=floor, equal_nan=True)
+    return np.where(approximate | np.isnan(expected), ~close, wrong)
+
+
+def difference(result: Result, reference: Result, doubts: Array) -> str | None:
+    if result.outcome.status != 0:
+        return result.outcome.message
+    for (number, expected), buffer_doubts in zip(reference.buffers.items(), doubts, strict=True):
+        got = result.buffers[number]
+        if (wrong := np.flatnonzero(wrong_elements(got, expected, buffer_doubts))).size:
+            first = wrong[0]
+            return f"out{number}[{first}] is {got[first]}, the interpreter has {expected[first]} ({wrong.size} differ)"
+    return None
+
+
+class Kernel:
+    def __init__(self, binary: Path, source: Path, work: Path) -> None:
+        self.binary, self.source, self.work = binary, source, work
+        optimised = tool("opt-22", "-O2", "-S", source)
+        self.signature = read_signature(source.read_text(), optimised.decode())
+        self.llvm_object = link_with_llvm(optimised, work / "llvm.hsaco")
+        self.report = Report(source.stem)
+
+    def run(self, file: Path, launch: Launch, options: list[str]) -> Result:
+        outcome = run(self.binary, file, [*options, *launch.words], self.work)
+        saved = launch.buffers if outcome.status == 0 else {}
+        return Result(outcome, {number: np.load(self.work / f"out{number}.npy") for number in saved})
+
+    def llvm_disagrees_with_itself(self, launch: Launch, llvm: Result, doubts: Array) -> bool:
+        """It does if the launch has a race, or if rounding decides which way it goes."""
+        unfused = tool("opt-22", "-passes=always-inline,sroa", self.source)
+        plain = link_with_llvm(unfused, self.work / "plain.hsaco", "-O0")
+        result = self.run(plain, launch, [*EMULATED, "--approximate"])
+        return result.outcome.status == 0 and difference(result, llvm, doubts) is not None
+
+    def try_launch(self, attempt: int) -> str | None:
+        """Returns why the launch is no use, or None."""
+        launch = make_launch(self.signature, attempt, self.work)
+        llvm = self.run(self.llvm_object, launch, [*EMULATED, *STEP_LIMIT])
+        if llvm.outcome.status != 0:
+            if not any(cause in llvm.outcome.message for cause in EXCUSES):
+                self.report.failures.append(f"attempt {attempt}, LLVM: {llvm.outcome.message}")
+            return llvm.outcome.message
+        if same_bytes(llvm.buffers, launch.buffers):
+            return "it changes nothing"
+        if not same_bytes(llvm.buffers, self.run(self.llvm_object, launch, [*EMULATED, "--seed", "1"]).buffers):
+            return "it reads memory that is not set"
+
+        reference = self.run(self.source, launch, ["--doubts", "doubts.npy"])
+        if reference.outcome.status == FAULT:
+            return f"interpreter: {reference.outcome.message}"
+        if reference.outcome.status != 0:
+            self.report.failures.append(f"attempt {attempt}, interpreter: {reference.outcome.message}")
+            return None
+        doubts = np.load(self.work / "doubts.npy").reshape(len(launch.buffers), -1)
+        pairs = zip(launch.buffers.values(), reference.buffers.values(), doubts, strict=True)
+        if not any(wrong_elements(before, after, doubt).any() for before, after, doubt in pairs):
+            return "all that it changes is left open"
+        if difference(llvm, reference, doubts) and self.llvm_disagrees_with_itself(launch, llvm, doubts):
+            return "LLVM's code gives other results at -O0"
+        self.judge(attempt, launch, llvm, reference, doubts)
+        return None
+
+    def judge(self, attempt: int, launch: Launch, llvm: Result, reference: Result, doubts: Array) -> None:
+        report = self.report
+        ours = {level: self.run(self.source, launch, [*EMULATED, level]) for level in ["-O2", "-O0"]}
+        for name, result in {"LLVM": llvm, **ours}.items():
+            if problem := difference(result, reference, doubts):
+                report.failures.append(f"attempt {attempt}, {name}: {problem}")
+        report.launches += 1
+        report.exact &= not doubts.any()
+        for totals, result in [(report.llvm, llvm), (report.ours, ours["-O2"])]:
+            for name, count in result.outcome.counts.items():
+                totals[name] = totals.get(name, 0) + count
+
+
+# The faults that senseless inputs cause. Any other fault in LLVM's code is a mistake of the emulator's.
+EXCUSES = ["out of bounds", "step limit", "never met", "negative base", "a vector store wrote", "is outstanding"]
+
+
+def check(binary: Path, source: Path) -> Report:
+    with tempfile.TemporaryDirectory() as work:
+        kernel = Kernel(binary, source, Path(work))
+        for attempt in range(ATTEMPTS):
+            kernel.report.last_refusal = kernel.try_launch(attempt) or kernel.report.last_refusal
+            if kernel.report.launches == LAUNCHES or kernel.report.failures:
+                break
+        return kernel.report
+
+
+def print_ratios(agreed: list[Report]) -> None:
+    for name in ["instructions", "issue_cycles", "cycles"]:
+        ratios = sorted(((report.ours[name] / report.llvm[name], report.kernel) for report in agreed), reverse=True)
+        print(f"{name}, ours over LLVM's: {statistics.geometric_mean(ratio for ratio, _ in ratios):.3f}")
+        for ratio, kernel in ratios[:5]:
+            print(f"    {ratio:.2f} {kernel}")
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("binary", type=Path)
+    parser.add_argument("corpus", type=Path)
+    parser.add_argument("--only", default="", help="take the kernels whose file name holds this text")
+    parser.add_argument("--min-kernels", type=int, default=30, help="fail if fewer kernels run and agree")
+    parser.add_argument("--json", type=Path, help="write each kernel's counts to this file")
+    parser.add_argument("--save", type=int, metavar="ATTEMPT", help="write one launch to the current folder instead")
+    args = parser.parse_args()
+    sources = sorted(args.corpus.resolve().glob(f"*{args.only}*.ll"))
+    if args.save is not None:
+        kernel = Kernel(args.binary, sources[0], Path.cwd())
+        print(args.binary, "run", sources[0], *make_launch(kernel.signature, args.save, Path.cwd()).words)
+        return 0
+
+    with ProcessPoolExecutor(os.cpu_count()) as pool:
+        reports = list(pool.map(partial(check, args.binary.resolve()), sources))
+    if args.json:
+        args.json.write_text(json.dumps([asdict(report) for report in reports], indent=1))
+    for report in reports:
+        for failure in report.failures:
+            print(f"FAIL {report.kernel}: {failure}")
+        if not report.launches and not report.failures:
+            print(f"no launch found for {report.kernel}; the last: {report.last_refusal}")
+    agreed = [report for report in reports if report.launches and not report.failures]
+    failed = sum(bool(report.failures) for report in reports)
+    exact = sum(report.exact for report in agreed)
+    print(f"{len(agreed)} of {len(reports)} kernels ran and agreed ({exact} with no result left open), {failed} failed")
+    if agreed:
+        print_ratios(agreed)
+    return int(failed > 0 or len(agreed) < args.min_kernels)
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -1,0 +1,39 @@
+"""What the checks that execute kernels share: LLVM's code objects, and calls of `wavesmith run`."""
+
+import json
+import subprocess
+from dataclasses import dataclass
+from pathlib import Path
+
+FAULT = 3
+
+
+def tool(*command: str | Path, stdin: bytes | None = None) -> bytes:
+    done = subprocess.run(command, input=stdin, capture_output=True, check=False)
+    if done.returncode != 0:
+        raise RuntimeError(f"{command[0]} failed: {done.stderr.decode(errors='replace')[:500]}")
+    return done.stdout
+
+
+def link_with_llvm(module: bytes, output: Path, *llc_options: str) -> Path:
+    """Compiles LLVM IR for gfx900 with llc, and links it into a code object."""
+    relocatable = output.with_suffix(".o")
+    target = ["-mtriple=amdgcn-amd-amdhsa", "-mcpu=gfx900"]
+    tool("llc-22", *target, *llc_options, "-filetype=obj", "-o", relocatable, stdin=module)
+    tool("ld.lld-22", "--threads=1", "-shared", relocatable, "-o", output)
+    return output
+
+
+@dataclass
+class Outcome:
+    status: int
+    message: str
+    counts: dict[str, int]
+
+
+def run(binary: Path, file: Path, words: list[str], folder: Path) -> Outcome:
+    """Runs `wavesmith run` in a folder. The counts are empty unless `--counts json` is among the words."""
+    command = [str(binary), "run", str(file), *words]
+    done = subprocess.run(command, cwd=folder, capture_output=True, text=True, timeout=300, check=False)
+    message = done.stderr.strip().partition("\n")[0]
+    return Outcome(done.returncode, message, json.loads(done.stdout) if done.stdout else {})
