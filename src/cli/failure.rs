@@ -9,6 +9,8 @@ use annotate_snippets::{Group, Level, Renderer};
 pub enum Status {
     Rejected = 1,
     Usage = 2,
+    /// A kernel went wrong under `run`.
+    Fault = 3,
     /// A fault in wavesmith itself: the status that a panic has.
     Internal = 101,
 }

@@ -5,13 +5,14 @@ mod failure;
 mod options;
 mod output;
 mod plan;
+mod run;
 mod source;
 mod workers;
 
 use std::ffi::OsString;
 use std::process::ExitCode;
 
-use clap::Parser;
+use clap::{Parser, Subcommand};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -29,11 +30,24 @@ Exit status: 0 done, 1 input rejected, 2 wrong command line, 3 kernel fault unde
 struct Cli {
     #[command(flatten)]
     compile: compile::Arguments,
+
+    #[command(subcommand)]
+    command: Option<Command>,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Execute a kernel in the reference interpreter or the GPU emulator
+    Run(run::Arguments),
 }
 
 pub fn main() -> ExitCode {
     let cli = Cli::parse_from(expand_targets(std::env::args_os()));
-    match compile::run(&cli.compile) {
+    let outcome = match &cli.command {
+        Some(Command::Run(arguments)) => run::run(arguments),
+        None => compile::run(&cli.compile),
+    };
+    match outcome {
         Ok(()) => ExitCode::SUCCESS,
         Err(failure) => ExitCode::from(failure.report() as u8),
     }

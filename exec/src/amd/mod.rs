@@ -29,8 +29,3 @@ pub fn run(
     let (image, kernel) = load::load(code_object, kernel)?;
     dispatch::run(image, &kernel, launch, arguments)
 }
-
-/// The target that a code object is for.
-pub fn target(code_object: &[u8]) -> Result<wavesmith_isa::Target, Error> {
-    Ok(load::target(code_object)?)
-}

@@ -38,7 +38,7 @@ fn require(condition: bool, reason: &str) -> Result<(), Rejection> {
     if condition { Ok(()) } else { Err(invalid(reason)) }
 }
 
-pub fn target(file: &[u8]) -> Result<Target, Rejection> {
+fn target(file: &[u8]) -> Result<Target, Rejection> {
     let header = Header::parse(file).map_err(|_| invalid("it is not a 64-bit ELF file"))?;
     let is_amd = header.e_machine(ENDIAN) == elf::EM_AMDGPU && header.e_ident.os_abi == HSA_ABI;
     require(is_amd, "it is not for an AMD GPU under HSA")?;

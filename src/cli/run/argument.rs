@@ -1,0 +1,144 @@
+//! A kernel's arguments, as they are written on the command line.
+
+use std::io;
+use std::path::{Path, PathBuf};
+use std::str::FromStr;
+
+use wavesmith::ir::{Type, float};
+
+use super::array::{Array, SIZE_LIMIT};
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Written {
+    Bytes(Vec<u8>),
+    In(PathBuf),
+    Out { path: PathBuf, element: Element, length: u64 },
+    InOut(PathBuf, PathBuf),
+    Shared(u32),
+    Null,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Element {
+    Signed(Type),
+    Unsigned(Type),
+    Float(Type),
+}
+
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    #[error("expected TYPE:VALUE, bytes:HEX, in:FILE, out:FILE:TYPE:LENGTH, inout:FILE:FILE, shared:BYTES or null")]
+    Form,
+    #[error("`{0}` is not one of the types i8, i16, i32, i64, u8, u16, u32, u64, f16, f32 and f64")]
+    Type(String),
+    #[error("`{0}` is not a number that fits here")]
+    Number(String),
+    #[error("expected two hexadecimal digits for each byte")]
+    Hex,
+    #[error("a buffer may have at most {SIZE_LIMIT} bytes")]
+    Size,
+}
+
+impl Written {
+    /// Where the buffer is saved.
+    pub fn output(&self) -> Option<&Path> {
+        match self {
+            Self::Out { path, .. } | Self::InOut(_, path) => Some(path),
+            _ => None,
+        }
+    }
+}
+
+impl FromStr for Written {
+    type Err = Error;
+
+    fn from_str(text: &str) -> Result<Self, Error> {
+        let path = |text: &str| if text.is_empty() { Err(Error::Form) } else { Ok(PathBuf::from(text)) };
+        match text.split_once(':') {
+            None if text == "null" => Ok(Self::Null),
+            None => Err(Error::Form),
+            Some(("bytes", digits)) => hex_bytes(digits).map(Self::Bytes).ok_or(Error::Hex),
+            Some(("shared", size)) => Ok(Self::Shared(number(size)?)),
+            Some(("in", file)) => Ok(Self::In(path(file)?)),
+            Some(("inout", files)) => {
+                // A colon that follows the extension is the separator, whatever other colons the names hold.
+                let colon = files.find(".npy:").map(|at| at + ".npy".len()).or(files.find(':')).ok_or(Error::Form)?;
+                Ok(Self::InOut(path(&files[..colon])?, path(&files[colon + 1..])?))
+            }
+            Some(("out", rest)) => {
+                let (rest, length) = rest.rsplit_once(':').ok_or(Error::Form)?;
+                let (file, element) = rest.rsplit_once(':').ok_or(Error::Form)?;
+                let (element, length): (Element, u64) = (element.parse()?, number(length)?);
+                if length > SIZE_LIMIT / u64::from(element.ty().bytes()) {
+                    return Err(Error::Size);
+                }
+                Ok(Self::Out { path: path(file)?, element, length })
+            }
+            Some((element, value)) => element.parse::<Element>()?.bytes_of(value).map(Self::Bytes),
+        }
+    }
+}
+
+fn number<T: FromStr>(text: &str) -> Result<T, Error> {
+    text.parse().map_err(|_| Error::Number(text.to_owned()))
+}
+
+fn hex_bytes(digits: &str) -> Option<Vec<u8>> {
+    let value = |digit| char::from(digit).to_digit(16);
+    let (pairs, []) = digits.as_bytes().as_chunks() else { return None };
+    pairs.iter().map(|&[high, low]| Some((value(high)? << 4 | value(low)?) as u8)).collect()
+}
+
+impl FromStr for Element {
+    type Err = Error;
+
+    fn from_str(name: &str) -> Result<Self, Error> {
+        let integer = |bits: &str| bits.parse().ok().filter(|&bits| bits >= 8).and_then(Type::int);
+        let element = match name.split_at_checked(1) {
+            Some(("i", bits)) => integer(bits).map(Self::Signed),
+            Some(("u", bits)) => integer(bits).map(Self::Unsigned),
+            Some(("f", "16")) => Some(Self::Float(Type::F16)),
+            Some(("f", "32")) => Some(Self::Float(Type::F32)),
+            Some(("f", "64")) => Some(Self::Float(Type::F64)),
+            _ => None,
+        };
+        element.ok_or_else(|| Error::Type(name.to_owned()))
+    }
+}
+
+impl Element {
+    fn ty(self) -> Type {
+        let (Self::Signed(ty) | Self::Unsigned(ty) | Self::Float(ty)) = self;
+        ty
+    }
+
+    fn bytes_of(self, text: &str) -> Result<Vec<u8>, Error> {
+        let bits = match (self, text.strip_prefix("0x")) {
+            (Self::Float(Type::F32), _) => Some(number::<f32>(text)?.to_bits().into()),
+            (Self::Float(ty), _) => Some(float::from_f64(ty, number(text)?)),
+            (_, Some(digits)) => u64::from_str_radix(digits, 16).ok().filter(|&bits| bits <= self.ty().mask()),
+            (Self::Unsigned(ty), None) => Some(number(text)?).filter(|&bits| bits <= ty.mask()),
+            (Self::Signed(ty), None) => {
+                Some(number::<i64>(text)? as u64).filter(|&bits| ty.signed(bits) == bits as i64)
+            }
+        };
+        let bits = bits.ok_or_else(|| Error::Number(text.to_owned()))?;
+        Ok(bits.to_le_bytes()[..self.ty().bytes() as usize].to_vec())
+    }
+
+    pub fn zeros(self, length: u64) -> io::Result<Array> {
+        match self {
+            Self::Signed(Type::I8) => Array::zeros::<i8>(length),
+            Self::Signed(Type::I16) => Array::zeros::<i16>(length),
+            Self::Signed(Type::I32) => Array::zeros::<i32>(length),
+            Self::Signed(_) => Array::zeros::<i64>(length),
+            Self::Unsigned(Type::I8) => Array::zeros::<u8>(length),
+            Self::Unsigned(Type::I16) => Array::zeros::<u16>(length),
+            Self::Unsigned(Type::I32) => Array::zeros::<u32>(length),
+            Self::Unsigned(_) => Array::zeros::<u64>(length),
+            Self::Float(Type::F16) => Array::zeros::<npyz::half::f16>(length),
+            Self::Float(Type::F32) => Array::zeros::<f32>(length),
+            Self::Float(_) => Array::zeros::<f64>(length),
+        }
+    }
+}
