@@ -190,23 +190,15 @@ impl<'a> Scanner<'a> {
         Ok(())
     }
 
-    /// Skips to the first token on a later line, outside brackets.
+    /// Skips to the first token on a later line, unless brackets or punctuation show that the statement goes on there.
     pub fn skip_statement(&mut self) -> Result<()> {
-        let line = self.line();
-        let count = |wanted: &[u8]| line.iter().fold(0_u32, |sum, byte| sum + u32::from(wanted.contains(byte)));
-        if count(b"([{") == count(b")]}") && memchr(b';', line).is_none() {
-            self.advance(line.len());
-            return Ok(());
-        }
-        let mut line_end = self.at + line.len();
-        while self.at < line_end {
-            let opens = matches!(self.peek(), b'(' | b'[' | b'{');
+        loop {
+            let goes_on = matches!(self.peek(), b',' | b'=');
             self.skip()?;
-            if opens && self.at > line_end && !self.starts_line() {
-                line_end = self.at + self.line().len();
+            if self.is_done() || (!goes_on && self.starts_line() && !b"{[(<>,#".contains(&self.peek())) {
+                return Ok(());
             }
         }
-        Ok(())
     }
 
     /// Skips a statement whose last token is a closing brace, which as a rule ends its line.

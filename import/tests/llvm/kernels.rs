@@ -1,0 +1,76 @@
+//! Kernels' parameters and attributes, and what is left out of a module.
+
+use wavesmith_exec::{Argument, Launch, interp};
+use wavesmith_ir::{ArgumentKind, Kernel, text};
+
+use crate::{bytes, kernel, read};
+
+pub const SAMPLE: &str = include_str!("sample.ll");
+
+fn kernel_of(text: &str) -> Kernel {
+    read(text).functions.swap_remove(0).kernel.unwrap()
+}
+
+#[test]
+fn parameters_become_arguments() {
+    let kernel = kernel_of(
+        r#"define amdgpu_kernel void @k(i1 zeroext %flag, half %"h\C3\A9", <3 x float> %0, { i8, i64 } %1,
+             ptr addrspace(4) byref([3 x i16]) align 32 %2, ptr addrspace(4) byref(<3 x i16>) %3,
+             ptr addrspace(1) noalias captures(none) %4, ptr addrspace(4) %5, ptr addrspace(3) align 16 %6) { ret void }"#,
+    );
+    let expected = [
+        ArgumentKind::Scalar,
+        ArgumentKind::Scalar,
+        ArgumentKind::Bytes { size: 16, align: 16 },
+        ArgumentKind::Bytes { size: 16, align: 8 },
+        ArgumentKind::Bytes { size: 6, align: 32 },
+        ArgumentKind::Bytes { size: 8, align: 8 },
+        ArgumentKind::Buffer { no_alias: true },
+        ArgumentKind::Buffer { no_alias: false },
+        ArgumentKind::Shared { align: 16 },
+    ];
+    assert_eq!(kernel.arguments.iter().map(|argument| argument.kind).collect::<Vec<_>>(), expected);
+    assert_eq!(kernel.arguments[..3].iter().map(|argument| &argument.name).collect::<Vec<_>>(), ["flag", "hé", ""]);
+    assert_eq!((kernel.group_size, kernel.max_group_size, kernel.whole_groups), (None, 1024, false));
+}
+
+#[test]
+fn the_sample_has_its_attributes_and_its_values() {
+    let kernel = kernel_of(SAMPLE);
+    assert_eq!((kernel.group_size, kernel.max_group_size, kernel.whole_groups), (Some([2, 1, 1]), 64, true));
+    assert_eq!(kernel.arguments.iter().map(|argument| &argument.name).collect::<Vec<_>>(), ["out", "pair", "scale"]);
+
+    let by_value = |words: &[u32]| Argument::Bytes(bytes(words));
+    let mut arguments = [Argument::Buffer(bytes(&[0; 3])), by_value(&[3, 2.0_f32.to_bits()]), by_value(&[10, 100])];
+    interp::run(&read(SAMPLE), None, &Launch::linear(1, 2), &mut arguments).unwrap();
+    assert_eq!(arguments[0], Argument::Buffer(bytes(&[1400, 140, 2])));
+}
+
+#[test]
+fn the_way_a_file_is_saved_changes_nothing() {
+    let expected = text::print(&read(SAMPLE));
+    let variants = [
+        SAMPLE.replace('\n', "\r\n"),
+        format!("\u{feff}{SAMPLE}"),
+        SAMPLE.replace("  ", "\t").replace(", ", " ,\t"),
+        SAMPLE.replace('\n', "  \n\n    "),
+        SAMPLE.replace('\n', " ; é } \" {\n"),
+        SAMPLE.replace(", ", ",\n"),
+        SAMPLE.trim_end().to_owned(),
+    ];
+    for variant in variants {
+        assert_eq!(text::print(&read(&variant)), expected, "{variant}");
+    }
+}
+
+#[test]
+fn only_what_kernels_reach_is_read() {
+    let rest = r#"define void @unused(ptr %generic) { call void asm "}", ""() ret void }
+        define void @used() { ret void }
+        define amdgpu_kernel void @"second kernel"() { call void @used() ret void }"#;
+    let module = read(&kernel("call void @used()", rest));
+    assert_eq!(
+        module.functions.iter().map(|function| &function.name).collect::<Vec<_>>(),
+        ["k", "second kernel", "used"]
+    );
+}

@@ -1,0 +1,192 @@
+//! Layout, variables, transfers and atomics.
+
+use wavesmith_ir::{Atomic, AtomicOp, Flags, Op, Ordering, Scope};
+
+use crate::{instructions, kernel, read, run, run_on};
+
+#[test]
+fn sizes_and_alignments_are_llvms() {
+    let layouts = [
+        ("i1", 1, 1),
+        ("half", 2, 2),
+        ("i64", 8, 8),
+        ("i96", 16, 8),
+        ("i128", 16, 8),
+        ("ptr addrspace(3)", 4, 4),
+        ("<3 x i8>", 4, 4),
+        ("<3 x float>", 16, 16),
+        ("<5 x i32>", 32, 32),
+        ("<16 x double>", 128, 128),
+        ("<4 x i1>", 1, 1),
+        ("[3 x <3 x i16>]", 24, 8),
+        ("{ i8, i64, i16 }", 24, 8),
+        ("<{ i8, i64 }>", 9, 1),
+        ("{}", 0, 1),
+    ];
+    for (ty, size, align) in layouts {
+        let body = format!(
+            "store <2 x i32> <i32 ptrtoint (ptr addrspace(5) getelementptr ({ty}, ptr addrspace(5) null, i32 1) to i32),
+               i32 ptrtoint (ptr addrspace(5) getelementptr ({{ i8, {ty} }}, ptr addrspace(5) null, i32 0, i32 1) to i32)>,
+               ptr addrspace(1) %p"
+        );
+        assert_eq!(run(&body, "", &[0, 0]), [size, align], "{ty}");
+    }
+}
+
+#[test]
+fn indices_are_signed() {
+    let body = "%back = load i8, ptr addrspace(1) %p
+        %end = getelementptr i32, ptr addrspace(1) %p, i64 6
+        %at = getelementptr { i32, [2 x i16] }, ptr addrspace(1) %end, i8 %back, i32 1, i8 -1
+        store i16 7, ptr addrspace(1) %at";
+    assert_eq!(run(body, "", &[0xfe, 0, 0, 0]), [0xfe, 0, 0x7_0000, 0]);
+}
+
+#[test]
+fn variables_have_their_initial_values() {
+    let rest = r#"@unused = global ptr @table
+        @table = internal unnamed_addr addrspace(4) constant { i8, [2 x <3 x i16>], [3 x i8], float, [100 x i32] }
+          { i8 -1, [2 x <3 x i16>] [<3 x i16> splat (i16 2), <3 x i16> zeroinitializer], [3 x i8] c"a\0A\\",
+            float 1.0, [100 x i32] zeroinitializer }, section ".rodata", align 64, !note !{}"#;
+    let module = read(&kernel("%x = load i8, ptr addrspace(4) @table", rest));
+    let [table] = module.globals.as_slice() else { panic!("only the table is reached") };
+    assert_eq!((table.size, table.align), (432, 64));
+    assert_eq!(table.init, *b"\xff\0\0\0\0\0\0\0\x02\0\x02\0\x02\0\0\0\0\0\0\0\0\0\0\0a\n\\\0\0\0\x80\x3f");
+}
+
+#[test]
+fn null_is_zero_unless_cast_from_the_generic_null() {
+    let body = "store <2 x ptr addrspace(3)> <ptr addrspace(3) null, ptr addrspace(3) addrspacecast (ptr null to ptr addrspace(3))>, ptr addrspace(1) %p";
+    assert_eq!(run(body, "", &[5, 5]), [0, u32::MAX]);
+}
+
+#[test]
+fn a_byval_parameter_is_a_copy() {
+    let rest = "define i32 @bump(ptr addrspace(5) byval(i32) %own) {
+          %old = load i32, ptr addrspace(5) %own
+          store i32 0, ptr addrspace(5) %own
+          ret i32 %old
+        }";
+    let body = "%slot = alloca i32, i32 1, addrspace(5)
+        store i32 21, ptr addrspace(5) %slot
+        %seen = call i32 @bump(ptr addrspace(5) byval(i32) %slot)
+        %kept = load i32, ptr addrspace(5) %slot
+        %sum = add i32 %seen, %kept
+        store i32 %sum, ptr addrspace(1) %p";
+    assert_eq!(run(body, rest, &[0]), [42]);
+}
+
+/// Runs `call` on `%to`, `%from` and `LENGTH`, which is constant and then variable.
+fn check_transfer(call: &str, to: usize, from: usize, reference: impl Fn(&mut [u8], usize)) {
+    for length in [0, 1, 2, 3, 7, 16, 63, 64, 65, 255, 256, 257, 270, 400] {
+        for (align, written) in
+            [1, 2, 4].into_iter().flat_map(|align| [(align, length.to_string()), (align, "%n".into())])
+        {
+            let call = call.replace("LENGTH", &written).replace("PTR", &format!("ptr addrspace(1) align {align}"));
+            let body = format!(
+                "%n = load i64, ptr addrspace(1) %p
+                 %byte = trunc i64 %n to i8
+                 %to = getelementptr i8, ptr addrspace(1) %p, i32 {}
+                 %from = getelementptr i8, ptr addrspace(1) %p, i32 {}
+                 call void {call}",
+                to + 8,
+                from + 8
+            );
+            let mut expected: Vec<u8> =
+                (length as u64).to_le_bytes().into_iter().chain((0..900).map(|n| (n % 251) as u8)).collect();
+            let found = run_on(&read(&kernel(&body, "")), 1, expected.clone());
+            reference(&mut expected[8..], length);
+            assert_eq!(found, expected, "{call}");
+        }
+    }
+}
+
+#[test]
+fn copies_moves_and_fills() {
+    for (name, to, from) in [("memcpy", 0, 448), ("memmove", 4, 0), ("memmove", 0, 4)] {
+        let call = format!("@llvm.{name}.p1.p1.i64(PTR %to, PTR %from, i64 LENGTH, i1 false)");
+        check_transfer(&call, to, from, |bytes, length| bytes.copy_within(from..from + length, to));
+    }
+    check_transfer("@llvm.memset.p1.i64(PTR %to, i8 -86, i64 LENGTH, i1 true)", 4, 0, |bytes, length| {
+        bytes[4..][..length].fill(0xaa)
+    });
+    check_transfer("@llvm.memset.p1.i64(PTR %to, i8 %byte, i64 LENGTH, i1 false)", 4, 0, |bytes, length| {
+        bytes[4..][..length].fill(length as u8);
+    });
+}
+
+#[test]
+fn a_long_copy_crosses_address_spaces() {
+    let body = "%slot = alloca [75 x i32], align 4, addrspace(5)
+        call void @llvm.memcpy.p5.p1.i64(ptr addrspace(5) align 4 %slot, ptr addrspace(1) align 4 %p, i64 300, i1 false)
+        %to = getelementptr i32, ptr addrspace(1) %p, i32 1
+        call void @llvm.memmove.p1.p5.i32(ptr addrspace(1) align 4 %to, ptr addrspace(5) align 4 %slot, i32 300, i1 false)";
+    let input: Vec<u32> = (100..176).collect();
+    assert_eq!(run(body, "", &input)[1..], input[..75]);
+}
+
+#[test]
+fn each_piece_of_an_access_has_its_own_alignment() {
+    let body = "%x = load volatile { i16, i32, [2 x i64] }, ptr addrspace(1) %p, align 32, !amdgpu.noclobber !{}";
+    let describe = |inst: &wavesmith_ir::Inst| match inst.op {
+        Op::Load(access) if inst.flags == Flags::VOLATILE | Flags::UNWRITTEN => {
+            (access.offset, access.align, access.count)
+        }
+        _ => panic!("{inst:?}"),
+    };
+    let pieces: Vec<_> = instructions(&read(&kernel(body, ""))).iter().map(describe).collect();
+    assert_eq!(pieces, [(0, 32, 1), (4, 4, 1), (8, 8, 2)]);
+}
+
+#[test]
+fn atomics_give_the_old_value() {
+    let minus = |value: i32| value as u32;
+    let cases = [
+        ("xchg", 6, 6),
+        ("add", 6, 11),
+        ("sub", 6, minus(-1)),
+        ("and", 6, 4),
+        ("or", 6, 7),
+        ("xor", 6, 3),
+        ("min", -6, minus(-6)),
+        ("max", -6, 5),
+        ("umin", -6, 5),
+        ("umax", -6, minus(-6)),
+        ("uinc_wrap", 5, 0),
+        ("udec_wrap", 3, 3),
+    ];
+    let keep = "%q = getelementptr i32, ptr addrspace(1) %p, i32 1\n";
+    for (name, operand, new) in cases {
+        let body = format!(
+            "{keep}%old = atomicrmw {name} ptr addrspace(1) %p, i32 {operand} monotonic\nstore i32 %old, ptr addrspace(1) %q"
+        );
+        assert_eq!(run(&body, "", &[5, 0]), [new, 5], "{name}");
+    }
+    let body = format!(
+        "{keep}%old = atomicrmw fsub ptr addrspace(1) %p, float 1.5 seq_cst\nstore atomic float %old, ptr addrspace(1) %q release, align 4"
+    );
+    assert_eq!(run(&body, "", &[2.0_f32.to_bits(), 0]), [0.5, 2.0].map(f32::to_bits));
+    let body = format!(
+        "{keep}%r = cmpxchg weak ptr addrspace(1) %p, i32 5, i32 9 monotonic monotonic\nstore {{ i32, i1 }} %r, ptr addrspace(1) %q"
+    );
+    assert_eq!(run(&body, "", &[5, 0, 0]), [9, 5, 1]);
+    assert_eq!(run(&body, "", &[4, 0, 0]), [4, 4, 0]);
+}
+
+#[test]
+fn scopes_and_orderings_never_weaken() {
+    let body = r#"fence syncscope("workgroup-one-as") acquire, !mmra !{}
+        fence syncscope("singlethread") release
+        fence seq_cst
+        %x = load atomic i32, ptr addrspace(1) %p syncscope("one-as") unordered, align 4
+        %y = cmpxchg ptr addrspace(1) %p, i32 0, i32 1 syncscope("agent") release acquire"#;
+    let ops: Vec<_> = instructions(&read(&kernel(body, ""))).iter().map(|inst| inst.op).collect();
+    let expected = [
+        Op::Fence(Ordering::Acquire, Scope::Workgroup),
+        Op::Fence(Ordering::Release, Scope::Wave),
+        Op::Fence(Ordering::SeqCst, Scope::System),
+        Op::Atomic(Atomic { op: AtomicOp::Load, ordering: Ordering::Relaxed, scope: Scope::System }),
+        Op::Atomic(Atomic { op: AtomicOp::CompareSwap, ordering: Ordering::AcqRel, scope: Scope::Device }),
+    ];
+    assert_eq!(ops[..5], expected);
+}

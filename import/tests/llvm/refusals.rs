@@ -1,0 +1,97 @@
+//! What is refused, with which words, and where.
+
+use wavesmith_import::{ErrorKind, llvm};
+
+use crate::kernel;
+
+/// The `^` in `text` marks the place that the error must have.
+#[track_caller]
+fn refuses(text: &str, words: &str) {
+    let Err(error) = llvm::read(&text.replace('^', "")) else { panic!("accepted: {text}") };
+    assert!(error.to_string().contains(words), "{error}");
+    assert_eq!(Some(error.pos().0 as usize), text.find('^'), "{error}");
+}
+
+#[track_caller]
+fn refuses_body(body: &str, words: &str) {
+    refuses(&kernel(body, ""), words);
+}
+
+#[test]
+fn unsupported_types() {
+    refuses_body("%x = addrspacecast ptr addrspace(1) %p to ^ptr", "the generic address space");
+    refuses_body("^%x = alloca i32", "the generic address space");
+    refuses_body("%x = load ^ptr addrspace(7), ptr addrspace(1) %p", "address space 7 is not supported");
+    refuses_body("%x = load ^i24, ptr addrspace(1) %p", "`i24` is not supported");
+    refuses_body("^%x = add i128 1, 2", "arithmetic on `i128` is not supported");
+    refuses_body("%x = load <2 x ^bfloat>, ptr addrspace(1) %p", "`bfloat` is not supported");
+    refuses_body("%x = load ^<vscale x 2 x i32>, ptr addrspace(1) %p", "scalable");
+}
+
+#[test]
+fn unsupported_instructions() {
+    refuses_body("%x = ^frem float 1.0, 2.0", "`frem` is not supported");
+    refuses_body(r#"call void ^asm "s_nop 0", ""()"#, "inline assembly");
+    refuses_body("call void ^%p()", "indirect call");
+    refuses_body("%x = call float ^@llvm.sin.f32(float 1.0)", "`@llvm.sin.f32` is not supported");
+    refuses_body("call void ^@k(ptr addrspace(1) %p)", "a call to the kernel `@k`");
+    refuses_body("%x = atomicrmw ^nand ptr addrspace(1) %p, i32 1 seq_cst", "`nand`");
+    refuses_body("^%x = atomicrmw add ptr addrspace(1) %p, i8 1 seq_cst", "atomic access to `i8`");
+    refuses_body("^%x = atomicrmw add ptr addrspace(1) %p, i64 1 seq_cst, align 4", "unaligned");
+    refuses_body("^%x = addrspacecast ptr addrspace(1) %p to ptr addrspace(3)", "not supported");
+    refuses_body("^%x = getelementptr i8, ptr addrspace(1) %p, <2 x i32> zeroinitializer", "on vectors");
+    refuses_body("%n = load i32, ptr addrspace(1) %p\n^%x = alloca i32, i32 %n, addrspace(5)", "not constant");
+    refuses_body("br label %next\nnext:\n^%x = alloca i32, addrspace(5)", "outside the entry block");
+}
+
+#[test]
+fn unsupported_modules() {
+    refuses(r#"target triple = ^"nvptx64-nvidia-cuda""#, "nvptx64-nvidia-cuda");
+    refuses(r#"target triple = ^"amdgcn-mesa-mesa3d""#, "amdgcn-mesa-mesa3d");
+    refuses(r#"^module asm "s_nop 0""#, "inline assembly");
+    refuses(&kernel("call void ^@f()", "declare void @f()"), "`@f` is not defined");
+    let with_variable = |space, definition| kernel(&format!("%x = load i8, ptr addrspace({space}) @v"), definition);
+    refuses(&with_variable(3, "^@v = external addrspace(3) global [0 x i8]"), "external variable `@v`");
+    refuses(&with_variable(3, "@v = addrspace(3) global i8 ^0"), "initial value for shared memory");
+    refuses(&with_variable(1, "@v = addrspace(1) global ptr addrspace(1) ^@v"), "an address");
+    refuses(&with_variable(4, "@v = addrspace(4) ^externally_initialized constant i8 0"), "externally_initialized");
+    let with_attribute =
+        |attribute, body| format!("define amdgpu_kernel void @k() {attribute} {{\n{body}\nret void\n}}");
+    refuses(&with_attribute(r#"^"denormal-fp-math-f32"="preserve-sign,preserve-sign""#, ""), "preserve-sign");
+    refuses(&with_attribute(r#"^"amdgpu-flat-work-group-size"="1,2048""#, ""), "up to 1024");
+    refuses(&with_attribute("^#3", ""), "`#3` is not defined");
+    let ballot = "%x = call i32 ^@llvm.amdgcn.ballot.i32(i1 true)";
+    refuses(&with_attribute(r#""target-features"="+dpp,+wavefrontsize32""#, ballot), "waves of 32 lanes");
+    let old = "!llvm.module.flags = !{!0}\n!0 = !{i32 1, !\"amdhsa_code_object_version\", i32 400}";
+    refuses(&kernel("%x = call ptr addrspace(4) ^@llvm.amdgcn.implicitarg.ptr()", old), "version below 5");
+    for text in ["", "; nothing", "define void @f() { ret void }"] {
+        assert_eq!(*llvm::read(text).unwrap_err().kind(), ErrorKind::NoKernel);
+    }
+}
+
+#[test]
+fn mistakes() {
+    refuses_body("%x = add i32 ^%y, 1", "`%y` is not defined");
+    refuses_body("br label ^%nowhere\nnext:", "`%nowhere` is not defined");
+    refuses_body("%x = add i32 1, 1\n^%x = add i32 1, 1", "`%x` is defined twice");
+    refuses_body("%x = add i32 ^%p, 1", "expected the type `i32`, found `ptr addrspace(1)`");
+    refuses_body("^%x = fadd i32 1, 1", "expected a float, found `i32`");
+    refuses_body("%x = add i8 1, ^256", "at most 8 bits");
+    refuses_body("%x = fadd float 1.0, ^0.1", "holds exactly");
+    refuses_body("%x = add i32 1 ^2", "expected `,`, found `2`");
+    refuses_body("%x = ^→", "found `→`");
+    refuses_body("^%x = zext i32 1 to i8", "cannot turn `i32` into `i8`");
+    refuses_body("^%x = extractvalue { i32 } zeroinitializer, 1", "has no member 1");
+    refuses_body("^%x = store i32 0, ptr addrspace(1) %p", "no result");
+    refuses_body("store i32 0, ptr addrspace(1) %p, align ^3", "a power of two");
+    refuses_body("^%x = call i32 @llvm.umin.i32(i32 1)", "wrong number of arguments");
+    refuses_body("^%x = bitcast i32 %x to i32", "in terms of itself");
+    refuses_body("%x = add i32 1, 1\n^next:", "to end the block");
+    refuses_body("entry:\n^br label %entry\nnext:", "entry block");
+    refuses_body("a:\nbr label %b\nb:\n^%x = phi i32 [ 0, %b ]", "one value for each block");
+    refuses_body("a:\nbr label %b\nb:\n^%x = phi i32 [ 0, %a ], [ 1, %a ]", "one value for each block");
+    refuses_body("^switch i8 0, label %a [ i8 -1, label %a i8 255, label %a ]\na:", "two cases for -1");
+    refuses(&kernel("call void ^@f(i32 0)", "define void @f(float %x) { ret void }"), "types in this call differ");
+    refuses(&kernel("", "define void ^@k() { ret void }"), "`@k` is defined twice");
+    refuses("define amdgpu_kernel void @k() ^{\n  ret void ; }", "never ends");
+}
