@@ -20,13 +20,13 @@ define protected amdgpu_kernel void @sample(ptr addrspace(1) noundef align 4 %0,
   %6 = call { float, i32 } @sum(ptr addrspace(5) noundef %4) convergent nounwind
   %7 = extractvalue { float, i32 } %6, 0
   %8 = fptosi float %7 to i32
-  %9 = load i8, ptr addrspace(4) @table, align 4, !tbaa !3, !invariant.load !3
+  %9 = load i8, ptr addrspace(4) @table, align 4, !tbaa !10, !invariant.load !3
   %10 = zext nneg i8 %9 to i32
   %11 = add nuw nsw i32 %8, %10
   %12 = extractelement <2 x i32> %2, i32 %5
   %13 = mul i32 %11, %12
   %14 = getelementptr inbounds nuw [2 x i32], ptr addrspace(3) @tile, i32 0, i32 %5
-  store i32 %13, ptr addrspace(3) %14, align 4, !tbaa !3
+  store i32 %13, ptr addrspace(3) %14, align 4, !tbaa !10
   call void @llvm.assume(i1 true) [ "align"(ptr addrspace(1) %0, i64 4) ]
   fence syncscope("workgroup") release
   call void @llvm.amdgcn.s.barrier()
@@ -38,7 +38,7 @@ define protected amdgpu_kernel void @sample(ptr addrspace(1) noundef align 4 %0,
 15:                                               ; preds = %3
   br label %16
 
-16:                                               ; preds = %15, %3
+16:                                               ; preds = %15 and %3
   %17 = phi ptr addrspace(3) [ getelementptr inbounds (i8, ptr addrspace(3) @tile, i32 4), %15 ], [ @tile, %3 ]
   %18 = load <1 x i32>, ptr addrspace(3) %17, align 4
   %19 = shufflevector <1 x i32> %18, <1 x i32> poison, <1 x i32> zeroinitializer
@@ -91,3 +91,6 @@ attributes #1 = { nounwind }
 !7 = !{i32 1, !"amdhsa_code_object_version", i32 600}
 !8 = !{i32 1, !"wchar_size", i32 4}
 !9 = distinct !DISubprogram(name: "sample", line: 1)
+!10 = !{!11, !11, i64 0}
+!11 = !{!"char", !12, i64 0}
+!12 = !{!"root"}

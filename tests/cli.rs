@@ -1,0 +1,278 @@
+//! The compile command, through the binary.
+#![cfg(feature = "cli")]
+
+use std::fs;
+use std::io::Write;
+use std::path::PathBuf;
+use std::process::{Command, Stdio};
+
+const SAXPY: &str = include_str!("../kernel.ir");
+
+const FILL: &str = r#"define amdgpu_kernel void @fill(ptr addrspace(1) %out, i32 %n) {
+entry:
+  br label %loop
+loop:
+  %i = phi i32 [ 0, %entry ], [ %next, %loop ]
+  call void @put(ptr addrspace(1) %out, i32 %i)
+  %next = add i32 %i, 1
+  %more = icmp ult i32 %next, %n
+  br i1 %more, label %loop, label %done
+done:
+  ret void
+}
+define void @put(ptr addrspace(1) %out, i32 %i) {
+  %at = getelementptr i32, ptr addrspace(1) %out, i32 %i
+  store i32 %i, ptr addrspace(1) %at
+  ret void
+}
+"#;
+
+const BAD: &str = "define amdgpu_kernel void @k() {\n  %x = add i32 %y, 1\n  ret void\n}\n";
+
+/// A working folder that starts with `saxpy.ir`, `fill.ll` and `bad.ll`.
+struct Folder(tempfile::TempDir);
+
+struct Outcome {
+    status: i32,
+    stdout: Vec<u8>,
+    stderr: String,
+}
+
+impl Folder {
+    fn new() -> Self {
+        let folder = Self(tempfile::tempdir().unwrap());
+        [("saxpy.ir", SAXPY), ("fill.ll", FILL), ("bad.ll", BAD)].iter().for_each(|(name, text)| folder.write(name, text));
+        folder
+    }
+
+    fn path(&self, name: &str) -> PathBuf {
+        self.0.path().join(name)
+    }
+
+    fn write(&self, name: &str, contents: impl AsRef<[u8]>) {
+        fs::write(self.path(name), contents).unwrap();
+    }
+
+    fn read(&self, name: &str) -> Vec<u8> {
+        fs::read(self.path(name)).unwrap()
+    }
+
+    fn list(&self, name: &str) -> Vec<String> {
+        let entries = fs::read_dir(self.path(name)).unwrap();
+        let mut names: Vec<_> = entries.map(|entry| entry.unwrap().file_name().into_string().unwrap()).collect();
+        names.sort();
+        names
+    }
+
+    fn command(&self, arguments: &str) -> Command {
+        let mut command = Command::new(env!("CARGO_BIN_EXE_wavesmith"));
+        command.args(arguments.split_whitespace()).current_dir(self.0.path()).env_remove("CLICOLOR_FORCE");
+        command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
+        command
+    }
+
+    fn pipe(&self, input: &str, arguments: &str) -> Outcome {
+        let mut child = self.command(arguments).spawn().unwrap();
+        child.stdin.take().unwrap().write_all(input.as_bytes()).unwrap();
+        let output = child.wait_with_output().unwrap();
+        Outcome { status: output.status.code().unwrap(), stdout: output.stdout, stderr: String::from_utf8(output.stderr).unwrap() }
+    }
+
+    fn run(&self, arguments: &str) -> Outcome {
+        self.pipe("", arguments)
+    }
+
+    /// The standard output of a run that succeeds and says nothing.
+    #[track_caller]
+    fn succeeds(&self, arguments: &str) -> Vec<u8> {
+        let outcome = self.run(arguments);
+        assert_eq!((outcome.status, outcome.stderr.as_str()), (0, ""), "{arguments}");
+        outcome.stdout
+    }
+
+    #[track_caller]
+    fn prints(&self, arguments: &str) -> String {
+        String::from_utf8(self.succeeds(arguments)).unwrap()
+    }
+
+    /// Checks that a run fails with these words, and makes no file.
+    #[track_caller]
+    fn fails(&self, arguments: &str, status: i32, words: &str) {
+        let before = self.list(".");
+        let outcome = self.run(arguments);
+        assert!(outcome.status == status && outcome.stderr.contains(words), "{arguments}: {}: {}", outcome.status, outcome.stderr);
+        assert_eq!((self.list("."), outcome.stdout), (before, Vec::new()), "{arguments}");
+    }
+}
+
+#[test]
+fn outputs_are_named_after_inputs() {
+    let folder = Folder::new();
+    fs::create_dir(folder.path("src")).unwrap();
+    folder.write("src/é.v2.LL", FILL);
+    folder.succeeds("--gfx900 saxpy.ir src/é.v2.LL");
+    assert!(folder.read("saxpy.hsaco").starts_with(b"\x7fELF"));
+    assert_eq!(folder.read("é.v2.hsaco"), folder.succeeds("--target gfx900 -o - fill.ll"));
+    folder.succeeds("--gfx900 -S --out-dir a/b saxpy.ir fill.ll");
+    folder.succeeds("--emit ir --out-dir a/b fill.ll");
+    assert_eq!(folder.list("a/b"), ["fill.ir", "fill.s", "saxpy.s"]);
+    assert_eq!(folder.read("a/b/fill.s"), folder.succeeds("--gfx900 --emit asm -o - fill.ll"));
+}
+
+#[test]
+fn options_reach_the_output() {
+    let folder = Folder::new();
+    let assembly = folder.prints("--gfx900:xnack- --code-object-version 4 --math builtin --check -S -o - saxpy.ir");
+    assert!(assembly.contains("gfx900:xnack-") && assembly.contains(".amdhsa_code_object_version 4"), "{assembly}");
+    assert!(folder.prints("--emit ir -O2 -O0 -o - fill.ll").contains("call"));
+    assert!(!folder.prints("--emit ir -O3 -o - fill.ll").contains("call"));
+    assert!(folder.succeeds("--gfx900 -S --emit obj -o - saxpy.ir").starts_with(b"\x7fELF"));
+}
+
+#[test]
+fn printed_ir_compiles_as_its_source_does() {
+    let folder = Folder::new();
+    let printed = folder.prints("--emit ir -O0 -o - fill.ll");
+    let piped = folder.pipe(&printed, "--gfx900 -S -x ir -");
+    assert_eq!((piped.status, piped.stdout), (0, folder.succeeds("--gfx900 -S -o - fill.ll")));
+}
+
+#[test]
+fn stats_are_json_and_match_the_assembly() {
+    let folder = Folder::new();
+    folder.write("q\".ll", FILL.replace("@fill", r#"@"a\22b""#));
+    let printed = folder.prints("--gfx900 -S --stats json saxpy.ir q\".ll");
+    let lines: Vec<serde_json::Value> = printed.lines().map(|line| serde_json::from_str(line).unwrap()).collect();
+    let [saxpy, quoted] = lines.as_slice() else { panic!("{printed}") };
+    assert_eq!([&quoted["file"], &quoted["kernel"], &quoted["target"]], ["q\".ll", "a\"b", "gfx900"]);
+    assert_eq!([&saxpy["lds_bytes"], &saxpy["scratch_bytes"], &saxpy["waves_per_simd"]], [0, 0, 10]);
+    let assembly = String::from_utf8(folder.read("saxpy.s")).unwrap();
+    let is_instruction = |line: &&str| ["s_", "v_", "global_"].iter().any(|start| line.trim_start().starts_with(start));
+    assert_eq!(saxpy["instructions"], assembly.lines().filter(is_instruction).count());
+    for class in ["vgpr", "sgpr"] {
+        let count = assembly.lines().find_map(|line| line.split_once(&format!(".{class}_count:"))).unwrap().1;
+        assert_eq!(count.trim(), saxpy[format!("{class}s")].to_string());
+    }
+}
+
+#[test]
+fn remarks_come_only_when_asked_for() {
+    let folder = Folder::new();
+    folder.succeeds("--gfx900 fill.ll");
+    let outcome = folder.run("--gfx900 --remarks fill.ll");
+    assert!(outcome.status == 0 && outcome.stderr.starts_with("fill.ll:4:1: remark: "), "{}", outcome.stderr);
+}
+
+#[test]
+fn an_error_shows_its_place() {
+    let folder = Folder::new();
+    let expected = "error: `%y` is not defined in this module\n --> bad.ll:2:16\n  |\n2 |   %x = add i32 %y, 1\n  |                ^^\n";
+    folder.fails("--gfx900 bad.ll", 1, expected);
+    folder.write("bad.ll", format!("\u{feff}{}", BAD.replace('\n', "\r\n")));
+    folder.fails("--gfx900 bad.ll", 1, expected);
+    folder.write("late.ll", BAD.replace("ret void", "%y = add i32 1, 1\n  ret void"));
+    folder.fails("--emit ir -O0 late.ll", 1, "late.ll:2:3");
+    folder.write("typo.ir", SAXPY.replace("= fma", "= fmx"));
+    folder.fails("--gfx900 typo.ir", 1, "%result = fmx %a");
+    folder.write("cut.ll", "define amdgpu_kernel void @k\n\n");
+    folder.fails("--gfx900 cut.ll", 1, "cut.ll:1:29");
+}
+
+#[test]
+fn unreadable_inputs_are_rejected() {
+    let folder = Folder::new();
+    folder.write("binary.ll", b"; fine\n\xff");
+    folder.write("empty.ll", "");
+    folder.write("empty.ir", "");
+    folder.fails("--gfx900 binary.ll", 1, "binary.ll:2: the file is not UTF-8");
+    folder.fails("--gfx900 empty.ll", 1, "no kernel");
+    folder.fails("--gfx900 empty.ir", 1, "no kernel");
+    folder.fails("--gfx900 missing.ll", 1, "missing.ll: ");
+    folder.fails("--gfx900 notes.txt", 1, "`-x`");
+    for (name, format) in [("a.bc", "LLVM bitcode"), ("a.spv", "SPIR-V"), ("a.hlo", "HLO"), ("a.mlir", "MLIR")] {
+        folder.fails(&format!("--gfx900 {name}"), 1, &format!("{format} is not supported"));
+    }
+    folder.fails("--gfx900 -o missing/a.hsaco saxpy.ir", 1, "cannot write missing/a.hsaco");
+}
+
+#[test]
+fn wrong_command_lines_have_status_two() {
+    let folder = Folder::new();
+    let cases = [
+        ("", "Usage"),
+        ("saxpy.ir", "no target"),
+        ("--gfx1100 saxpy.ir", "`gfx1100` is not supported"),
+        ("--sm_90 saxpy.ir", "`sm_90` is not supported"),
+        ("--gfx900 --gfx900:xnack+ saxpy.ir", "several targets"),
+        ("--gfx900 --emit bundle saxpy.ir", "`--emit bundle` is not supported"),
+        ("--gfx900 --math vendor saxpy.ir", "`--math vendor` is not supported"),
+        ("--gfx900 --math extern saxpy.ir", "`--math extern` is not supported"),
+        ("--gfx900 --ptx-version 8.0 saxpy.ir", "`--ptx-version` is not supported"),
+        ("--gfx900 --code-object-version 3 saxpy.ir", "4, 5 and 6"),
+        ("--gfx900 -j0 saxpy.ir", "--jobs"),
+        ("--gfx900 -o out saxpy.ir fill.ll", "--out-dir"),
+        ("--gfx900 -", "-x"),
+        ("--gfx900 --stats json -o - saxpy.ir", "standard output"),
+        ("--emit ir --stats json fill.ll", "--stats"),
+    ];
+    cases.iter().for_each(|(arguments, words)| folder.fails(arguments, 2, words));
+}
+
+#[test]
+fn one_bad_input_stops_no_other_on_any_number_of_threads() {
+    let folder = Folder::new();
+    let names: Vec<_> = (10..40).map(|number| format!("{number}.ll")).collect();
+    names.iter().enumerate().for_each(|(index, name)| folder.write(name, if index % 3 == 0 { BAD } else { FILL }));
+    let [one, many] = [1, 8].map(|jobs| folder.run(&format!("--gfx900 --stats json -j{jobs} --out-dir j{jobs} {}", names.join(" "))));
+    assert!(one.status == 1 && one.stderr.ends_with("error: 10 of 30 inputs failed\n"), "{}", one.stderr);
+    assert_eq!((one.status, one.stdout, one.stderr), (many.status, many.stdout, many.stderr));
+    assert_eq!((folder.list("j1").len(), folder.list("j1")), (20, folder.list("j8")));
+    assert!(folder.list("j8").iter().all(|name| folder.read(&format!("j8/{name}")) == folder.read("j1/11.hsaco")));
+}
+
+#[test]
+fn a_file_is_replaced_whole_or_left_alone() {
+    let folder = Folder::new();
+    let old = vec![7; 100_000];
+    folder.write("out", &old);
+    folder.fails("--gfx900 -o out bad.ll", 1, "%y");
+    assert_eq!(folder.read("out"), old);
+    folder.succeeds("--gfx900 -o out saxpy.ir");
+    assert_eq!(folder.read("out"), folder.succeeds("--gfx900 -o - saxpy.ir"));
+    assert_eq!(folder.list("."), ["bad.ll", "fill.ll", "out", "saxpy.ir"]);
+}
+
+#[test]
+fn outputs_never_overwrite_inputs_or_each_other() {
+    let folder = Folder::new();
+    folder.write("saxpy.ll", FILL);
+    folder.fails("--emit ir saxpy.ir", 2, "overwrite the input saxpy.ir");
+    folder.fails("--gfx900 -o ./saxpy.ir saxpy.ir", 2, "overwrite the input saxpy.ir");
+    folder.fails("--gfx900 --out-dir build saxpy.ir saxpy.ll", 2, "would both be written");
+    folder.fails("--emit ir --out-dir new/.. saxpy.ir", 2, "overwrite the input saxpy.ir");
+    assert_eq!(folder.read("saxpy.ir"), SAXPY.as_bytes());
+}
+
+#[cfg(unix)]
+#[test]
+fn links_and_permissions_survive() {
+    use std::os::unix::fs::{PermissionsExt, symlink};
+    let folder = Folder::new();
+    symlink("saxpy.ir", folder.path("to-input")).unwrap();
+    folder.fails("--gfx900 -o to-input saxpy.ir", 2, "overwrite the input");
+    folder.write("real", "old");
+    fs::set_permissions(folder.path("real"), fs::Permissions::from_mode(0o640)).unwrap();
+    symlink("real", folder.path("link")).unwrap();
+    folder.succeeds("--gfx900 -o link saxpy.ir");
+    assert!(folder.path("link").is_symlink() && folder.read("real").starts_with(b"\x7fELF"));
+    assert_eq!(fs::metadata(folder.path("real")).unwrap().permissions().mode() & 0o777, 0o640);
+}
+
+#[test]
+fn a_closed_pipe_ends_quietly() {
+    let folder = Folder::new();
+    let (reader, writer) = std::io::pipe().unwrap();
+    drop(reader);
+    let output = folder.command("--gfx900 -S -o - saxpy.ir").stdout(writer).output().unwrap();
+    assert_eq!((output.status.code(), output.stderr), (Some(0), Vec::new()));
+}
