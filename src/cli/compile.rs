@@ -4,7 +4,7 @@ use std::io::IsTerminal;
 use std::num::NonZeroUsize;
 use std::panic::{self, AssertUnwindSafe};
 use std::path::PathBuf;
-use std::{fs, io, thread};
+use std::{io, thread};
 
 use clap::{Args, ValueEnum};
 use wavesmith::ir::{self, Module};
@@ -136,10 +136,6 @@ impl Arguments {
             if io::stdout().is_terminal() {
                 return Err(Failure::usage("a code object is not text; name a file with `-o`, or use `-S`"));
             }
-        }
-        if let Destination::Folder(folder) = destination {
-            let failure = |error| Failure::rejected(format!("cannot make the folder {}: {error}", folder.display()));
-            fs::create_dir_all(folder).map_err(failure)?;
         }
         Ok(jobs)
     }

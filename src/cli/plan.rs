@@ -1,4 +1,4 @@
-//! Which output goes where, settled before anything is written.
+//! Which output goes where, settled before any file is written.
 
 use std::collections::HashMap;
 use std::ffi::OsStr;
@@ -24,6 +24,11 @@ pub enum Destination<'a> {
 pub fn plan<'a>(inputs: &'a [PathBuf], destination: Destination, extension: &str) -> Result<Vec<Job<'a>>, Failure> {
     if matches!(destination, Destination::File(_)) && inputs.len() > 1 {
         return Err(Failure::usage("`-o` takes one input; use `--out-dir` for several"));
+    }
+    // First, because a path that leads through the new folder may end at an input.
+    if let Destination::Folder(folder) = destination {
+        let failure = |error| Failure::rejected(format!("cannot make the folder {}: {error}", folder.display()));
+        fs::create_dir_all(folder).map_err(failure)?;
     }
     let output_of = |input: &Path| match destination {
         Destination::File(path) => path.to_owned(),
