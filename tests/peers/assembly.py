@@ -161,6 +161,9 @@ def compare_with_assembled(ours: CodeObject, theirs: CodeObject) -> Iterator[Com
     yield "metadata", ours.metadata, theirs.metadata
     for name in (".note", ".text", ".rodata", ".data"):
         yield name, ours.sections.get(name), theirs.sections.get(name)
+    for kernel in ours.metadata["amdhsa.kernels"]:
+        words = theirs.descriptor(kernel[".symbol"])
+        yield "sizes and registers in metadata and descriptor", implied_words(kernel), (*words[:3], words[12] & 0x3FF)
 
 
 def split_arguments(kernel: Any) -> tuple[list[Any], dict[str, tuple[int, int]]]:
@@ -189,8 +192,6 @@ def compare_with_compiled(ours: CodeObject, theirs: CodeObject, reference: Any) 
         words = [file.descriptor(mine[".symbol"]) for file in (ours, theirs)]
         fixed = [[word & ~CHOSEN_BITS.get(index, 0) for index, word in enumerate(each)] for each in words]
         yield "descriptor", fixed[0], fixed[1]
-        for kernel, descriptor in zip((mine, other), words, strict=True):
-            yield "descriptor beside metadata", (*descriptor[:3], descriptor[12] & 0x3FF), implied_words(kernel)
 
 
 def compare_arguments(mine: Any, other: Any, reference: Any) -> Iterator[Comparison]:
@@ -228,15 +229,15 @@ class Setting:
         return CodeObject(self.folder / f"{name}.so")
 
     def with_version(self, source: str) -> str:
+        """LLVM takes the version from the module, where we take it from the command line."""
         pattern = r'("amdhsa_code_object_version", i32|@__oclc_ABI_version = .* i32) \d+'
         return re.sub(pattern, rf"\1 {self.version}00", source)
 
     def compile_with_llvm(self, name: str, source: str) -> CodeObject:
-        optimized = run("opt-22", "-O1", *self.llvm_flags(), text=source.encode())
+        optimized = run("opt-22", "-O1", *self.llvm_flags(), text=self.with_version(source).encode())
         return self.link(f"{name}-llc", run("llc-22", "-O1", "-filetype=obj", *self.llvm_flags(), text=optimized))
 
     def check(self, name: str, source: str, reference: Any) -> list[str]:
-        source = self.with_version(source)
         path, output = self.folder / f"{name}.ll", self.folder / f"{name}.hsaco"
         path.write_text(source, encoding="utf-8")
         command = [self.binary, "--target", self.target, "--code-object-version", self.version, path]
@@ -256,7 +257,7 @@ class Setting:
         return [f"{what}: ours {a!r:.300}, {peer} {b!r:.300}" for peer, what, a, b in found if a != b]
 
     def check_all(self, sources: dict[str, str]) -> int:
-        reference = self.compile_with_llvm("reference", self.with_version(READS_HIDDEN_ARGUMENTS))
+        reference = self.compile_with_llvm("reference", READS_HIDDEN_ARGUMENTS)
         kernel = reference.metadata["amdhsa.kernels"][0]
         with ThreadPoolExecutor(os.cpu_count()) as pool:
             results = list(pool.map(lambda name: self.check(name, sources[name], kernel), sources))
