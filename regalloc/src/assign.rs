@@ -21,34 +21,28 @@ struct Group {
     /// The first register that would make a copy to or from a physical register vanish.
     given_register: Option<u16>,
     likes_vcc: bool,
-}
-
-/// Which groups choose first.
-#[derive(Clone, Copy, Debug)]
-enum Order {
-    Widest,
-    Earliest,
-    Longest,
+    /// The number of attempts in which it went over the budget.
+    overflows: u32,
 }
 
 #[derive(Clone, Copy, Debug)]
-struct Strategy {
-    order: Order,
+struct Attempt {
+    /// Whether groups of equal rank choose from the end of the code to its start.
+    backward: bool,
     grants_wishes: bool,
 }
 
-/// The first that costs no wave is taken, or else the one with the fewest registers.
-const STRATEGIES: [Strategy; 5] = [
-    Strategy { order: Order::Widest, grants_wishes: true },
-    Strategy { order: Order::Longest, grants_wishes: true },
-    Strategy { order: Order::Widest, grants_wishes: false },
-    Strategy { order: Order::Longest, grants_wishes: false },
-    Strategy { order: Order::Earliest, grants_wishes: false },
-];
+const FIRST_ATTEMPT: Attempt = Attempt { backward: false, grants_wishes: true };
+
+/// Each lets the groups that went over the budget in earlier ones choose sooner.
+fn attempts() -> impl Iterator<Item = Attempt> {
+    (0..8).map(|number| Attempt { backward: number % 2 == 1, grants_wishes: number < 2 })
+}
 
 /// What stays the same while one class is assigned.
 #[derive(Clone, Copy)]
 struct Task<'a> {
+    target: &'a Target,
     ranges: &'a Ranges,
     homes: &'a [u32],
     class: Class,
@@ -58,6 +52,16 @@ struct Task<'a> {
 }
 
 impl Task<'_> {
+    /// With the budget of the highest occupancy, up to `waves`, that allows `count` registers.
+    fn budgeted(self, waves: u32, count: u32) -> Self {
+        let budget = |waves| match self.class {
+            Class::Sgpr => self.target.sgpr_budget(waves),
+            Class::Vgpr => self.target.vgpr_budget(waves),
+        };
+        let budget = (1..=waves).rev().map(budget).find(|&budget| budget >= count);
+        Self { budget: budget.unwrap_or(self.limit).min(self.limit), ..self }
+    }
+
     fn first_register(&self) -> u16 {
         if self.class == Class::Sgpr { 0 } else { Reg::FIRST_VGPR }
     }
@@ -66,6 +70,8 @@ impl Task<'_> {
 #[derive(Debug, Default)]
 pub struct Assigner {
     registers: Vec<u16>,
+    /// The registers of the best attempt so far.
+    best: Vec<u16>,
     groups: [Vec<Group>; 2],
     /// By home word, in ascending order.
     wishes: Vec<(u32, Wish)>,
@@ -93,9 +99,12 @@ impl Assigner {
         self.find_groups(program, ranges, homes);
         let info = &program.info;
         let waves = target.waves_per_simd(pressures[1], pressures[0], info.lds_bytes, info.max_group_size);
-        let budgets = [target.sgpr_budget(waves), target.vgpr_budget(waves)];
-        for ((class, limit), budget) in classes.into_iter().zip(limits).zip(budgets) {
-            self.assign_class(Task { ranges, homes, class, budget: budget.min(limit), limit }).ok_or(class)?;
+        for (class, limit) in classes.into_iter().zip(limits) {
+            let task = Task { target, ranges, homes, class, budget: limit, limit }.budgeted(waves, 0);
+            let mut groups = std::mem::take(&mut self.groups[class as usize]);
+            let fits = self.assign_class(&mut groups, task);
+            self.groups[class as usize] = groups;
+            fits.then_some(()).ok_or(class)?;
         }
         for (word, &home) in homes.iter().enumerate() {
             self.registers[word] = self.registers[home as usize];
@@ -153,31 +162,42 @@ impl Assigner {
             }
         }
         let wishes = wishes.start as u32..wishes.end as u32;
-        Group { tuple, start: start.min(end), end, wishes, given_register, likes_vcc: likes_vcc && may_use_vcc() }
+        Group {
+            tuple,
+            start: start.min(end),
+            end,
+            wishes,
+            given_register,
+            likes_vcc: likes_vcc && may_use_vcc(),
+            overflows: 0,
+        }
     }
 
-    fn assign_class(&mut self, task: Task) -> Option<u32> {
-        let groups = std::mem::take(&mut self.groups[task.class as usize]);
-        let mut best: Option<(u32, Strategy)> = None;
-        for strategy in STRATEGIES {
-            let limit = best.map_or(task.limit, |(count, _)| count - 1);
-            if let Some(count) = self.attempt(&groups, Task { limit, ..task }, strategy) {
-                best = Some((count, strategy));
-                if count <= task.budget {
-                    break;
-                }
+    /// Takes the first attempt that costs no wave, or else the one with the fewest registers.
+    fn assign_class(&mut self, groups: &mut [Group], task: Task) -> bool {
+        let mut fewest = u32::MAX;
+        for attempt in attempts() {
+            let count = self.attempt(groups, task, attempt);
+            if count <= task.budget {
+                return true;
+            } else if count < fewest {
+                fewest = count;
+                self.best.clone_from(&self.registers);
             }
         }
-        let count = match best {
-            Some((count, strategy)) if count > task.budget => self.attempt(&groups, task, strategy),
-            best => best.map(|(count, _)| count),
-        };
-        self.groups[task.class as usize] = groups;
-        count
+        if fewest > task.limit {
+            return false;
+        }
+        // A wave is lost, which leaves registers to spare for wishes.
+        let task = task.budgeted(task.target.max_waves(), fewest);
+        if self.attempt(groups, task, FIRST_ATTEMPT) > task.budget {
+            std::mem::swap(&mut self.registers, &mut self.best);
+        }
+        true
     }
 
-    /// Returns the number of registers in use.
-    fn attempt(&mut self, groups: &[Group], task: Task, strategy: Strategy) -> Option<u32> {
+    /// Returns the number of registers in use, or `u32::MAX` if the limit is passed.
+    fn attempt(&mut self, groups: &mut [Group], task: Task, Attempt { backward, grants_wishes }: Attempt) -> u32 {
         self.grid.reset(task.class, task.ranges.end());
         for fixed in
             task.ranges.fixed.iter().filter(|fixed| Reg { index: fixed.register, size: 1 }.class() == task.class)
@@ -189,7 +209,7 @@ impl Assigner {
         groups.iter().for_each(|group| self.registers[group.tuple.words()].fill(UNASSIGNED));
 
         let mut count = 0;
-        for group in groups {
+        for group in &*groups {
             if let Some(register) = group.given_register {
                 count = count.max(self.try_register(group, task, register));
             }
@@ -200,15 +220,18 @@ impl Assigner {
             self.try_register(&groups[self.queue[index] as u32 as usize], task, Reg::VCC.index);
         }
 
-        self.enqueue(groups, |group| Some(priority(group, strategy.order)));
+        self.enqueue(groups, |group| Some(priority(group, backward)));
         for index in 0..self.queue.len() {
-            let group = &groups[self.queue[index] as u32 as usize];
-            self.trace(group, task, strategy.grants_wishes);
-            let first = self.choose(group, task, strategy.grants_wishes)?;
-            self.place(group, task, first);
-            count = count.max(first + u32::from(group.tuple.size));
+            let group = &mut groups[self.queue[index] as u32 as usize];
+            self.trace(group, task, grants_wishes);
+            let end = self.choose(group, task, grants_wishes).map_or(u32::MAX, |first| {
+                self.place(group, task, first);
+                first + u32::from(group.tuple.size)
+            });
+            group.overflows += u32::from(end > task.budget);
+            count = count.max(end);
         }
-        Some(count)
+        count
     }
 
     #[inline]
@@ -285,14 +308,11 @@ fn is_within(group: &Group, first: u32, count: u32) -> bool {
     first.saturating_add(group.tuple.size.into()) <= count && first.is_multiple_of(alignment(group.tuple))
 }
 
-/// The lowest goes first.
+/// The lowest goes first: by overflows, then by width, then by place in the code.
 #[inline]
-fn priority(group: &Group, order: Order) -> u32 {
-    const POSITIONS: u32 = (1 << 27) - 1;
-    let narrowness = (16 - u32::from(group.tuple.size.min(16))) * (POSITIONS + 1);
-    match order {
-        Order::Widest => narrowness | group.start.min(POSITIONS),
-        Order::Earliest => group.start,
-        Order::Longest => !(group.end - group.start).saturating_mul(group.tuple.size.into()),
-    }
+fn priority(group: &Group, backward: bool) -> u32 {
+    const LAST_POSITION: u32 = (1 << 24) - 1;
+    let narrowness = 16 - u32::from(group.tuple.size.clamp(1, 16));
+    let place = if backward { LAST_POSITION.saturating_sub(group.end) } else { group.start.min(LAST_POSITION) };
+    (15 - group.overflows.min(15)) << 28 | narrowness << 24 | place
 }

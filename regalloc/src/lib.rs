@@ -6,7 +6,7 @@
 //! group that results gets one place for its whole life, the lowest that is free, found in a bit matrix of registers
 //! by positions. Inputs stay where they arrive, short-lived lane masks go to VCC, and registers that cost no wave
 //! keep runs of loads off their own addresses. If the groups take more registers than the pressure explains, they
-//! are placed again in other orders. Only when they do not fit at all are words spilled, by loop depth and next use:
+//! are placed again, with those that did not fit choosing first. Only when they do not fit at all are words spilled, by loop depth and next use:
 //! constants are made again, SGPRs go to lanes of VGPRs, and VGPRs go to scratch memory. The spilled program is
 //! allocated afresh, with a lower aim each time until it fits. Last, the copies that remain become moves. A checker,
 //! which shares no analysis with the rest, proves on request that every read still gets its value.
@@ -14,6 +14,7 @@
 mod assign;
 mod check;
 mod coalesce;
+mod contents;
 mod grid;
 mod lower;
 mod ranges;
@@ -39,6 +40,9 @@ pub enum Error {
 fn file_name(class: Class) -> &'static str {
     if class == Class::Sgpr { "SGPRs" } else { "VGPRs" }
 }
+
+/// One more than the highest number that a `Reg` may cover.
+const REGISTER_NUMBERS: usize = 512;
 
 /// The last two SGPRs are left for far branches.
 const BRANCH_SGPRS: u32 = 2;

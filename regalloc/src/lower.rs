@@ -4,10 +4,13 @@ use wavesmith_isa::{
     Class, Inputs, Inst, KernelInfo, Opcode, Operand, OperandType, Program, Props, Reg, Target, Temps,
 };
 
+use crate::contents::Contents;
+
 #[derive(Debug, Default)]
 pub struct Lowerer {
     insts: Vec<Inst>,
     added: Vec<bool>,
+    contents: Contents,
 }
 
 impl Lowerer {
@@ -15,24 +18,17 @@ impl Lowerer {
     pub fn lower(&mut self, program: &mut Program, target: &Target, registers: &[u16], added: &mut Vec<bool>) {
         count_inputs(&mut program.info);
         self.added.clear();
+        self.contents.reset(&program.blocks);
         let mut were_added = added.iter();
-        for block in &mut program.blocks {
+        for (index, block) in program.blocks.iter_mut().enumerate() {
+            self.contents.enter_block(index);
             for (inst, &was_added) in block.insts.iter_mut().zip(&mut were_added) {
-                for operand in inst.defs.iter_mut().chain(&mut inst.srcs) {
-                    if let Operand::Temp(temp) = *operand {
-                        *operand = Reg { index: registers[temp.word as usize], size: temp.size }.into();
-                    }
+                if inst.opcode != Opcode::UNDEF {
+                    inst.defs.iter_mut().for_each(|result| replace(result, registers, target, &mut program.info));
+                    inst.srcs.iter_mut().for_each(|source| replace(source, registers, target, &mut program.info));
+                    program.info.uses_vcc |= inst.opcode.info().has(Props::READS_VCC);
+                    self.add_inst(inst, was_added, target);
                 }
-                match (inst.opcode, inst.defs[0]) {
-                    (Opcode::UNDEF, _) => continue,
-                    (Opcode::COPY, to) if to == inst.srcs[0] => continue,
-                    (Opcode::COPY, Operand::Reg(to)) => self.add_copy(to, inst.srcs[0], was_added),
-                    _ => {
-                        inst.fit_form(target);
-                        self.push(*inst, was_added);
-                    }
-                }
-                count_registers(inst, target, &mut program.info);
             }
             block.insts.clear();
             block.insts.append(&mut self.insts);
@@ -42,27 +38,50 @@ impl Lowerer {
     }
 
     #[inline]
+    fn add_inst(&mut self, inst: &mut Inst, was_added: bool, target: &Target) {
+        match (inst.opcode, inst.defs[0]) {
+            (Opcode::COPY, Operand::Reg(to)) if to.overlaps(Reg::EXEC) => {
+                inst.opcode = if to.size == 1 { Opcode::S_MOV_B32 } else { Opcode::S_MOV_B64 };
+            }
+            (Opcode::COPY, Operand::Reg(to)) => return self.add_copy(to, inst.srcs[0], was_added),
+            _ => inst.fit_form(target),
+        }
+        for result in inst.defs {
+            if let Operand::Reg(reg) = result {
+                self.contents.write(reg);
+            }
+        }
+        if inst.opcode.info().has(Props::WRITES_EXEC) {
+            self.contents.write(Reg::EXEC);
+        }
+        self.push(*inst, was_added);
+    }
+
+    #[inline]
     fn push(&mut self, inst: Inst, added: bool) {
         self.insts.push(inst);
         self.added.push(added);
     }
 
     fn add_copy(&mut self, to: Reg, from: Operand, was_added: bool) {
-        if to.overlaps(Reg::EXEC) {
-            let opcode = if to.size == 1 { Opcode::S_MOV_B32 } else { Opcode::S_MOV_B64 };
-            return self.push(Inst::new(opcode, &[to.into()], &[from]), was_added);
+        let Operand::Reg(from) = from else { return self.add_move(to, from, was_added) };
+        if to == from {
+            return;
         }
-        let Operand::Reg(from) = from else { return self.add_move(to, from) };
         // The words go in the order that reads each before it is overwritten.
         let backward = to.index > from.index && to.overlaps(from);
         for step in 0..u16::from(to.size) {
             let offset = if backward { u16::from(to.size) - 1 - step } else { step };
             let [to, from] = [to, from].map(|reg| Reg { index: reg.index + offset, size: 1 });
-            self.add_move(to, from.into());
+            self.add_move(to, from.into(), was_added);
         }
     }
 
-    fn add_move(&mut self, to: Reg, from: Operand) {
+    fn add_move(&mut self, to: Reg, from: Operand, was_added: bool) {
+        // A spill's own moves all stay, so that each spill can be understood by itself.
+        if !self.contents.copy(to, from) && !was_added {
+            return;
+        }
         let opcode = if to.class() == Class::Vgpr { Opcode::V_MOV_B32 } else { Opcode::S_MOV_B32 };
         let inst = Inst::new(opcode, &[to.into()], &[from]);
         if let (Some(last), Some(true)) = (self.insts.last_mut(), self.added.last())
@@ -104,19 +123,21 @@ fn count_inputs(info: &mut KernelInfo) {
     info.uses_vcc = false;
 }
 
-#[inline]
-fn count_registers(inst: &Inst, target: &Target, info: &mut KernelInfo) {
-    info.uses_vcc |= inst.opcode.info().has(Props::READS_VCC);
-    for operand in inst.defs.iter().chain(&inst.srcs) {
-        if let Operand::Reg(reg) = *operand {
-            let end = reg.indices().end as u32;
-            if reg.class() == Class::Vgpr {
-                info.vgprs = info.vgprs.max(end - u32::from(Reg::FIRST_VGPR));
-            } else if end <= target.max_sgprs() {
-                info.sgprs = info.sgprs.max(end);
-            } else {
-                info.uses_vcc |= reg.overlaps(Reg::VCC);
-            }
-        }
+/// Puts in the registers of a temporary, and counts those in use.
+#[inline(always)]
+fn replace(operand: &mut Operand, registers: &[u16], target: &Target, info: &mut KernelInfo) {
+    let reg = match *operand {
+        Operand::Temp(temp) => Reg { index: registers[temp.word as usize], size: temp.size },
+        Operand::Reg(reg) => reg,
+        _ => return,
+    };
+    *operand = reg.into();
+    let end = reg.indices().end as u32;
+    if reg.class() == Class::Vgpr {
+        info.vgprs = info.vgprs.max(end - u32::from(Reg::FIRST_VGPR));
+    } else if end <= target.max_sgprs() {
+        info.sgprs = info.sgprs.max(end);
+    } else {
+        info.uses_vcc |= reg.overlaps(Reg::VCC);
     }
 }

@@ -8,6 +8,8 @@ use wavesmith_isa::{
     Class, Format, Inputs, Inst, Opcode, Operand, OperandType, Program, Props, Reg, Target, Temp, Temps,
 };
 
+use crate::REGISTER_NUMBERS;
+
 /// A stretch of positions, `end` excluded, in which a word holds one value.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Segment {
@@ -79,8 +81,6 @@ pub struct Ranges {
     /// The results of this block's wide loads, with the position of the write and of the data's arrival.
     wide_loads: Vec<(Temp, u32, u32)>,
 }
-
-const REGISTER_NUMBERS: usize = 512;
 
 impl Ranges {
     pub fn compute(&mut self, program: &Program, target: &Target) {
