@@ -2,13 +2,13 @@
 
 use std::ops::Range;
 
-use wavesmith_isa::{Format, Inst, Opcode, Operand, Program, Props, Reg, Timing};
+use wavesmith_isa::{Format, Inst, Opcode, Operand, Props, Reg, Temps, Timing};
 
 use super::memory::MemoryOrder;
 use super::pressure::Pressure;
 use crate::{REGISTER_COUNT, issue_time, register};
 
-pub const NONE: u32 = u32::MAX;
+const NONE: u32 = u32::MAX;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Kind {
@@ -38,14 +38,6 @@ pub struct Node {
     edges: u32,
 }
 
-impl Node {
-    /// An estimate of the registers that a long run, such as a division, takes beyond those live after it.
-    #[inline]
-    pub fn interior(&self) -> Pressure {
-        Pressure { vgprs: if self.insts.len() > 2 { (self.results.vgprs / 2).min(8) } else { 0 }, sgprs: 0 }
-    }
-}
-
 /// What a word holds from one write to the next.
 #[derive(Clone, Copy, Debug)]
 struct Value {
@@ -72,72 +64,78 @@ struct Edge {
     next: u32,
 }
 
-/// The nodes of a whole program, block by block. Dependences stay within a block, and lead to earlier nodes.
+/// The nodes of one block, in its order.
 #[derive(Debug, Default)]
 pub struct Graph {
     pub nodes: Vec<Node>,
     values: Vec<Value>,
     reads: Vec<Read>,
     edges: Vec<Edge>,
-    /// The latest value of each register, and then of each word of a temporary.
+    /// The latest value of each register, and then of each word of a temporary, plus `first_value`.
     current: Vec<u32>,
-    /// The first value of the block being added.
+    /// It grows with each block, which puts all that `current` holds out of range.
     first_value: u32,
     joins_previous: Vec<bool>,
     memory: MemoryOrder,
 }
 
 impl Graph {
-    pub fn reset(&mut self, program: &Program) {
+    pub fn reset(&mut self, temps: &Temps) {
+        self.values.clear();
+        self.first_value = 1;
+        self.current.clear();
+        self.current.resize(REGISTER_COUNT + temps.word_count(), 0);
+    }
+
+    pub fn build(&mut self, insts: &[Inst], is_entry: bool, live_out: &[u32]) {
+        self.first_value += self.values.len() as u32;
+        self.values.clear();
         self.nodes.clear();
         self.reads.clear();
         self.edges.clear();
-        // Value zero belongs to no block, and stands for every word that has not been seen.
-        self.values.clear();
-        self.values.push(Value { writer: NONE, last_read: NONE, uses: 0, weight: Pressure::ZERO });
-        self.current.clear();
-        self.current.resize(REGISTER_COUNT + program.temps.word_count(), 0);
-    }
-
-    /// Gives the pressure at the start of the block.
-    pub fn add_block(&mut self, program: &Program, index: usize, live_out: &[u32]) -> Pressure {
-        let insts = &program.blocks[index].insts;
-        self.first_value = self.values.len() as u32;
         self.memory.reset();
         self.find_runs(insts);
         let is_input = |inst: &&Inst| inst.opcode == Opcode::COPY && register(&inst.srcs[0]).is_some();
-        let inputs = if index == 0 { insts.iter().take_while(is_input).count() } else { 0 };
+        let inputs = if is_entry { insts.iter().take_while(is_input).count() } else { 0 };
         for (position, inst) in insts.iter().enumerate() {
             let kind = if position < inputs { Kind::Pinned } else { classify(inst) };
             self.add_inst(insts, position, kind, inst);
         }
-
-        let mut start = Pressure::ZERO;
         for &word in live_out {
-            match self.current[REGISTER_COUNT + word as usize] {
-                value if value >= self.first_value => self.values[value as usize].uses += 1,
-                _ => start += Pressure::one(program.temps.tuple(word as usize).class),
+            let latest = self.latest(REGISTER_COUNT + word as usize);
+            if let Some(value) = self.values.get_mut(latest) {
+                value.uses += 1;
             }
         }
-        for value in self.values[self.first_value as usize..].iter().filter(|value| value.uses > 0) {
-            *self.nodes.get_mut(value.writer as usize).map_or(&mut start, |node| &mut node.results) += value.weight;
+        for value in self.values.iter().filter(|value| value.uses > 0) {
+            if let Some(node) = self.nodes.get_mut(value.writer as usize) {
+                node.results += value.weight;
+            }
         }
-        start
+    }
+
+    /// An index into `values`, which is out of range if the block has not named the word yet.
+    #[inline]
+    fn latest(&self, word: usize) -> usize {
+        self.current[word].wrapping_sub(self.first_value) as usize
     }
 
     fn find_runs(&mut self, insts: &[Inst]) {
         self.joins_previous.clear();
         self.joins_previous.resize(insts.len(), false);
-        let (mut scc_is_live, mut vcc_is_live) = (false, false);
+        let mut live = Props::empty();
         for (inst, joins) in insts.iter().zip(&mut self.joins_previous).skip(1).rev() {
             let info = inst.opcode.info();
-            scc_is_live = info.has(Props::READS_SCC) || scc_is_live && !info.has(Props::WRITES_SCC);
+            if !live.is_empty() {
+                live.set(Props::READS_SCC, live.contains(Props::READS_SCC) && !info.has(Props::WRITES_SCC));
+                live.set(Props::READS_VCC, live.contains(Props::READS_VCC) && !inst.defs.contains(&Reg::VCC.into()));
+            }
+            live |= info.props & (Props::READS_SCC | Props::READS_VCC);
+            if names(&inst.srcs, Reg::VCC) || names(&inst.defs[..1], Reg::VCC) && inst.reads_result() {
+                live |= Props::READS_VCC;
+            }
             let follows_getpc = inst.srcs[..2].iter().any(|source| matches!(source, Operand::DataDistance { .. }));
-            let reads_vcc = info.has(Props::READS_VCC)
-                || names(&inst.srcs, Reg::VCC)
-                || names(&inst.defs, Reg::VCC) && inst.reads_result();
-            vcc_is_live = reads_vcc || vcc_is_live && !inst.defs.contains(&Reg::VCC.into());
-            *joins = scc_is_live || vcc_is_live || follows_getpc;
+            *joins = !live.is_empty() || follows_getpc;
         }
     }
 
@@ -179,15 +177,20 @@ impl Graph {
     #[inline(always)]
     fn read(&mut self, reader: u32, operand: &Operand) {
         let Some((words, weight)) = words(operand) else { return };
-        for current in &mut self.current[words] {
-            if *current < self.first_value {
-                *current = self.values.len() as u32;
-                self.values.push(Value { writer: NONE, last_read: NONE, uses: 0, weight });
-            }
-            let value = &mut self.values[*current as usize];
-            self.reads.push(Read { value: *current, reader, previous: value.last_read });
-            value.last_read = self.reads.len() as u32 - 1;
-            value.uses += 1;
+        for word in words {
+            let (mut index, last_read) = (self.latest(word), self.reads.len() as u32);
+            let previous = match self.values.get_mut(index) {
+                Some(value) => {
+                    value.uses += 1;
+                    std::mem::replace(&mut value.last_read, last_read)
+                }
+                None => {
+                    index = self.values.len();
+                    self.add_value(word, Value { writer: NONE, last_read, uses: 1, weight });
+                    NONE
+                }
+            };
+            self.reads.push(Read { value: index as u32, reader, previous });
         }
     }
 
@@ -195,17 +198,21 @@ impl Graph {
     fn write(&mut self, writer: u32, operand: &Operand) {
         let Some((words, weight)) = words(operand) else { return };
         for word in words {
-            let old = std::mem::replace(&mut self.current[word], self.values.len() as u32);
-            self.values.push(Value { writer, last_read: NONE, uses: 0, weight });
-            if old >= self.first_value {
+            if let Some(&old) = self.values.get(self.latest(word)) {
                 self.follow_value(writer, old);
             }
+            self.add_value(word, Value { writer, last_read: NONE, uses: 0, weight });
         }
     }
 
+    #[inline(always)]
+    fn add_value(&mut self, word: usize, value: Value) {
+        self.current[word] = self.first_value + self.values.len() as u32;
+        self.values.push(value);
+    }
+
     /// Keeps `later` after those of a value's writer and readers that come before it.
-    fn follow_value(&mut self, later: u32, value: u32) {
-        let Value { writer, mut last_read, .. } = self.values[value as usize];
+    fn follow_value(&mut self, later: u32, Value { writer, mut last_read, .. }: Value) {
         link(&mut self.nodes, &mut self.edges, writer, later);
         while let Some(read) = self.reads.get(last_read as usize) {
             link(&mut self.nodes, &mut self.edges, read.reader, later);
@@ -217,9 +224,10 @@ impl Graph {
     fn keep_coalescible(&mut self, copy: &Inst) {
         let (Some((to, _)), Some((from, _))) = (words(&copy.defs[0]), words(&copy.srcs[0])) else { return };
         for (to, from) in to.zip(from) {
-            let (old, writer) = (self.current[to], self.values[self.current[from] as usize].writer);
-            if old >= self.first_value && writer != NONE {
-                self.follow_value(writer, old);
+            if let [Some(&old), Some(new)] = [to, from].map(|word| self.values.get(self.latest(word)))
+                && new.writer != NONE
+            {
+                self.follow_value(new.writer, old);
             }
         }
     }
@@ -252,7 +260,7 @@ impl Graph {
     }
 
     /// Counts a node's reads as done, and gives the change in pressure.
-    #[inline]
+    #[inline(always)]
     pub fn place(&mut self, node: u32) -> Pressure {
         let Node { reads, results, .. } = &self.nodes[node as usize];
         let mut change = *results;
@@ -281,18 +289,6 @@ impl Graph {
         let ending = values.filter(|value| value.uses == 1 && (value.writer == NONE || is_placed(value.writer)));
         ending.fold(Pressure::ZERO, |sum, value| sum + value.weight)
     }
-
-    /// Fills in the pressure after each node of a block's order, and gives the highest.
-    pub fn measure(&mut self, order: &[u32], start: Pressure, profile: &mut [Pressure]) -> Pressure {
-        let (mut pressure, mut peak) = (start, start);
-        for (&node, after) in order.iter().zip(profile) {
-            pressure += self.place(node);
-            *after = pressure + self.nodes[node as usize].interior();
-            peak = peak.max(*after);
-        }
-        order.iter().for_each(|&node| self.take_back(node));
-        peak
-    }
 }
 
 #[inline]
@@ -310,7 +306,7 @@ fn words(operand: &Operand) -> Option<(Range<usize>, Pressure)> {
     match operand {
         Operand::Temp(temp) => {
             let words = temp.words();
-            Some((REGISTER_COUNT + words.start..REGISTER_COUNT + words.end, Pressure::one(temp.class)))
+            Some((REGISTER_COUNT + words.start..REGISTER_COUNT + words.end, Pressure::of(temp.class, 1)))
         }
         Operand::Reg(reg) if !reg.overlaps(Reg::VCC) && reg.indices().end <= REGISTER_COUNT => {
             Some((reg.indices(), Pressure::ZERO))

@@ -1,33 +1,37 @@
 //! Hiding latency, by starting loads early and filling stalls, within a limit on registers.
 
+use std::ops::Range;
+
 use wavesmith_isa::Timing;
 
 use super::graph::{Graph, Kind};
 use super::pressure::Pressure;
 
 /// How many nodes a load from global memory or scratch may rise past.
-const FAR_WINDOW: usize = 256;
+const FAR_WINDOW: u32 = 256;
 /// The same for the quicker LDS and scalar loads, and for work that fills a stall.
-const NEAR_WINDOW: usize = 64;
+const NEAR_WINDOW: u32 = 64;
 /// How many loads are considered at a time.
 const LOAD_WINDOW: usize = 32;
 /// The most nodes that rise with a load, itself included.
-const GROUP_LIMIT: usize = 32;
+const LOAD_GROUP: usize = 32;
+/// The same for work that fills a stall, which needs at most some copies.
+const FILL_GROUP: usize = 3;
 /// Loads are considered once in this many nodes, so that they start in clusters, which share their waits.
-const STRIDE: usize = 16;
+const STRIDE: u32 = 16;
 /// A stall as short as this counts as none.
 const TOLERANCE: u32 = 4;
 
 #[derive(Clone, Copy, Debug, Default)]
 struct State {
-    /// Its place in the old order.
-    position: u32,
     is_placed: bool,
     in_group: bool,
     /// When its results arrive, if it is a load that has been placed.
     ready: u32,
     /// What kept it from rising the last time.
     obstacle: Option<Obstacle>,
+    /// The VGPRs that a run takes in its middle, beyond those live after it.
+    interior: i32,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -39,252 +43,264 @@ enum Obstacle {
     Registers,
 }
 
+/// The registers of one class that are still free after each node, with all that has risen past it.
 #[derive(Debug, Default)]
-pub struct Hoister {
-    pub order: Vec<u32>,
-    /// By node, from the block's first.
-    states: Vec<State>,
-    /// The region's loads that may not be placed yet, the next one last.
-    loads: Vec<u32>,
-    group: Vec<u32>,
-    changes: Vec<Pressure>,
+struct Room(Vec<i16>);
+
+impl Room {
+    #[inline]
+    fn push(&mut self, free: i32) {
+        self.0.push(free.clamp(i16::MIN.into(), i16::MAX.into()) as i16);
+    }
+
+    #[inline]
+    fn lacks(&self, nodes: Range<usize>, count: i32) -> bool {
+        count > 0 && i32::from(self.0[nodes].iter().fold(i16::MAX, |least, &free| least.min(free))) < count
+    }
+
+    #[inline]
+    fn take(&mut self, nodes: Range<usize>, count: i32) {
+        if count != 0 {
+            self.0[nodes].iter_mut().for_each(|free| *free = free.saturating_sub(count as i16));
+        }
+    }
 }
 
-/// One block's walk. Nodes are placed in their old order, but for those that rise.
-struct Walk<'a> {
-    buffers: &'a mut Hoister,
-    graph: &'a mut Graph,
-    old_order: &'a [u32],
-    /// The pressure after each place in the old order, with all that has risen past it.
-    profile: &'a mut [Pressure],
-    limit: Pressure,
-    first_node: u32,
-    /// The first place in the old order whose node may not be placed yet.
-    cursor: usize,
+/// Walks a block with a clock. Nodes are placed in their old order, but for those that rise.
+#[derive(Debug, Default)]
+pub struct Hoister {
+    order: Vec<u32>,
+    states: Vec<State>,
+    free_vgprs: Room,
+    free_sgprs: Room,
+    /// The region's loads that may not be placed yet, the next one last.
+    loads: Vec<u32>,
+    /// Nodes that rise together, and what each changes in the pressure.
+    group: Vec<(u32, Pressure)>,
+    /// The first node that may not be placed yet.
+    cursor: u32,
     pressure: Pressure,
+    limit: Pressure,
     now: u32,
 }
 
 impl Hoister {
-    /// Makes a new order from `old_order`, which holds adjacent nodes and starts at the pressure `start`.
-    pub fn run(
-        &mut self,
-        graph: &mut Graph,
-        old_order: &[u32],
-        profile: &mut [Pressure],
-        start: Pressure,
-        limit: Pressure,
-    ) {
-        let first_node = old_order.iter().copied().min().unwrap_or(0);
+    /// Gives a new order. `profile` has the pressure before each instruction, and at the end.
+    pub fn run(&mut self, graph: &mut Graph, profile: &[Pressure], limit: Pressure) -> &[u32] {
         self.order.clear();
         self.states.clear();
-        self.states.resize(old_order.len(), State::default());
-        for (position, &node) in (0..).zip(old_order) {
-            self.states[(node - first_node) as usize].position = position;
+        self.free_vgprs.0.clear();
+        self.free_sgprs.0.clear();
+        for node in &graph.nodes {
+            let after = profile[node.insts.end as usize];
+            let most = profile[node.insts.start as usize + 1..node.insts.end as usize]
+                .iter()
+                .copied()
+                .fold(after, Pressure::max);
+            self.free_vgprs.push(limit.vgprs - most.vgprs);
+            self.free_sgprs.push(limit.sgprs - most.sgprs);
+            self.states.push(State { interior: most.vgprs - after.vgprs, ..State::default() });
         }
-        let mut walk =
-            Walk { buffers: self, graph, old_order, profile, limit, first_node, cursor: 0, pressure: start, now: 0 };
-        while walk.cursor < old_order.len() {
-            walk.region();
+        (self.cursor, self.now, self.pressure, self.limit) = (0, 0, profile[0], limit);
+        while (self.cursor as usize) < graph.nodes.len() {
+            self.region(graph);
         }
-    }
-}
-
-impl Walk<'_> {
-    #[inline]
-    fn state(&mut self, node: u32) -> &mut State {
-        &mut self.buffers.states[(node - self.first_node) as usize]
+        &self.order
     }
 
     #[inline]
-    fn kind(&self, node: u32) -> Kind {
-        self.graph.nodes[node as usize].kind
+    fn is_placed(&self, node: u32) -> bool {
+        self.states[node as usize].is_placed
     }
 
     /// Places the nodes up to the next pinned one, and that too.
-    fn region(&mut self) {
-        let rest = &self.old_order[self.cursor..];
-        let length = rest.iter().position(|&node| self.kind(node) == Kind::Pinned).unwrap_or(rest.len());
-        let is_load = |node: &&u32| matches!(self.graph.nodes[**node as usize].kind, Kind::Load(_));
-        self.buffers.loads.clear();
-        self.buffers.loads.extend(rest[..length].iter().rev().filter(is_load));
-        let (end, mut next_search) = (self.cursor + length, self.cursor);
-        while self.cursor < end {
-            let node = self.old_order[self.cursor];
-            if self.cursor >= next_search {
-                self.start_loads();
-                next_search = self.cursor + STRIDE;
+    fn region(&mut self, graph: &mut Graph) {
+        self.loads.clear();
+        let mut end = self.cursor;
+        for node in graph.nodes[self.cursor as usize..].iter().take_while(|node| node.kind != Kind::Pinned) {
+            self.loads.extend(matches!(node.kind, Kind::Load(_)).then_some(end));
+            end += 1;
+        }
+        self.loads.reverse();
+        let mut next_search = self.cursor;
+        while self.cursor < (end + 1).min(graph.nodes.len() as u32) {
+            let node = self.cursor;
+            if node >= next_search {
+                self.start_loads(graph);
+                next_search = node + STRIDE;
             }
-            if !self.state(node).is_placed {
-                self.await_operands(node, end);
+            if !self.is_placed(node) && node < end {
+                self.await_operands(graph, node, end);
             }
-            if !self.state(node).is_placed {
-                self.place_next(node);
-                if matches!(self.kind(node), Kind::Fence | Kind::Load(_)) {
-                    next_search = self.cursor;
+            if !self.is_placed(node) {
+                self.pressure += graph.place(node);
+                self.append(graph, node);
+                if matches!(graph.nodes[node as usize].kind, Kind::Fence | Kind::Load(_)) {
+                    next_search = node;
                 }
             }
             self.cursor += 1;
         }
-        if let Some(&pinned) = rest.get(length) {
-            self.place_next(pinned);
-            self.cursor += 1;
+    }
+
+    #[inline]
+    fn append(&mut self, graph: &Graph, id: u32) {
+        let (node, state) = (&graph.nodes[id as usize], &mut self.states[id as usize]);
+        self.now += node.issue_time;
+        state.is_placed = true;
+        if let Kind::Load(timing) = node.kind {
+            state.ready = self.now + timing.latency();
         }
-    }
-
-    #[inline]
-    fn place_next(&mut self, node: u32) {
-        self.pressure += self.graph.place(node);
-        self.append(node);
-    }
-
-    #[inline]
-    fn append(&mut self, node: u32) {
-        self.now += self.graph.nodes[node as usize].issue_time;
-        let ready = if let Kind::Load(timing) = self.kind(node) { self.now + timing.latency() } else { 0 };
-        let state = self.state(node);
-        (state.is_placed, state.ready) = (true, ready);
-        self.buffers.order.push(node);
+        self.order.push(id);
     }
 
     /// Lets time pass until the operands of `node` arrive, and does what else it can meanwhile.
     #[inline]
-    fn await_operands(&mut self, node: u32, end: usize) {
-        let arrivals =
-            self.graph.sources(node).map(|source| self.buffers.states[(source - self.first_node) as usize].ready);
-        let ready = arrivals.max().unwrap_or(0);
-        if ready <= self.now + TOLERANCE {
-            self.now = self.now.max(ready);
-            return;
+    fn await_operands(&mut self, graph: &mut Graph, node: u32, end: u32) {
+        let mut ready = self.now;
+        for source in graph.sources(node) {
+            ready = ready.max(self.states[source as usize].ready);
         }
-        let mut wake = self.start_loads();
-        while self.now < ready {
-            let until = wake.min(ready);
-            self.fill(until, end);
-            self.now = self.now.max(until);
-            wake = self.start_loads();
+        if ready > self.now + TOLERANCE {
+            let mut wake = self.start_loads(graph);
+            while self.now < ready {
+                let until = wake.min(ready);
+                self.fill(graph, until, end);
+                self.now = self.now.max(until);
+                wake = self.start_loads(graph);
+            }
         }
+        self.now = self.now.max(ready);
     }
 
     /// Places the loads that can rise to here. Gives the next time at which another may.
-    fn start_loads(&mut self) -> u32 {
+    fn start_loads(&mut self, graph: &mut Graph) -> u32 {
         let mut wake = u32::MAX;
-        let count = self.buffers.loads.len();
+        let count = self.loads.len();
         let mut index = count;
-        while index > count.saturating_sub(LOAD_WINDOW) {
-            let load = self.buffers.loads[index - 1];
-            let State { is_placed, position, .. } = *self.state(load);
-            let distance = (position as usize).saturating_sub(self.cursor);
-            if distance > FAR_WINDOW {
-                break;
-            }
+        while index > count.saturating_sub(LOAD_WINDOW) && self.loads[index - 1] <= self.cursor + FAR_WINDOW {
             index -= 1;
-            if is_placed || distance > NEAR_WINDOW && self.kind(load) != Kind::Load(Timing::VectorMemory) {
-                continue;
-            }
-            match self.raise(load, GROUP_LIMIT) {
-                Err(Obstacle::Time(time)) => wake = wake.min(time),
-                Err(Obstacle::Registers) => break,
-                Ok(()) | Err(Obstacle::Node(_)) => {}
+            let load = self.loads[index];
+            let is_slow = graph.nodes[load as usize].kind == Kind::Load(Timing::VectorMemory);
+            if !self.is_placed(load) && (is_slow || load <= self.cursor + NEAR_WINDOW) {
+                match self.raise(graph, load, LOAD_GROUP) {
+                    Some(Obstacle::Time(time)) => wake = wake.min(time),
+                    Some(Obstacle::Registers) => break,
+                    Some(Obstacle::Node(_)) | None => {}
+                }
             }
         }
-        let Hoister { loads, states, .. } = &mut *self.buffers;
-        loads.extract_if(index.., |load| states[(*load - self.first_node) as usize].is_placed).for_each(drop);
+        self.loads.extract_if(index.., |load| self.states[*load as usize].is_placed).for_each(drop);
         wake
     }
 
     /// Places later work whose operands are there, until the time `until`.
-    fn fill(&mut self, until: u32, end: usize) {
-        for &node in &self.old_order[self.cursor..end.min(self.cursor + NEAR_WINDOW)] {
+    fn fill(&mut self, graph: &mut Graph, until: u32, end: u32) {
+        for node in self.cursor..end.min(self.cursor + NEAR_WINDOW) {
             if self.now >= until {
                 break;
             }
-            if self.kind(node) == Kind::Compute && !self.state(node).is_placed {
-                // What can't rise stays for its turn.
-                self.raise(node, 3).ok();
+            if !self.is_placed(node) && graph.nodes[node as usize].kind == Kind::Compute {
+                self.raise(graph, node, FILL_GROUP);
             }
         }
     }
 
-    /// Places `node` here, with at most `limit - 1` nodes that it needs.
+    /// Places `node` here, in a group of at most `size` with what it needs, or else tells what stands in the way.
     #[inline]
-    fn raise(&mut self, node: u32, limit: usize) -> Result<(), Obstacle> {
-        let last_obstacle = self.state(node).obstacle;
-        match last_obstacle {
-            Some(Obstacle::Node(other)) if !self.state(other).is_placed => return Err(Obstacle::Node(other)),
-            Some(Obstacle::Time(time)) if time > self.now + TOLERANCE => return Err(Obstacle::Time(time)),
-            _ => {}
+    fn raise(&mut self, graph: &mut Graph, node: u32, size: usize) -> Option<Obstacle> {
+        let last = self.states[node as usize].obstacle;
+        match last {
+            Some(Obstacle::Node(other)) if !self.is_placed(other) => last,
+            Some(Obstacle::Time(time)) if time > self.now + TOLERANCE => last,
+            _ => {
+                let obstacle = self.raise_group(graph, node, size).err();
+                self.states[node as usize].obstacle = obstacle;
+                obstacle
+            }
         }
-        let mut group = std::mem::take(&mut self.buffers.group);
-        group.clear();
-        let gathered = self.gather(node, limit, &mut group);
-        group.iter().for_each(|&member| self.state(member).in_group = false);
-        let outcome = gathered.and_then(|()| {
-            group.sort_unstable_by_key(|&member| self.buffers.states[(member - self.first_node) as usize].position);
-            self.reserve_registers(&group)
-        });
-        match outcome {
-            Ok(()) => group.iter().for_each(|&member| self.append(member)),
-            Err(obstacle) => self.state(node).obstacle = Some(obstacle),
-        }
-        self.buffers.group = group;
-        outcome
+    }
+
+    fn raise_group(&mut self, graph: &mut Graph, root: u32, size: usize) -> Result<(), Obstacle> {
+        let gathered = self.gather(graph, root, size);
+        self.group.iter().for_each(|&(member, _)| self.states[member as usize].in_group = false);
+        gathered?;
+        self.group.sort_unstable_by_key(|&(member, _)| member);
+        self.reserve_registers(graph)?;
+        (0..self.group.len()).for_each(|index| self.append(graph, self.group[index].0));
+        Ok(())
     }
 
     /// Finds `root` and the nodes that it needs and that aren't placed. They must all run without a stall.
-    fn gather(&mut self, root: u32, limit: usize, group: &mut Vec<u32>) -> Result<(), Obstacle> {
-        let (graph, states) = (&*self.graph, &mut self.buffers.states);
-        group.push(root);
+    #[inline]
+    fn gather(&mut self, graph: &Graph, root: u32, size: usize) -> Result<(), Obstacle> {
+        self.group.clear();
+        self.group.push((root, Pressure::ZERO));
         let mut next = 0;
-        while let Some(&member) = group.get(next) {
-            let mut need = |other: u32, for_result: bool| {
-                let state = &mut states[(other - self.first_node) as usize];
-                if state.is_placed {
-                    let is_late = for_result && state.ready > self.now + TOLERANCE;
-                    return if is_late { Err(Obstacle::Time(state.ready)) } else { Ok(()) };
+        while let Some(&(member, _)) = self.group.get(next) {
+            for source in graph.sources(member) {
+                let State { is_placed, ready, .. } = self.states[source as usize];
+                if ready > self.now + TOLERANCE {
+                    return Err(Obstacle::Time(ready));
+                } else if !is_placed && matches!(graph.nodes[source as usize].kind, Kind::Load(_)) {
+                    return Err(Obstacle::Node(source));
                 }
-                let kind = graph.nodes[other as usize].kind;
-                if kind == Kind::Fence || for_result && matches!(kind, Kind::Load(_)) || group.len() >= limit {
-                    return Err(Obstacle::Node(other));
-                }
-                if !std::mem::replace(&mut state.in_group, true) {
-                    group.push(other);
-                }
-                Ok(())
-            };
-            graph.sources(member).try_for_each(|source| need(source, true))?;
-            graph.constraints(member).try_for_each(|earlier| need(earlier, false))?;
+                self.include(graph, source, size)?;
+            }
+            for earlier in graph.constraints(member) {
+                self.include(graph, earlier, size)?;
+            }
             next += 1;
         }
         Ok(())
     }
 
+    #[inline(always)]
+    fn include(&mut self, graph: &Graph, node: u32, size: usize) -> Result<(), Obstacle> {
+        let state = &mut self.states[node as usize];
+        if state.is_placed || state.in_group {
+            return Ok(());
+        }
+        match state.obstacle {
+            // It would only be found again.
+            Some(obstacle @ Obstacle::Time(time)) if time > self.now + TOLERANCE => Err(obstacle),
+            _ if graph.nodes[node as usize].kind == Kind::Fence || self.group.len() >= size => {
+                Err(Obstacle::Node(node))
+            }
+            _ => {
+                state.in_group = true;
+                self.group.push((node, Pressure::ZERO));
+                Ok(())
+            }
+        }
+    }
+
     /// Counts the group as placed, unless that takes too many registers here or anywhere that it rises past.
-    fn reserve_registers(&mut self, group: &[u32]) -> Result<(), Obstacle> {
-        let Hoister { states, changes, .. } = &mut *self.buffers;
-        changes.clear();
-        changes.extend(group.iter().map(|&member| self.graph.place(member)));
-        let total = changes.iter().fold(Pressure::ZERO, |sum, &change| sum + change);
+    #[inline]
+    fn reserve_registers(&mut self, graph: &mut Graph) -> Result<(), Obstacle> {
+        let (mut total, mut overflows) = (Pressure::ZERO, false);
+        for (member, change) in &mut self.group {
+            *change = graph.place(*member);
+            total += *change;
+            let interior = Pressure { vgprs: self.states[*member as usize].interior, sgprs: 0 };
+            overflows |= self.pressure.overflows(total + interior, self.limit);
+        }
         // Each stretch of the old order gains what the members that stood after it change.
-        let stretches = || {
-            let places = group.iter().map(|&member| states[(member - self.first_node) as usize].position as usize);
-            places.zip(changes.iter()).scan((self.cursor, total), |(from, gain), (to, &change)| {
-                let stretch = (*from..to, *gain);
-                (*from, *gain) = (to, *gain - change);
-                Some(stretch)
-            })
-        };
-        let overflows = stretches().any(|(places, gain)| {
-            self.pressure.overflows(total - gain, self.limit)
-                || self.profile[places].iter().fold(false, |over, after| over | after.overflows(gain, self.limit))
+        let stretches = self.group.iter().scan((self.cursor, total), |(from, gain), &(to, change)| {
+            let stretch = (*from as usize..to as usize, *gain);
+            (*from, *gain) = (to, *gain - change);
+            Some(stretch)
         });
-        let interiors = group.iter().map(|&member| self.graph.nodes[member as usize].interior());
-        if overflows || self.pressure.overflows(total + interiors.fold(Pressure::ZERO, Pressure::max), self.limit) {
-            group.iter().for_each(|&member| self.graph.take_back(member));
+        let lacks_room = |(nodes, gain): (Range<usize>, Pressure)| {
+            self.free_vgprs.lacks(nodes.clone(), gain.vgprs) || self.free_sgprs.lacks(nodes, gain.sgprs)
+        };
+        if overflows || stretches.clone().any(lacks_room) {
+            self.group.iter().for_each(|&(member, _)| graph.take_back(member));
             return Err(Obstacle::Registers);
         }
-        for (places, gain) in stretches() {
-            self.profile[places].iter_mut().for_each(|after| *after += gain);
+        for (nodes, gain) in stretches {
+            self.free_vgprs.take(nodes.clone(), gain.vgprs);
+            self.free_sgprs.take(nodes, gain.sgprs);
         }
         self.pressure += total;
         Ok(())

@@ -10,114 +10,159 @@ use std::cmp::Reverse;
 use std::ops::Range;
 
 use wavesmith_isa::liveness::Liveness;
-use wavesmith_isa::{Inputs, Inst, KernelInfo, Program, Target};
+use wavesmith_isa::{Inputs, Inst, KernelInfo, Program, Props, Target};
 
-use graph::{Graph, Kind};
+use graph::Graph;
 use hoist::Hoister;
-use pressure::Pressure;
+use pressure::{Meter, Pressure};
 use sink::{Laziness, Sinker};
 
 #[derive(Clone, Debug)]
 struct BlockState {
     index: usize,
-    /// Its nodes, and its part of `Order::order` and `Order::profile`.
-    nodes: Range<usize>,
-    start: Pressure,
+    /// Its part of `Order::profile`.
+    profile: Range<usize>,
     peak: Pressure,
 }
 
 #[derive(Debug, Default)]
 pub struct Order {
     liveness: Liveness,
+    meter: Meter,
     graph: Graph,
     blocks: Vec<BlockState>,
-    order: Vec<u32>,
-    /// The pressure after each place in `order`.
+    /// For each block, the pressure before each instruction and at the end.
     profile: Vec<Pressure>,
-    trial_profile: Vec<Pressure>,
     sinker: Sinker,
     hoister: Hoister,
-    old_insts: Vec<Inst>,
+    /// A block's instructions in another order.
+    reordered: Vec<Inst>,
 }
 
 impl Order {
     pub fn run(&mut self, program: &mut Program, target: &Target) {
-        self.measure(program);
-        let limit = self.lower_pressure(&program.info, target);
-        for block in &self.blocks {
-            let mut order = &self.order[block.nodes.clone()];
-            let nodes = &self.graph.nodes[block.nodes.clone()];
-            if nodes.iter().any(|node| matches!(node.kind, Kind::Load(_))) {
-                self.hoister.run(&mut self.graph, order, &mut self.profile[block.nodes.clone()], block.start, limit);
-                order = &self.hoister.order;
-            }
-            if !order.is_sorted() {
-                let insts = &mut program.blocks[block.index].insts;
-                self.old_insts.clear();
-                self.old_insts.append(insts);
-                for &node in order {
-                    let run = self.graph.nodes[node as usize].insts.clone();
-                    insts.extend(run.map(|position| self.old_insts[position as usize]));
-                }
-            }
-        }
-    }
-
-    fn measure(&mut self, program: &Program) {
         self.liveness.compute(program);
-        self.graph.reset(program);
-        self.blocks.clear();
-        self.order.clear();
+        self.meter.reset(&program.temps);
+        self.graph.reset(&program.temps);
         self.profile.clear();
-        for index in 0..program.blocks.len() {
-            let start = self.graph.add_block(program, index, self.liveness.live_out(index));
-            let nodes = self.order.len()..self.graph.nodes.len();
-            self.order.extend(nodes.start as u32..nodes.end as u32);
-            self.profile.resize(nodes.end, Pressure::ZERO);
-            let peak = self.graph.measure(&self.order[nodes.clone()], start, &mut self.profile[nodes.clone()]);
-            self.blocks.push(BlockState { index, nodes, start, peak });
+        self.blocks.clear();
+        for (index, block) in program.blocks.iter().enumerate() {
+            let state = measure(&mut self.meter, &self.liveness, program, index, &block.insts, &mut self.profile);
+            self.blocks.push(state);
+        }
+        let limit = self.lower_pressure(program, target);
+        for block in &self.blocks {
+            let insts = &mut program.blocks[block.index].insts;
+            if insts.len() > 1 && insts.iter().any(|inst| inst.opcode.info().has(Props::LOAD)) {
+                self.graph.build(insts, block.index == 0, self.liveness.live_out(block.index));
+                let order = self.hoister.run(&mut self.graph, &self.profile[block.profile.clone()], limit);
+                let moved = arrange(&self.graph, order, insts, &mut self.reordered);
+                insts[moved].copy_from_slice(&self.reordered);
+            }
         }
     }
 
     /// Reorders the blocks that keep the kernel from having more waves. Gives the registers that cost no wave.
-    fn lower_pressure(&mut self, info: &KernelInfo, target: &Target) -> Pressure {
+    fn lower_pressure(&mut self, program: &mut Program, target: &Target) -> Pressure {
+        let info = &program.info;
         let fewest = target.least_waves(info.max_group_size);
-        let mut waves = target.waves_per_simd(1, 1, info.lds_bytes, info.max_group_size).max(fewest);
-        let allowed = |peak: Pressure, most: u32| {
-            let fits = |&waves: &u32| !Pressure::ZERO.overflows(peak, budget(info, target, waves));
-            (fewest..=most).rev().find(fits).unwrap_or(fewest)
-        };
+        let most = target.waves_per_simd(1, 1, info.lds_bytes, info.max_group_size).max(fewest);
+        let mut occupancy = Occupancy { waves: most, fewest, budget: budget(info, target, most) };
         // No order changes what is live between blocks.
-        waves = allowed(self.blocks.iter().fold(Pressure::ZERO, |most, block| most.max(block.start)), waves);
+        let starts = self.blocks.iter().map(|block| self.profile[block.profile.start]);
+        occupancy.allow(starts.fold(Pressure::ZERO, Pressure::max), info, target);
         // The worst block goes first: what it can't reach, the others need not try for.
-        let limit = with_margin(budget(info, target, waves));
-        self.blocks.sort_unstable_by_key(|block| (Reverse(excess(block.peak, limit)), block.index));
+        let limit = with_margin(occupancy.budget);
+        self.blocks.sort_by_key(|block| Reverse(excess(block.peak, limit)));
+        let spills_above = budget(info, target, fewest);
         for index in 0..self.blocks.len() {
-            self.sink(index, with_margin(budget(info, target, waves)));
-            waves = allowed(self.blocks[index].peak, waves);
+            self.sink(program, index, occupancy.budget, spills_above);
+            occupancy.allow(self.blocks[index].peak, &program.info, target);
         }
-        with_margin(budget(info, target, waves))
+        with_margin(occupancy.budget)
     }
 
-    /// Tries other orders until the block fits the limit, and keeps the best.
-    fn sink(&mut self, index: usize, limit: Pressure) {
-        let block = &mut self.blocks[index];
-        let over = block.peak - limit;
-        let cost = |registers: Pressure| {
-            registers.vgprs * i32::from(over.vgprs > 0) * VGPR_WORTH + registers.sgprs * i32::from(over.sgprs > 0)
-        };
-        for laziness in [Laziness::Operands, Laziness::Growth, Laziness::InStep, Laziness::All] {
-            if excess(block.peak, limit.max(block.start)) == 0 {
+    /// Tries other orders until the block fits the budget, and keeps the best.
+    fn sink(&mut self, program: &mut Program, which: usize, budget: Pressure, spills_above: Pressure) {
+        let limit = with_margin(budget);
+        let mut has_graph = false;
+        // Each later order is less often of use, so it takes more to try it.
+        let attempts = [
+            (Laziness::Operands, limit),
+            (Laziness::Growth, budget),
+            (Laziness::InStep, budget),
+            (Laziness::All, spills_above),
+        ];
+        for (laziness, threshold) in attempts {
+            let BlockState { index, peak, ref profile } = self.blocks[which];
+            let start = self.profile[profile.start];
+            if excess(peak, threshold.max(start).max(self.profile[profile.end - 1])) == 0 {
                 return;
             }
-            self.sinker.run(&mut self.graph, block.nodes.start as u32..block.nodes.end as u32, laziness, cost);
-            self.trial_profile.resize(block.nodes.len(), Pressure::ZERO);
-            let peak = self.graph.measure(&self.sinker.order, block.start, &mut self.trial_profile);
-            if excess(peak, limit) < excess(block.peak, limit) {
-                block.peak = peak;
-                self.order[block.nodes.clone()].copy_from_slice(&self.sinker.order);
-                self.profile[block.nodes.clone()].copy_from_slice(&self.trial_profile);
+            let insts = &program.blocks[index].insts;
+            if !std::mem::replace(&mut has_graph, true) {
+                self.graph.build(insts, index == 0, self.liveness.live_out(index));
             }
+            let over = peak - limit;
+            let cost = |registers: Pressure| {
+                registers.vgprs * i32::from(over.vgprs > 0) * VGPR_WORTH + registers.sgprs * i32::from(over.sgprs > 0)
+            };
+            let is_no_better = |other: Pressure| excess(other, limit) >= excess(peak, limit);
+            let Some(order) = self.sinker.run(&mut self.graph, laziness, start, cost, is_no_better) else { continue };
+            let moved = arrange(&self.graph, order, insts, &mut self.reordered);
+            let trial = [&insts[..moved.start], &self.reordered, &insts[moved.end..]].concat();
+            let state = measure(&mut self.meter, &self.liveness, program, index, &trial, &mut self.profile);
+            if !is_no_better(state.peak) {
+                (program.blocks[index].insts, self.blocks[which], has_graph) = (trial, state, false);
+            }
+        }
+    }
+}
+
+/// Appends the profile of block `index`, were `insts` its instructions.
+fn measure(
+    meter: &mut Meter,
+    liveness: &Liveness,
+    program: &Program,
+    index: usize,
+    insts: &[Inst],
+    profile: &mut Vec<Pressure>,
+) -> BlockState {
+    let (first, mut peak) = (profile.len(), Pressure::ZERO);
+    meter.measure(insts, liveness.live_out(index), &program.temps, |pressure| {
+        profile.push(pressure);
+        peak = peak.max(pressure);
+    });
+    profile[first..].reverse();
+    BlockState { index, profile: first..profile.len(), peak }
+}
+
+/// Gives the range of instructions that an order of the nodes changes, and puts its new contents in `reordered`.
+fn arrange(graph: &Graph, order: &[u32], insts: &[Inst], reordered: &mut Vec<Inst>) -> Range<usize> {
+    reordered.clear();
+    let has_moved = |(place, &node): (usize, &u32)| place != node as usize;
+    let Some(first) = order.iter().enumerate().position(has_moved) else { return 0..0 };
+    let last = order.iter().enumerate().rposition(has_moved).unwrap_or(first);
+    for &node in &order[first..=last] {
+        graph.nodes[node as usize].insts.clone().for_each(|position| reordered.push(insts[position as usize]));
+    }
+    graph.nodes[first].insts.start as usize..graph.nodes[last].insts.end as usize
+}
+
+/// The most waves that the kernel may still reach.
+struct Occupancy {
+    waves: u32,
+    /// What a workgroup needs to start at all.
+    fewest: u32,
+    budget: Pressure,
+}
+
+impl Occupancy {
+    /// Gives up waves until `pressure` fits.
+    fn allow(&mut self, pressure: Pressure, info: &KernelInfo, target: &Target) {
+        while self.waves > self.fewest && excess(pressure, self.budget) > 0 {
+            self.waves -= 1;
+            self.budget = budget(info, target, self.waves);
         }
     }
 }

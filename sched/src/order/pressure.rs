@@ -2,7 +2,7 @@
 
 use std::ops::{Add, AddAssign, Sub, SubAssign};
 
-use wavesmith_isa::Class;
+use wavesmith_isa::{Class, Inst, Operand, Temps};
 
 /// A number of registers of each class, or a change in it.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -15,8 +15,8 @@ impl Pressure {
     pub const ZERO: Self = Self { vgprs: 0, sgprs: 0 };
 
     #[inline]
-    pub fn one(class: Class) -> Self {
-        Self { vgprs: i32::from(class == Class::Vgpr), sgprs: i32::from(class == Class::Sgpr) }
+    pub fn of(class: Class, count: i32) -> Self {
+        if class == Class::Vgpr { Self { vgprs: count, sgprs: 0 } } else { Self { vgprs: 0, sgprs: count } }
     }
 
     #[inline]
@@ -61,5 +61,52 @@ impl SubAssign for Pressure {
     #[inline]
     fn sub_assign(&mut self, other: Self) {
         *self = *self - other;
+    }
+}
+
+/// Measures the pressure in a block, from its end backward.
+#[derive(Debug, Default)]
+pub struct Meter {
+    /// For each word: `round` if it is live.
+    marks: Vec<u32>,
+    round: u32,
+}
+
+impl Meter {
+    pub fn reset(&mut self, temps: &Temps) {
+        self.marks.clear();
+        self.marks.resize(temps.word_count(), 0);
+        self.round = 0;
+    }
+
+    /// Calls `note` with the pressure at the end, and then with that before each instruction, the last first.
+    #[inline]
+    pub fn measure(&mut self, insts: &[Inst], live_out: &[u32], temps: &Temps, mut note: impl FnMut(Pressure)) {
+        self.round += 1;
+        let mut pressure = Pressure::ZERO;
+        for &word in live_out {
+            self.marks[word as usize] = self.round;
+            pressure += Pressure::of(temps.tuple(word as usize).class, 1);
+        }
+        note(pressure);
+        for inst in insts.iter().rev() {
+            inst.defs.iter().for_each(|result| self.mark(result, false, &mut pressure));
+            inst.srcs.iter().for_each(|source| self.mark(source, true, &mut pressure));
+            if inst.reads_result() {
+                self.mark(&inst.defs[0], true, &mut pressure);
+            }
+            note(pressure);
+        }
+    }
+
+    #[inline(always)]
+    fn mark(&mut self, operand: &Operand, is_live: bool, pressure: &mut Pressure) {
+        let Operand::Temp(temp) = operand else { return };
+        let mut flip = |word: usize| {
+            let old = std::mem::replace(&mut self.marks[word], if is_live { self.round } else { 0 });
+            i32::from(is_live) - i32::from(old == self.round)
+        };
+        let change = if temp.size == 1 { flip(temp.word as usize) } else { temp.words().map(flip).sum() };
+        *pressure += Pressure::of(temp.class, change);
     }
 }

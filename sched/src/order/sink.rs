@@ -35,48 +35,62 @@ struct State {
 
 #[derive(Debug, Default)]
 pub struct Sinker {
-    pub order: Vec<u32>,
-    /// By node, from the block's first.
+    order: Vec<u32>,
     states: Vec<State>,
-    first: u32,
+    /// The pressure after the nodes in `order`, and the highest so far.
+    pressure: Pressure,
+    peak: Pressure,
     stack: Vec<u32>,
     /// The nodes between two pinned ones, in the order of their turns.
     turns: Vec<u32>,
 }
 
 impl Sinker {
-    /// Makes an order for a block's nodes. `cost` weighs the classes of register.
-    pub fn run(&mut self, graph: &mut Graph, nodes: Range<u32>, laziness: Laziness, cost: impl Fn(Pressure) -> i32) {
+    /// Gives another order of a block's nodes, unless its peak turns out `hopeless`. `start` is the pressure before
+    /// them, and `cost` weighs the classes of register.
+    pub fn run(
+        &mut self,
+        graph: &mut Graph,
+        laziness: Laziness,
+        start: Pressure,
+        cost: impl Fn(Pressure) -> i32,
+        hopeless: impl Fn(Pressure) -> bool,
+    ) -> Option<&[u32]> {
+        let count = graph.nodes.len() as u32;
         self.order.clear();
         self.states.clear();
-        self.states.resize(nodes.len(), State::default());
-        self.first = nodes.start;
+        self.states.resize(graph.nodes.len(), State::default());
+        (self.pressure, self.peak) = (start, start);
         let mut turns = std::mem::take(&mut self.turns);
-        let mut start = nodes.start;
-        while start < nodes.end {
-            let pinned = (start..nodes.end).find(|&node| graph.nodes[node as usize].kind == Kind::Pinned);
-            let end = pinned.unwrap_or(nodes.end);
+        let mut first = 0;
+        while first < count && !hopeless(self.peak) {
+            let pinned = (first..count).find(|&node| graph.nodes[node as usize].kind == Kind::Pinned);
+            let end = pinned.unwrap_or(count);
             turns.clear();
-            turns.extend(start..end);
+            turns.extend(first..end);
             if laziness == Laziness::InStep {
-                self.measure_heights(graph, start..end);
-                turns.sort_unstable_by_key(|&node| (Reverse(self.state(node).height), node));
+                self.measure_heights(graph, first..end);
+                turns.sort_by_key(|&node| Reverse(self.state(node).height));
             }
-            for &node in &turns {
-                if !self.can_wait(graph, node, laziness, &cost) {
+            let first_round = turns.iter().map(|&node| (node, true));
+            for (node, may_wait) in first_round.chain((first..end).chain(pinned).map(|node| (node, false))) {
+                if !(self.state(node).is_placed || may_wait && self.can_wait(graph, node, laziness, &cost)) {
                     self.place(graph, node);
+                    if hopeless(self.peak) {
+                        break;
+                    }
                 }
             }
-            (start..end).chain(pinned).for_each(|node| self.place(graph, node));
-            start = end + 1;
+            first = end + 1;
         }
         self.turns = turns;
         self.order.iter().for_each(|&node| graph.take_back(node));
+        (!hopeless(self.peak)).then_some(&self.order)
     }
 
     #[inline]
     fn state(&self, node: u32) -> State {
-        self.states[(node - self.first) as usize]
+        self.states[node as usize]
     }
 
     /// Constraints add no height, so that a row of stores doesn't stagger the chains that lead to them.
@@ -85,7 +99,7 @@ impl Sinker {
             let height = self.state(node).height;
             let sources = graph.sources(node).map(|source| (source, height + 1));
             for (other, least) in sources.chain(graph.constraints(node).map(|earlier| (earlier, height))) {
-                let state = &mut self.states[(other - self.first) as usize];
+                let state = &mut self.states[other as usize];
                 state.height = state.height.max(least);
             }
         }
@@ -103,7 +117,7 @@ impl Sinker {
             }
         }
         let is_loaded = is_load || loaded_source.is_some();
-        self.states[(node - self.first) as usize] = State { depth, is_loaded, ..State::default() };
+        self.states[node as usize] = State { depth, is_loaded, ..State::default() };
         let keeps_arithmetic = matches!(laziness, Laziness::Operands | Laziness::InStep);
         if results == Pressure::ZERO || keeps_arithmetic && combines_loads && !is_load {
             return false;
@@ -117,19 +131,20 @@ impl Sinker {
         let mut stack = std::mem::take(&mut self.stack);
         stack.push(root);
         while let Some(&node) = stack.last() {
-            let state = &mut self.states[(node - self.first) as usize];
+            let state = &mut self.states[node as usize];
             if std::mem::replace(&mut state.is_expanded, true) {
                 stack.pop();
                 if !std::mem::replace(&mut state.is_placed, true) {
-                    graph.place(node);
+                    self.pressure += graph.place(node);
+                    self.peak = self.peak.max(self.pressure);
                     self.order.push(node);
                 }
                 continue;
             }
             let below = stack.len();
-            stack.extend(
-                graph.sources(node).chain(graph.constraints(node)).filter(|&other| !self.state(other).is_placed),
-            );
+            let mut need = |other: u32| stack.extend((!self.state(other).is_placed).then_some(other));
+            graph.sources(node).for_each(&mut need);
+            graph.constraints(node).for_each(need);
             stack[below..].sort_unstable_by_key(|&other| (self.state(other).depth, Reverse(other)));
         }
         self.stack = stack;
