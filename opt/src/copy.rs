@@ -300,13 +300,22 @@ impl<'a> Copier<'a> {
 
     fn copy_verbatim(&mut self, value: Value) {
         let inst = &self.function.insts[value];
-        let args = if inst.op.has_list() {
-            Inst::with_list(inst.op, inst.ty, self.copy_list(self.function.args(value))).args
-        } else {
-            self.operands(inst)
+        let list = inst.op.has_list().then(|| self.copy_list(self.function.args(value)));
+        let mut copy = match list {
+            Some(list) => Inst::with_list(inst.op, inst.ty, list).with_flags(inst.flags),
+            None => Inst { args: self.operands(inst), ..*inst },
         };
+        if let Op::Load(access) | Op::Store(access) = &mut copy.op {
+            let pointer = self.value(self.function.args(value)[0]);
+            let base;
+            (base, access.offset) = self.out.split_address(pointer, access.offset, self.source.aliases.is_some());
+            match list {
+                Some(list) => self.out.function_mut().pool[list.start as usize] = base,
+                None => copy.args[0] = base,
+            }
+        }
         let results = if let Op::Load(access) = inst.op { usize::from(access.count) } else { 1 };
-        let copy = self.out.append(Inst { args, ..*inst }, results);
+        let copy = self.out.append(copy, results);
         (0..results).for_each(|index| self.define(value.result(index), copy.result(index)));
         if let Some(aliases) = self.source.aliases {
             self.out.clobber(aliases.clobbers(self.function, value));

@@ -95,7 +95,12 @@ impl Hoister {
             let value = self.invariants[index];
             let Candidate { is_needed, must_move, cost, .. } = self.candidates[value];
             let inst = &function.insts[value];
-            let is_free = matches!(inst.op, Op::FNeg | Op::FAbs);
+            let is_free = match inst.op {
+                Op::FNeg | Op::FAbs => true,
+                // Small loaded values share registers until they are extended.
+                Op::ZExt | Op::SExt => inst.ty != Type::I64 && matches!(function.op(inst.args[0]), Op::Load(_)),
+                _ => false,
+            };
             let stays = is_needed && !must_move && (is_free || registers >= REGISTER_LIMIT && cost < DEAR);
             if stays {
                 self.candidates[value].is_invariant = false;

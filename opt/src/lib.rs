@@ -20,6 +20,7 @@ mod rotate;
 mod shape;
 mod sink;
 mod ssa;
+mod strength;
 mod thread;
 mod unroll;
 mod usage;

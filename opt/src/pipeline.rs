@@ -16,6 +16,7 @@ use crate::repair::Repair;
 use crate::shape::Shape;
 use crate::sink::Sinker;
 use crate::ssa::Ssa;
+use crate::strength::Reducer;
 use crate::unroll::{GROWTH_LIMIT, TripCount, Unroller};
 use crate::usage::Usage;
 use crate::{Error, ErrorKind, OptLevel, Options, Remark, finish, irreducible, rotate, thread};
@@ -49,6 +50,7 @@ pub struct Optimizer {
     unroller: Unroller,
     indexer: Indexer,
     hoister: Hoister,
+    reducer: Reducer,
     contractor: Contractor,
     merger: Merger,
     sinker: Sinker,
@@ -117,7 +119,8 @@ impl Optimizer {
         self.copy(globals);
         if self.shape.has_loops() {
             self.aliases.compute(&self.kernel, &self.shape);
-            if self.hoister.run(&mut self.kernel, &self.shape, &mut self.usage, &self.aliases) {
+            let hoisted = self.hoister.run(&mut self.kernel, &self.shape, &mut self.usage, &self.aliases);
+            if self.reducer.run(&mut self.kernel, &self.shape, &self.usage) || hoisted {
                 self.copy(globals);
             }
         }

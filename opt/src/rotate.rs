@@ -13,7 +13,8 @@ const HEADER_LIMIT: u32 = 24;
 pub fn rotate_loops(function: &mut Function, shape: &Shape, repair: &mut Repair) {
     for id in shape.loop_ids() {
         let header = shape.header(id);
-        let exits = |block: Block| function.blocks[block].terminator.successors().any(|target| !shape.contains(id, target));
+        let exits =
+            |block: Block| function.blocks[block].terminator.successors().any(|target| !shape.contains(id, target));
         let mut insts = function.blocks[header].insts.iter().map(|&value| &function.insts[value]);
         let is_small = insts.clone().map(|inst| cost::of(function, inst)).sum::<u32>() <= HEADER_LIMIT;
         if exits(header) && !exits(shape.latch(id)) && is_small && !insts.any(|inst| inst.op.is_convergent()) {

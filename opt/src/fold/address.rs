@@ -3,52 +3,18 @@
 //! Constants that can be taken out of an address exactly are taken out. That can't be done inside a sign extension:
 //! `a + 1 + b` may not overflow where `a + b` does. There, the first access becomes an anchor, and any later address
 //! that differs from it by a constant is written in terms of it. Both are in range, so their distance is exact.
+//! The same goes for a distance that is a multiple of a uniform value, such as a row of a matrix.
 
 use std::hash::BuildHasher;
 
-use rustc_hash::{FxBuildHasher, FxHashMap};
+use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 use smallvec::SmallVec;
-use wavesmith_ir::{Block, Emit, Flags, Inst, Op, Type, Value};
+use wavesmith_ir::{Block, Emit, Flags, Op, Value};
 
-use super::{Folder, is_small};
+use super::Folder;
+use super::linear::{DEPTH_LIMIT, Sum, Term, Widening};
 
-const DEPTH_LIMIT: u32 = 8;
-const TERM_LIMIT: usize = 12;
-
-/// How a part of an address gets the address's width.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
-enum Widening {
-    None,
-    Signed,
-    Unsigned,
-}
-
-impl Widening {
-    /// What an operation must promise for the widening to distribute over it.
-    const fn promise(self) -> Flags {
-        match self {
-            Self::None => Flags::empty(),
-            Self::Signed => Flags::NSW,
-            Self::Unsigned => Flags::NUW,
-        }
-    }
-
-    const fn apply(self, ty: Type, bits: u64) -> i64 {
-        if let Self::Unsigned = self { bits as i64 } else { ty.signed(bits) }
-    }
-}
-
-/// A widened value and its factor.
-type Term = (Value, Widening, i64);
-
-/// A sum of terms and a constant.
-#[derive(Default)]
-struct Sum {
-    terms: SmallVec<[Term; TERM_LIMIT]>,
-    constant: i64,
-}
-
-/// The base of an access.
+/// The base of an access, and the sum that it equals.
 #[derive(Clone, Copy)]
 struct Anchor {
     pointer: Value,
@@ -60,17 +26,28 @@ struct Anchor {
 
 #[derive(Default)]
 pub struct Anchors {
-    by_hash: FxHashMap<u64, Anchor>,
+    /// By the hash of their terms.
+    exact: FxHashMap<u64, Anchor>,
+    /// By the hash of their terms but the uniform ones.
+    strided: FxHashMap<u64, Anchor>,
     terms: Vec<Term>,
+    /// The uniform distances that have been seen between two anchors.
+    strides: FxHashSet<Term>,
     /// The last pointer that was split, the block that asked, and the answer.
     last: Option<(Value, Block, Value, i64)>,
 }
 
 impl Anchors {
     pub fn clear(&mut self) {
-        self.by_hash.clear();
+        self.exact.clear();
+        self.strided.clear();
         self.terms.clear();
+        self.strides.clear();
         self.last = None;
+    }
+
+    fn terms_of(&self, anchor: &Anchor) -> &[Term] {
+        &self.terms[anchor.first_term as usize..][..anchor.term_count as usize]
     }
 }
 
@@ -109,87 +86,65 @@ impl Folder<'_> {
     }
 
     fn share_base(&mut self, pointer: Value) -> (Value, i64) {
-        let ty = self.ty(pointer);
-        let mut sum = Sum::default();
-        self.add_terms(&mut sum, pointer, Widening::None, 1, DEPTH_LIMIT);
-        sum.terms.sort_unstable();
-        let hash = FxBuildHasher.hash_one(&sum.terms[..]);
-        let Anchors { by_hash, terms, .. } = &self.work.anchors;
-        let has_same_terms =
-            |anchor: &&Anchor| terms[anchor.first_term as usize..][..anchor.term_count as usize] == sum.terms[..];
-        let anchor = by_hash.get(&hash).filter(has_same_terms).filter(|anchor| self.is_above(anchor.block));
-        let (base, constant) = match anchor {
+        let sum = self.sum_of(pointer);
+        let (anchors, hash) = (&self.work.anchors, FxBuildHasher.hash_one(&sum.terms[..]));
+        let is_usable = |anchor: &&Anchor| anchors.terms_of(anchor) == &sum.terms[..] && self.is_above(anchor.block);
+        let (base, constant) = match anchors.exact.get(&hash).filter(is_usable) {
             Some(anchor) => (anchor.pointer, sum.constant.wrapping_sub(anchor.constant)),
-            None => {
-                let (base, constant) = self.take_constant(pointer, Widening::None, DEPTH_LIMIT);
-                let Anchors { by_hash, terms, .. } = &mut self.work.anchors;
-                let (first_term, term_count) = (terms.len() as u32, sum.terms.len() as u32);
-                terms.extend_from_slice(&sum.terms);
-                let rest = sum.constant.wrapping_sub(constant);
-                by_hash
-                    .insert(hash, Anchor { pointer: base, block: self.block, first_term, term_count, constant: rest });
-                (base, constant)
-            }
+            None => self.add_anchor(pointer, &sum, hash),
         };
-        let constant = if ty.space().is_some_and(is_small) { i64::from(constant as i32) } else { constant };
+        let constant = self.ty(pointer).signed(constant as u64);
         self.work.anchors.last = Some((pointer, self.block, base, constant));
         (base, constant)
     }
 
-    /// An `Or` of values with no bit in common is a sum that can't wrap.
-    fn as_sum(&self, value: Value) -> Inst {
-        let inst = self.inst(value);
-        match inst.op {
-            Op::Or if self.bits(inst.args[0]).maybe & self.bits(inst.args[1]).maybe == 0 => {
-                Inst { op: Op::Add, flags: Flags::NSW | Flags::NUW, ..inst }
-            }
-            _ => inst,
-        }
+    fn add_anchor(&mut self, pointer: Value, sum: &Sum, hash: u64) -> (Value, i64) {
+        // Strides would only hide an address's parts from the passes that come before the expansion of math.
+        let strided_hash = self.mode.expand.then(|| {
+            let varying: SmallVec<[&Term; 8]> = sum.terms.iter().filter(|term| !self.is_stride(term)).collect();
+            FxBuildHasher.hash_one(&varying[..])
+        });
+        let stepped = strided_hash.and_then(|hash| self.step_from_anchor(pointer, sum, hash));
+        let (base, constant) = stepped.unwrap_or_else(|| self.take_constant(pointer, Widening::None, DEPTH_LIMIT));
+        let anchors = &mut self.work.anchors;
+        let anchor = Anchor {
+            pointer: base,
+            block: self.block,
+            first_term: anchors.terms.len() as u32,
+            term_count: sum.terms.len() as u32,
+            constant: sum.constant.wrapping_sub(constant),
+        };
+        anchors.terms.extend_from_slice(&sum.terms);
+        anchors.exact.insert(hash, anchor);
+        anchors.strided.extend(strided_hash.map(|hash| (hash, anchor)));
+        (base, constant)
     }
 
-    /// Adds `factor` times the widened `value` to `sum`.
-    fn add_terms(&self, sum: &mut Sum, value: Value, widening: Widening, factor: i64, depth: u32) {
-        let inst = self.as_sum(value);
-        let [left, right, _] = inst.args;
-        // Both extensions of a natural number are the same; a signed one keeps its promises through differences.
-        let widening = if widening == Widening::Unsigned && self.is_natural(value) && inst.flags.contains(Flags::NSW) {
-            Widening::Signed
-        } else {
-            widening
-        };
-        let can_split = depth > 0 && sum.terms.len() < TERM_LIMIT;
-        let distributes = can_split && inst.flags.contains(widening.promise());
-        match inst.op {
-            Op::Const(bits) if inst.ty.is_int() => {
-                return sum.constant = sum.constant.wrapping_add(widening.apply(inst.ty, bits).wrapping_mul(factor));
-            }
-            Op::Add | Op::PtrAdd | Op::Sub if distributes => {
-                self.add_terms(sum, left, widening, factor, depth - 1);
-                let factor = if inst.op == Op::Sub { factor.wrapping_neg() } else { factor };
-                return self.add_terms(sum, right, widening, factor, depth - 1);
-            }
-            Op::Mul | Op::Shl if distributes => {
-                if let Some((base, by)) = self.as_multiple(value) {
-                    return self.add_terms(
-                        sum,
-                        base,
-                        widening,
-                        factor.wrapping_mul(widening.apply(inst.ty, by)),
-                        depth - 1,
-                    );
-                }
-            }
-            Op::SExt if can_split && widening != Widening::Unsigned => {
-                return self.add_terms(sum, left, Widening::Signed, factor, depth - 1);
-            }
-            Op::ZExt if can_split => return self.add_terms(sum, left, Widening::Unsigned, factor, depth - 1),
-            _ => {}
+    fn is_stride(&self, term: &Term) -> bool {
+        term.times.is_none() && self.ty(term.value.0).is_int() && self.is_uniform(term.value.0)
+    }
+
+    /// Adds a stride to the latest anchor, where that saves a multiplication or the stride serves more than once.
+    fn step_from_anchor(&mut self, pointer: Value, sum: &Sum, hash: u64) -> Option<(Value, i64)> {
+        let anchor = *self.work.anchors.strided.get(&hash).filter(|anchor| self.is_above(anchor.block))?;
+        let mut distance = Sum { terms: sum.terms.clone(), constant: sum.constant.wrapping_sub(anchor.constant) };
+        for term in self.work.anchors.terms_of(&anchor) {
+            distance.add(Term { factor: term.factor.wrapping_neg(), ..*term });
         }
-        let widening = if self.is_natural(value) { Widening::None } else { widening };
-        match sum.terms.iter_mut().find(|term| (term.0, term.1) == (value, widening)) {
-            Some(term) => term.2 = term.2.wrapping_add(factor),
-            None => sum.terms.push((value, widening, factor)),
+        distance.normalize();
+        let [stride] = distance.terms[..] else { return None };
+        // A uniform base with a 32-bit offset costs the back end nothing to add.
+        let [base, offset, _] = self.inst(pointer).args;
+        if !self.is_stride(&stride) || self.op(offset) == Op::ZExt && self.is_uniform(base) {
+            return None;
         }
+        let is_repeated = !self.work.anchors.strides.insert(stride);
+        (is_repeated || sum.terms.iter().any(|term| term.times.is_some())).then(|| {
+            let (value, widening) = stride.value;
+            let wide = widening.apply(self, self.ty(offset), value);
+            let bytes = self.apply_int(Op::Mul, wide, stride.factor);
+            (self.apply(Op::PtrAdd, &[anchor.pointer, bytes]), distance.constant)
+        })
     }
 
     /// Gives `rest` and `constant` such that the widened `value` is the widened `rest` plus `constant`.
@@ -197,12 +152,7 @@ impl Folder<'_> {
         let inst = self.as_sum(value);
         let [left, right, _] = inst.args;
         let Some(depth) = depth.checked_sub(1) else { return (value, 0) };
-        let extension = match inst.op {
-            Op::SExt if widening != Widening::Unsigned => Some(Widening::Signed),
-            Op::ZExt => Some(Widening::Unsigned),
-            _ => None,
-        };
-        if let Some(inner) = extension {
+        if let Some(inner) = widening.through(inst.op) {
             let (rest, constant) = self.take_constant(left, inner, depth);
             return if rest == left { (value, 0) } else { (self.convert(inst.op, inst.ty, rest), constant) };
         }
@@ -219,12 +169,12 @@ impl Folder<'_> {
         let (args, constant) = match (inst.op, self.known(right)) {
             (Op::Add | Op::PtrAdd, Some(step)) => {
                 let (rest, constant) = take(self, left);
-                return (rest, constant.wrapping_add(widening.apply(inst.ty, step)));
+                return (rest, constant.wrapping_add(widening.of_constant(inst.ty, step)));
             }
             (Op::Mul | Op::Shl, _) => {
                 let Some((_, factor)) = self.as_multiple(value) else { return (value, 0) };
                 let (rest, constant) = take(self, left);
-                ([rest, right], constant.wrapping_mul(widening.apply(inst.ty, factor)))
+                ([rest, right], constant.wrapping_mul(widening.of_constant(inst.ty, factor)))
             }
             _ => {
                 let ((left, first), (right, second)) = (take(self, left), take(self, right));

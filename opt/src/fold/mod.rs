@@ -8,15 +8,17 @@ mod bitwise;
 mod compare;
 mod convert;
 mod float;
+mod linear;
 mod memory;
 mod select;
 mod table;
 
 use wavesmith_ir::analysis::Bits;
-use wavesmith_ir::{Block, BlockData, Emit, Flags, Function, Global, Inst, Op, Pos, Space, Type, Value};
+use wavesmith_ir::{Block, BlockData, Emit, Flags, Function, Global, Inst, Op, Pos, Type, Value};
 
 use self::address::Anchors;
 pub use self::compare::compare_offsets;
+pub use self::linear::Widening;
 use self::memory::Memory;
 use self::table::Table;
 
@@ -372,11 +374,6 @@ impl Emit for Folder<'_> {
         }
         self.number(inst, bits, if let Op::Query(_) = inst.op { Block::ENTRY } else { self.block })
     }
-}
-
-/// Whether pointers into a space have 32 bits.
-const fn is_small(space: Space) -> bool {
-    matches!(space, Space::Shared | Space::Private)
 }
 
 /// An instruction that gives `value` and that the next copy removes. It lets a pass replace a value in place.

@@ -30,7 +30,9 @@ impl Folder<'_> {
         if inst.ty == Type::I1 {
             return self.select_condition(condition, if_true, if_false);
         }
-        self.select_by_comparison(condition, if_true, if_false).or_else(|| self.select_offset(inst))
+        self.select_by_comparison(condition, if_true, if_false)
+            .or_else(|| self.select_difference(inst))
+            .or_else(|| self.select_offset(inst))
     }
 
     fn select_condition(&mut self, condition: Value, if_true: Value, if_false: Value) -> Option<Value> {
@@ -76,6 +78,19 @@ impl Folder<'_> {
         let number = |value: Value| self.known(value).map(|_| self.range(value, cond.is_signed()).0);
         let is_bound = other == right || number(right)? - number(other)? == slack;
         is_bound.then(|| self.apply(op, &[left, other]))
+    }
+
+    /// `a < b ? b - a : a - b` as the greater minus the lesser.
+    fn select_difference(&mut self, inst: &Inst) -> Option<Value> {
+        let [condition, if_true, if_false] = inst.args;
+        let ([first, second, _], swapped) = (self.operands(if_true, Op::Sub)?, self.operands(if_false, Op::Sub)?);
+        let Inst { op: Op::ICmp(_), args: [left, right, _], .. } = self.inst(condition) else { return None };
+        if swapped[..2] != [second, first] || ![[first, second], [second, first]].contains(&[left, right]) {
+            return None;
+        }
+        let minuend = self.select_by_comparison(condition, first, second)?;
+        let subtrahend = self.select_by_comparison(condition, second, first)?;
+        Some(self.apply(Op::Sub, &[minuend, subtrahend]))
     }
 
     /// Selects between the offsets of two addresses in one object, so that the object stays known.
