@@ -1,0 +1,288 @@
+//! Writes a random program, as text, from a seed.
+//!
+//! Each statement is free of races, faults and endless loops whatever values it is given, so any can be left out.
+//! Each program uses only some kinds of statement and some types, so that rare combinations become common.
+
+mod arithmetic;
+mod control;
+mod kernel;
+mod memory;
+mod operands;
+mod together;
+
+use std::fmt;
+use std::ops::Range;
+
+use wavesmith::ir::Type;
+
+use crate::case::{Case, Edit};
+use crate::dice::Dice;
+use control::{Callee, Label};
+pub use kernel::{APPROXIMATE_ARGUMENT, APPROXIMATE_TYPES};
+
+const INTS: [Type; 4] = [Type::I8, Type::I16, Type::I32, Type::I64];
+const FLOATS: [Type; 3] = [Type::F16, Type::F32, Type::F64];
+
+pub fn generate(seed: u64) -> Case {
+    Generator::new(seed).module(seed)
+}
+
+/// A value, with what is known of it at run time.
+#[derive(Clone, Copy, Debug, PartialEq)]
+struct Value {
+    id: usize,
+    ty: Type,
+    /// The same in the whole workgroup, wherever that runs together.
+    uniform: bool,
+    /// No bit is open. Only a NaN can have open bits.
+    settled: bool,
+    /// It is a whole number between these two, if read as signed.
+    range: Option<(i64, i64)>,
+    /// Of a pointer.
+    region: Region,
+}
+
+/// Memory that no other work-item writes, and that only this one reads if it can be written.
+#[derive(Clone, Copy, Debug, PartialEq)]
+struct Region {
+    size: usize,
+    align: usize,
+    /// The only type that accesses use, if there is one.
+    element: Option<Type>,
+    has_dynamic_offsets: bool,
+}
+
+impl Region {
+    /// What a parameter points to.
+    const LEAST: Self = Self::of(32, 8);
+
+    const fn of(size: usize, align: usize) -> Self {
+        Self { size, align, element: None, has_dynamic_offsets: true }
+    }
+}
+
+impl Value {
+    fn within(self, least: i64, most: i64) -> Self {
+        Self { range: Some((least, most)), ..self }
+    }
+
+    fn divergent(self) -> Self {
+        Self { uniform: false, ..self }
+    }
+}
+
+impl fmt::Display for Value {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        write!(out, "%v{}", self.id)
+    }
+}
+
+fn commas<T: ToString>(items: impl IntoIterator<Item = T>) -> String {
+    items.into_iter().map(|item| item.to_string()).collect::<Vec<_>>().join(", ")
+}
+
+type Statement = fn(&mut Generator);
+
+/// What holds at a place in the program.
+#[derive(Clone, Copy)]
+struct Place {
+    /// The whole workgroup comes here together.
+    converged: bool,
+    /// The IR says which lanes meet here.
+    has_defined_lanes: bool,
+    depth: usize,
+    /// The most times that a work-item comes here.
+    repeats: usize,
+}
+
+struct Generator {
+    dice: Dice,
+    statements: Vec<(usize, Statement)>,
+    ints: Vec<Type>,
+    floats: Vec<Type>,
+    uniform_percent: usize,
+    has_barriers: bool,
+    has_wave_operations: bool,
+    has_hidden_arguments: bool,
+    group_size: usize,
+
+    lines: Vec<String>,
+    edits: Vec<Edit>,
+    values: Vec<Value>,
+    is_used: Vec<bool>,
+    /// The values that statements may use here.
+    scope: Vec<Value>,
+    place: Place,
+    /// Whether the current statement takes only uniform operands.
+    wants_uniform: bool,
+    /// How many more statements the function may have.
+    budget: usize,
+    /// An upper bound on the statements that the function runs.
+    cost: usize,
+    labels: Vec<Label>,
+    /// The labels that a statement may leave for.
+    exits: Vec<usize>,
+    callees: Vec<Callee>,
+    /// The bytes that each work-item has in the output buffer.
+    output_size: usize,
+}
+
+impl Generator {
+    fn new(seed: u64) -> Self {
+        let mut dice = Dice::new(seed);
+        let mut some = |types: &[Type]| types.iter().copied().filter(|_| dice.percent(55)).collect::<Vec<_>>();
+        let (mut ints, mut floats) = (some(&INTS), some(&FLOATS));
+        ints.push(dice.pick(&[Type::I32, Type::I32, Type::I32, Type::I64]));
+        floats.push(Type::F32);
+        let (has_barriers, has_wave_operations) = (dice.percent(25), dice.percent(30));
+        Self {
+            statements: Self::choose_statements(&mut dice, has_barriers, has_wave_operations),
+            uniform_percent: dice.pick(&[5, 25, 50, 85]),
+            dice,
+            ints,
+            floats,
+            has_barriers,
+            has_wave_operations,
+            has_hidden_arguments: false,
+            group_size: 1,
+            lines: Vec::new(),
+            edits: Vec::new(),
+            values: Vec::new(),
+            is_used: Vec::new(),
+            scope: Vec::new(),
+            place: Place { converged: false, has_defined_lanes: true, depth: 0, repeats: 1 },
+            wants_uniform: false,
+            budget: 0,
+            cost: 0,
+            labels: Vec::new(),
+            exits: Vec::new(),
+            callees: Vec::new(),
+            output_size: 0,
+        }
+    }
+
+    fn choose_statements(dice: &mut Dice, has_barriers: bool, has_wave_operations: bool) -> Vec<(usize, Statement)> {
+        let always = |is_on: bool| if is_on { 100 } else { 0 };
+        // The chance that a program has the statement, and its weight if so.
+        let kinds: [(usize, usize, Statement); 24] = [
+            (100, 16, Self::int_operation),
+            (60, 16, Self::float_operation),
+            (60, 6, Self::bounded_operation),
+            (30, 2, Self::approximate_operation),
+            (70, 8, Self::conversion),
+            (100, 3, Self::comparison),
+            (80, 6, Self::selection),
+            (50, 5, Self::idiom),
+            (40, 2, Self::query),
+            (100, 4, Self::input),
+            (70, 8, Self::load),
+            (70, 8, Self::store),
+            (60, 3, Self::private_array),
+            (35, 3, Self::pointer_operation),
+            (25, 4, Self::atomic),
+            (80, 7, Self::conditional),
+            (70, 6, Self::counted_loop),
+            (65, 6, Self::exit),
+            (20, 2, Self::irreducible_cycle),
+            (15, 1, Self::dead_end),
+            (40, 5, Self::call),
+            (12, 2, Self::pressure),
+            (always(has_wave_operations), 7, Self::wave_operation),
+            (always(has_barriers), 5, Self::exchange),
+        ];
+        let choose =
+            |(chance, weight, statement)| dice.percent(chance).then(|| (weight * dice.pick(&[1, 1, 3]), statement));
+        kinds.into_iter().filter_map(choose).collect()
+    }
+
+    fn line(&mut self, text: String) {
+        self.lines.push(text);
+    }
+
+    /// A line that can go if nothing uses what it defines.
+    fn definition(&mut self, text: String) {
+        self.edits.push(Edit { lines: self.lines.len()..self.lines.len() + 1, text: String::new() });
+        self.line(text);
+    }
+
+    fn fresh(&mut self, ty: Type, uniform: bool) -> Value {
+        let value =
+            Value { id: self.values.len(), ty, uniform, settled: !ty.is_float(), range: None, region: Region::LEAST };
+        self.values.push(value);
+        self.is_used.push(false);
+        value
+    }
+
+    /// The operands as text.
+    fn uses(&mut self, values: &[Value]) -> String {
+        values.iter().for_each(|value| self.is_used[value.id] = true);
+        commas(values)
+    }
+
+    /// An instruction with one result. `words` is all that comes before the operands.
+    fn op(&mut self, words: &str, ty: Type, args: &[Value]) -> Value {
+        let result = self.fresh(ty, args.iter().all(|arg| arg.uniform));
+        let args = self.uses(args);
+        self.definition(format!("{result} = {words} {args}"));
+        result
+    }
+
+    /// An instruction whose result has the type of its last operand.
+    fn apply(&mut self, words: &str, args: &[Value]) -> Value {
+        self.op(words, args[args.len() - 1].ty, args)
+    }
+
+    fn apply_int(&mut self, words: &str, left: Value, right: i64) -> Value {
+        let right = self.int(left.ty, right);
+        self.apply(words, &[left, right])
+    }
+
+    fn convert(&mut self, words: &str, to: Type, value: Value) -> Value {
+        self.op(&format!("{words} {to}"), to, &[value])
+    }
+
+    /// Lets later statements use a value.
+    fn keep(&mut self, value: Value) {
+        self.values[value.id] = value;
+        self.scope.push(value);
+    }
+
+    /// Runs `write`, and notes how shrinking may leave out what it wrote.
+    fn removable(&mut self, write: impl FnOnce(&mut Self)) {
+        let (first_line, first_value) = (self.lines.len(), self.values.len());
+        write(self);
+        let lines = first_line..self.lines.len();
+        let kept: Vec<_> = self.scope.iter().filter(|value| value.id >= first_value).copied().collect();
+        if lines.len() > 2 * kept.len() && kept.iter().any(|value| value.range.is_none()) {
+            self.add_replacement(lines.clone(), &kept, memory::stand_in_load);
+        }
+        self.add_replacement(lines, &kept, operands::stand_in_constant);
+    }
+
+    fn add_replacement(&mut self, lines: Range<usize>, values: &[Value], stand_in: fn(&Value) -> String) {
+        if !lines.is_empty() {
+            self.edits.push(Edit { lines, text: values.iter().map(stand_in).collect() });
+        }
+    }
+
+    /// Up to `count` statements.
+    fn sequence(&mut self, count: usize) {
+        for _ in 0..count {
+            let Some(budget) = self.budget.checked_sub(1) else { return };
+            (self.budget, self.cost) = (budget, self.cost + self.place.repeats);
+            self.wants_uniform = self.dice.percent(self.uniform_percent);
+            let statement = self.dice.weighted(&self.statements);
+            self.removable(statement);
+        }
+    }
+
+    /// Stores the values that nothing has used, from a place in the scope onward.
+    fn observe_unused(&mut self, first: usize) {
+        for index in first..self.scope.len() {
+            let value = self.scope[index];
+            if !self.is_used[value.id] && value.ty.space().is_none() {
+                self.removable(|generator| generator.observe(value));
+            }
+        }
+    }
+}

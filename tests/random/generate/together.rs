@@ -1,0 +1,158 @@
+//! Statements in which work-items meet: atomics, exchanges across a barrier, and operations on a wave.
+
+use wavesmith::ir::{Space, Type};
+
+use super::{Generator, Value};
+
+/// Those whose final result doesn't depend on their order, if a place sees only one of them.
+pub const COMMUTING_OPS: [&str; 11] = ["add", "sub", "and", "or", "xor", "umin", "umax", "smin", "smax", "inc", "dec"];
+/// The bytes for each of those: two `i64`, and then four `i32`.
+pub const COUNTERS_SIZE: usize = 32;
+
+impl Generator {
+    fn atomic_words(&mut self, op: &str) -> String {
+        let ordering = match (op, self.dice.pick(&["relaxed", "relaxed", "acquire", "release", "acq_rel", "seq_cst"])) {
+            ("load", "release" | "acq_rel") | ("store", "acquire" | "acq_rel") => "relaxed",
+            (_, ordering) => ordering,
+        };
+        format!("atomic {op} {ordering} {}{}", self.dice.pick(&["device", "system"]), self.dice.maybe(5, "volatile"))
+    }
+
+    pub(super) fn atomic(&mut self) {
+        match self.dice.below(8) {
+            0 => {
+                let ordering = self.dice.pick(&["acquire", "release", "acq_rel", "seq_cst"]);
+                let scope = self.dice.pick(&["wave", "workgroup", "device", "system"]);
+                self.line(format!("fence {ordering} {scope}"));
+            }
+            1..=3 => {
+                let (kind, is_wide) = (self.dice.below(COMMUTING_OPS.len()), self.dice.percent(35));
+                let (ty, start, count) = if is_wide { (Type::I64, 0, 2) } else { (Type::I32, 16, 4) };
+                let first = self.op(&format!("ptradd %counters, {}", kind * COUNTERS_SIZE + start), GLOBAL, &[]);
+                let index = self.index(Type::I64, count);
+                let pointer = self.element(first, index, ty);
+                self.commuting_atomic(COMMUTING_OPS[kind], pointer, ty);
+            }
+            _ => self.lone_atomic(),
+        }
+    }
+
+    fn element(&mut self, base: Value, index: Value, ty: Type) -> Value {
+        let index = self.resize(index, base.ty.as_int(), false);
+        let bytes = self.apply_int("mul", index, ty.bytes().into());
+        self.op("ptradd", base.ty, &[base, bytes])
+    }
+
+    fn commuting_atomic(&mut self, op: &str, pointer: Value, ty: Type) {
+        let operand = if matches!(op, "inc" | "dec") { self.int(ty, 37) } else { self.operand(ty) };
+        let (words, args) = (self.atomic_words(op), self.uses(&[pointer, operand]));
+        self.line(format!("{words} {args}"));
+    }
+
+    /// Any atomic operation, on memory that no other work-item uses.
+    fn lone_atomic(&mut self) {
+        let is_float = self.dice.percent(25);
+        let ty = self.dice.pick(if is_float { &[Type::F32, Type::F64] } else { &[Type::I32, Type::I64] });
+        let op = match self.dice.percent(40) {
+            true => self.dice.pick(&["load", "store", "swap", "compare_swap"]),
+            false if is_float => self.dice.pick(&["fadd", "fmin", "fmax"]),
+            false => self.dice.pick(&COMMUTING_OPS),
+        };
+        let space = self.dice.pick(&[Space::Global, Space::Shared]);
+        let (base, index) = (self.variable(Type::Ptr(space)), self.index(Type::I32, 4));
+        let mut args = vec![self.element(base, index, ty)];
+        if op == "compare_swap" {
+            let choices = [self.condition(), self.op(&format!("load {ty}"), ty, &args), self.settled_operand(ty)];
+            args.push(self.apply("select", &choices));
+        }
+        if op != "load" {
+            args.push(self.settled_operand(ty));
+        }
+        let words = format!("{} {ty}", self.atomic_words(op));
+        if op == "store" || self.dice.percent(20) {
+            let args = self.uses(&args);
+            self.line(format!("{words} {args}"));
+        } else {
+            let old = self.op(&words, ty, &args).divergent();
+            self.keep(old);
+        }
+        if op.starts_with('f') {
+            // Other statements may read these bytes as an integer.
+            let new = self.op(&format!("load {ty}"), ty, &args[..1]);
+            let new = self.settle(new);
+            self.line(format!("store {}, {new}", args[0]));
+        }
+    }
+
+    fn barrier(&mut self) {
+        self.line("fence release workgroup\nbarrier\nfence acquire workgroup".to_owned());
+    }
+
+    /// Each work-item writes a cell, and after a barrier reads another's.
+    pub(super) fn exchange(&mut self) {
+        if !self.place.converged {
+            return;
+        }
+        let (ty, shared) = (self.number_type(), Type::Ptr(Space::Shared));
+        let (name, pointer_ty) = self.dice.pick(&[("@cells", shared), ("%cells.shared", shared), ("%cells", GLOBAL)]);
+        let cells = self.op(&format!("ptradd {name}, 0"), pointer_ty, &[]);
+        let item = self.op("add %item, 0", Type::I32, &[]).divergent();
+        let (mine, value) = (self.element(cells, item, ty), self.variable(ty));
+        let args = self.uses(&[mine, value]);
+        self.line(format!("store {args}"));
+        self.barrier();
+        if matches!(ty, Type::I32 | Type::I64) && self.dice.percent(40) {
+            let (op, index) = (self.dice.pick(&COMMUTING_OPS), self.index(Type::I32, self.group_size.min(5)));
+            let pointer = self.element(cells, index, ty);
+            self.commuting_atomic(op, pointer, ty);
+            self.barrier();
+        }
+        for _ in 0..=self.dice.below(2) {
+            let index = self.index(Type::I32, self.group_size);
+            let theirs = self.element(cells, index, ty);
+            let read = self.op(&format!("load {ty}"), ty, &[theirs]);
+            self.keep(read);
+        }
+        self.barrier();
+    }
+
+    pub(super) fn wave_operation(&mut self) {
+        if !self.place.has_defined_lanes {
+            return;
+        }
+        let ty = self.scalar_type();
+        let result = match self.dice.below(3) {
+            0 => {
+                let condition = self.condition();
+                self.op("ballot", Type::I64, &[condition])
+            }
+            1 => {
+                let value = self.operand(ty);
+                self.apply("first_lane", &[value])
+            }
+            _ => return self.shuffle(ty),
+        };
+        // Waves differ, but without barriers nothing relies on a uniform value being the same in all of them.
+        self.keep(Value { uniform: !self.has_barriers, ..result });
+    }
+
+    /// Falls back on the lane's own value where the source is not active.
+    fn shuffle(&mut self, ty: Type) {
+        let value = self.variable(ty);
+        let source = if self.dice.percent(50) {
+            let (lane, op) = (self.op("lane_id", Type::I32, &[]), self.dice.pick(&["xor", "add", "sub", "and", "or"]));
+            let distance = self.dice.pick(&[1, 2, 3, 4, 8, 15, 16, 31, 32]);
+            self.apply_int(op, lane, distance)
+        } else {
+            self.operand(Type::I32)
+        };
+        let shuffled = self.op("shuffle", ty, &[value, source]);
+        let args = [self.op("ballot true", Type::I64, &[]), self.convert("zext", Type::I64, source)];
+        let shifted = self.apply("lshr", &args);
+        let is_active = self.convert("trunc", Type::I1, shifted);
+        let result = self.apply("select", &[is_active, shuffled, value]);
+        self.keep(result.divergent());
+    }
+}
+
+const GLOBAL: Type = Type::Ptr(Space::Global);
