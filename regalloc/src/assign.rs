@@ -61,10 +61,6 @@ impl Task<'_> {
         let budget = (1..=waves).rev().map(budget).find(|&budget| budget >= count);
         Self { budget: budget.unwrap_or(self.limit).min(self.limit), ..self }
     }
-
-    fn first_register(&self) -> u16 {
-        if self.class == Class::Sgpr { 0 } else { Reg::FIRST_VGPR }
-    }
 }
 
 #[derive(Debug, Default)]
@@ -131,8 +127,13 @@ impl Assigner {
             word = tuple.words().end;
             if homes[tuple.word as usize] == tuple.word {
                 let count = self.wishes[next_wish..].iter().take_while(|wish| (wish.0 as usize) < word).count();
-                let group = self.group(tuple, next_wish..next_wish + count, ranges);
-                self.groups[tuple.class as usize].push(group);
+                if ranges.words[tuple.words()].iter().all(|range| range.is_empty()) {
+                    // It is never written, so any registers will do.
+                    set_registers(&mut self.registers, tuple, first_register(tuple.class));
+                } else {
+                    let group = self.group(tuple, next_wish..next_wish + count, ranges);
+                    self.groups[tuple.class as usize].push(group);
+                }
                 next_wish += count;
             }
         }
@@ -162,15 +163,7 @@ impl Assigner {
             }
         }
         let wishes = wishes.start as u32..wishes.end as u32;
-        Group {
-            tuple,
-            start: start.min(end),
-            end,
-            wishes,
-            given_register,
-            likes_vcc: likes_vcc && may_use_vcc(),
-            overflows: 0,
-        }
+        Group { tuple, start, end, wishes, given_register, likes_vcc: likes_vcc && may_use_vcc(), overflows: 0 }
     }
 
     /// Takes the first attempt that costs no wave, or else the one with the fewest registers.
@@ -184,6 +177,7 @@ impl Assigner {
                 fewest = count;
                 self.best.clone_from(&self.registers);
             }
+            groups.iter().for_each(|group| self.registers[group.tuple.words()].fill(UNASSIGNED));
         }
         if fewest > task.limit {
             return false;
@@ -198,15 +192,15 @@ impl Assigner {
 
     /// Returns the number of registers in use, or `u32::MAX` if the limit is passed.
     fn attempt(&mut self, groups: &mut [Group], task: Task, Attempt { backward, grants_wishes }: Attempt) -> u32 {
-        self.grid.reset(task.class, task.ranges.end());
+        self.grid.reset(task.ranges.end());
         for fixed in
             task.ranges.fixed.iter().filter(|fixed| Reg { index: fixed.register, size: 1 }.class() == task.class)
         {
             self.footprint.clear();
-            self.footprint.require(&self.grid, 0, fixed.start, fixed.end);
-            self.grid.take(&self.footprint, (fixed.register - task.first_register()).into());
+            self.footprint.require(0, fixed.start, fixed.end);
+            let number = u32::from(fixed.register - first_register(task.class));
+            self.grid.take(&self.footprint, number, number);
         }
-        groups.iter().for_each(|group| self.registers[group.tuple.words()].fill(UNASSIGNED));
 
         let mut count = 0;
         for group in &*groups {
@@ -249,7 +243,7 @@ impl Assigner {
 
     /// Places a group at a register if it fits there. Returns the number of registers that this calls for.
     fn try_register(&mut self, group: &Group, task: Task, register: u16) -> u32 {
-        let Some(first) = register.checked_sub(task.first_register()).map(u32::from) else { return 0 };
+        let Some(first) = register.checked_sub(first_register(task.class)).map(u32::from) else { return 0 };
         let is_vcc = register == Reg::VCC.index;
         self.trace(group, task, true);
         if !((is_vcc || is_within(group, first, task.budget)) && self.grid.is_free(&self.footprint, first)) {
@@ -259,16 +253,16 @@ impl Assigner {
         if is_vcc { 0 } else { first + u32::from(group.tuple.size) }
     }
 
-    #[inline]
+    #[inline(always)]
     fn trace(&mut self, group: &Group, task: Task, grants_wishes: bool) {
         self.footprint.clear();
         for (slot, range) in (0..).zip(&task.ranges.words[group.tuple.words()]) {
-            range.iter().for_each(|segment| self.footprint.require(&self.grid, slot, segment.start, segment.end));
+            range.iter().for_each(|segment| self.footprint.require(slot, segment.start, segment.end));
         }
         if grants_wishes {
             for &(word, wish) in &self.wishes[group.wishes.start as usize..group.wishes.end as usize] {
                 if let Wish::Undisturbed { start, end } = wish {
-                    self.footprint.prefer(&self.grid, word - group.tuple.word, start, end);
+                    self.footprint.prefer(word - group.tuple.word, start, end);
                 }
             }
         }
@@ -281,7 +275,7 @@ impl Assigner {
             for &(word, wish) in &self.wishes[group.wishes.start as usize..group.wishes.end as usize] {
                 if let Wish::Beside(other) = wish {
                     let register = self.registers[task.homes[other as usize] as usize];
-                    let first = u32::from(register - task.first_register()).wrapping_sub(word - group.tuple.word);
+                    let first = u32::from(register - first_register(task.class)).wrapping_sub(word - group.tuple.word);
                     if is_within(group, first, task.budget) && self.grid.is_free(&self.footprint, first) {
                         return Some(first);
                     }
@@ -295,13 +289,20 @@ impl Assigner {
         self.grid.first_free(&self.footprint, task.limit.checked_sub(size)?, step)
     }
 
-    #[inline]
+    #[inline(always)]
     fn place(&mut self, group: &Group, task: Task, first: u32) {
-        self.grid.take(&self.footprint, first);
-        for (register, word) in (task.first_register() + first as u16..).zip(group.tuple.words()) {
-            self.registers[word] = register;
-        }
+        self.grid.take(&self.footprint, first, first + u32::from(group.tuple.size) - 1);
+        set_registers(&mut self.registers, group.tuple, first_register(task.class) + first as u16);
     }
+}
+
+fn first_register(class: Class) -> u16 {
+    if class == Class::Sgpr { 0 } else { Reg::FIRST_VGPR }
+}
+
+#[inline]
+fn set_registers(registers: &mut [u16], tuple: Temp, first: u16) {
+    (first..).zip(tuple.words()).for_each(|(register, word)| registers[word] = register);
 }
 
 fn is_within(group: &Group, first: u32, count: u32) -> bool {

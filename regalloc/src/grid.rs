@@ -1,8 +1,8 @@
 //! Which register is taken at which position, as a bit matrix.
 
-use wavesmith_isa::{Class, Reg};
-
 const BITS: u32 = u64::BITS;
+/// A little more than any class has registers, so that a column does not fall into a few sets of the cache.
+const ROW: u32 = 264;
 
 /// Some of 64 adjacent positions in one register.
 #[derive(Clone, Copy, Debug)]
@@ -28,47 +28,54 @@ impl Footprint {
 
     /// Adds a stretch of the group's word number `slot`.
     #[inline]
-    pub fn require(&mut self, grid: &Grid, slot: u32, start: u32, end: u32) {
-        add_stretch(&mut self.required, grid.row_length, slot, start, end);
+    pub fn require(&mut self, slot: u32, start: u32, end: u32) {
+        add_stretch(&mut self.required, slot, start, end);
     }
 
     /// Adds a stretch that the group can do without.
     #[inline]
-    pub fn prefer(&mut self, grid: &Grid, slot: u32, start: u32, end: u32) {
-        add_stretch(&mut self.preferred, grid.row_length, slot, start, end);
+    pub fn prefer(&mut self, slot: u32, start: u32, end: u32) {
+        add_stretch(&mut self.preferred, slot, start, end);
     }
 }
 
-#[inline]
-fn add_stretch(pieces: &mut Vec<Piece>, row_length: u32, slot: u32, mut start: u32, end: u32) {
-    while start < end {
-        let stop = end.min((start / BITS + 1) * BITS);
-        let cell = start / BITS * row_length + slot;
-        let positions = u64::MAX >> (BITS - (stop - start)) << (start % BITS);
-        match pieces.last_mut() {
-            Some(last) if last.cell == cell => last.positions |= positions,
-            _ => pieces.push(Piece { cell, positions }),
+#[inline(always)]
+fn add_stretch(pieces: &mut Vec<Piece>, slot: u32, start: u32, end: u32) {
+    if start < end {
+        let mut piece = Piece { cell: start / BITS * ROW + slot, positions: u64::MAX << (start % BITS) };
+        for _ in start / BITS..(end - 1) / BITS {
+            pieces.push(piece);
+            piece = Piece { cell: piece.cell + ROW, positions: u64::MAX };
         }
-        start = stop;
+        piece.positions &= u64::MAX >> (end.wrapping_neg() % BITS);
+        match pieces.last_mut() {
+            Some(last) if last.cell == piece.cell => last.positions |= piece.positions,
+            _ => pieces.push(piece),
+        }
     }
 }
 
 /// A row has a cell for each register, so a search through the registers reads adjacent memory.
 #[derive(Debug, Default)]
 pub struct Grid {
-    row_length: u32,
     taken: Vec<u64>,
     /// What is taken or preferred.
     wanted: Vec<u64>,
+    /// All cells are empty but for this many rows, up to this register.
+    used_rows: usize,
+    last_used_register: u32,
 }
 
 impl Grid {
-    pub fn reset(&mut self, class: Class, position_count: u32) {
-        self.row_length = if class == Class::Sgpr { Reg::VCC.indices().end as u32 } else { Reg::FIRST_VGPR.into() };
+    pub fn reset(&mut self, position_count: u32) {
+        let rows = position_count.div_ceil(BITS) as usize;
         for cells in [&mut self.taken, &mut self.wanted] {
-            cells.clear();
-            cells.resize(position_count.div_ceil(BITS) as usize * self.row_length as usize, 0);
+            for row in cells.chunks_mut(ROW as usize).take(self.used_rows) {
+                row[..=self.last_used_register as usize].fill(0);
+            }
+            cells.resize(cells.len().max(rows * ROW as usize), 0);
         }
+        (self.used_rows, self.last_used_register) = (rows, 0);
     }
 
     #[inline]
@@ -88,8 +95,10 @@ impl Grid {
         search(&self.wanted, &footprint.required, last, step, |first| avoids(&self.taken, &footprint.preferred, first))
     }
 
-    #[inline]
-    pub fn take(&mut self, footprint: &Footprint, first: u32) {
+    /// `last` is the group's highest register.
+    #[inline(always)]
+    pub fn take(&mut self, footprint: &Footprint, first: u32, last: u32) {
+        self.last_used_register = self.last_used_register.max(last);
         for piece in &footprint.required {
             self.taken[(piece.cell + first) as usize] |= piece.positions;
             self.wanted[(piece.cell + first) as usize] |= piece.positions;

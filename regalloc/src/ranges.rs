@@ -128,7 +128,7 @@ impl Ranges {
             changes[end as usize] -= 1;
         };
         for (word, range) in self.words.iter().enumerate() {
-            if temps.tuple(word).class == class {
+            if !range.is_empty() && temps.tuple(word).class == class {
                 range.iter().for_each(|segment| add(segment.start, segment.end));
             }
         }
