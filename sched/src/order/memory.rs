@@ -60,7 +60,9 @@ impl MemoryOrder {
         if !is_fence && (is_shuffle || inst.memory.contains(Memory::CONSTANT)) {
             return;
         }
-        self.fence.into_iter().for_each(&mut follow);
+        // Rising can't make a load see a write, if there is none before it.
+        let rises_freely = !is_fence && inst.memory.contains(Memory::UNWRITTEN);
+        self.fence.filter(|_| !rises_freely).into_iter().for_each(&mut follow);
         if is_fence {
             for space in &self.spaces {
                 space.loads.iter().copied().chain(space.stores.last().map(|store| store.node)).for_each(&mut follow);
@@ -80,7 +82,7 @@ impl MemoryOrder {
             space.stores.push(access());
             return;
         }
-        if !inst.memory.contains(Memory::UNWRITTEN) && !space.stores.is_empty() {
+        if !rises_freely && !space.stores.is_empty() {
             let load = access();
             let recent = space.stores.iter().rev();
             let passed = recent.clone().take(STORE_WINDOW).take_while(|store| are_apart(insts, store, &load)).count();
