@@ -4,9 +4,6 @@ use wavesmith_isa::{Block, Class, Form, Format, Inst, Opcode, Operand, Program, 
 
 use crate::{REGISTER_COUNT, register, writes_memory};
 
-/// The most wait states that any hazard needs.
-const LONGEST: u32 = 5;
-
 #[derive(Debug, Default)]
 pub struct Hazards {
     /// Each edge of the wave's graph as `(to, from)`, sorted.
@@ -35,10 +32,17 @@ impl Hazards {
         let mut padded = std::mem::take(&mut self.padded);
         padded.clear();
         let insts = &blocks[index].insts;
+        let may_replay = target.may_replay();
+        // What came before the block is unknown.
+        let mut since_scalar_result = 0;
         for (position, inst) in insts.iter().enumerate() {
             let before = if padded.is_empty() { &insts[..position] } else { &padded[..] };
-            let mut missing = if may_wait(inst, before.last()) { self.missing(blocks, index, before, inst) } else { 0 };
-            if target.may_replay() && clause.add(inst, missing > 0) {
+            let mut missing = match reach(inst, before.last(), since_scalar_result) {
+                0 => 0,
+                reach => self.missing(blocks, index, before, inst, reach),
+            };
+            since_scalar_result = if is_vector_with_scalar_result(inst) { 0 } else { since_scalar_result + 1 };
+            if may_replay && clause.add(inst, missing > 0) {
                 missing = 1;
             }
             if missing > 0 {
@@ -58,18 +62,18 @@ impl Hazards {
     }
 
     /// The wait states that `inst` lacks on its worst path. Later blocks count without their padding, which is safe.
-    fn missing(&mut self, blocks: &[Block], index: usize, before: &[Inst], inst: &Inst) -> u32 {
+    fn missing(&mut self, blocks: &[Block], index: usize, before: &[Inst], inst: &Inst, reach: u32) -> u32 {
         let mut missing = 0;
         let (mut block, mut insts, mut passed) = (index, before, 0);
         loop {
             for earlier in insts.iter().rev() {
                 missing = missing.max(wait_states(earlier, inst).saturating_sub(passed));
                 passed += if earlier.opcode == Opcode::S_NOP { (earlier.imm as u32 & 7) + 1 } else { 1 };
-                if passed >= LONGEST {
+                if passed >= reach {
                     break;
                 }
             }
-            if passed < LONGEST {
+            if passed < reach {
                 self.add_predecessors(blocks, block, passed);
             }
             let Some((from, length, since)) = self.paths.pop() else { return missing };
@@ -91,21 +95,38 @@ impl Hazards {
     }
 }
 
-/// A quick test for whether [`wait_states`] can be above zero.
+/// A quick upper bound on [`wait_states`] before `inst`. `since_scalar_result` instructions or more have followed
+/// the last vector instruction that wrote a scalar register.
 #[inline]
-fn may_wait(inst: &Inst, previous: Option<&Inst>) -> bool {
+fn reach(inst: &Inst, previous: Option<&Inst>, since_scalar_result: u32) -> u32 {
     let info = inst.opcode.info();
-    if !info.format.is_valu() {
-        return info.format.is_vmem() || info.has(Props::SIDE_EFFECT | Props::READS_M0) && info.format != Format::Sopp;
+    if info.format.is_valu() {
+        if info.has(Props::READS_VCC | Props::IGNORES_EXEC) || matches!(inst.form, Form::Dpp(_)) {
+            return 5;
+        }
+        u32::from(previous.is_none_or(|previous| previous.srcs[1].size() > 2))
+    } else if info.format.is_vmem() {
+        if since_scalar_result < 5 { 5 } else { 0 }
+    } else if info.has(Props::SIDE_EFFECT | Props::READS_M0) && info.format != Format::Sopp {
+        2
+    } else {
+        0
     }
-    info.has(Props::READS_VCC | Props::IGNORES_EXEC)
-        || matches!(inst.form, Form::Dpp(_))
-        || previous.is_none_or(|previous| previous.opcode.info().has(Props::STORE | Props::ATOMIC))
+}
+
+#[inline]
+fn is_vector_with_scalar_result(inst: &Inst) -> bool {
+    let info = inst.opcode.info();
+    let is_scalar = |result: &Operand| register(result).is_some_and(|reg| reg.class() == Class::Sgpr);
+    info.format.is_valu() && (inst.defs.iter().any(is_scalar) || info.has(Props::WRITES_EXEC))
 }
 
 /// The wait states that must lie between two instructions.
 fn wait_states(earlier: &Inst, later: &Inst) -> u32 {
     let (first, second) = (earlier.opcode.info(), later.opcode.info());
+    if !first.format.is_valu() && second.format.is_vmem() {
+        return 0;
+    }
     let written = || earlier.defs.iter().filter_map(register).chain(first.has(Props::WRITES_EXEC).then_some(Reg::EXEC));
     let writes = |reg: Reg| written().any(|written| written.overlaps(reg));
     let writes_source = |class: Class| {

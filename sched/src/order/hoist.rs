@@ -8,9 +8,11 @@ use super::graph::{Graph, Kind};
 use super::pressure::Pressure;
 
 /// How many nodes a load from global memory or scratch may rise past.
-const FAR_WINDOW: u32 = 256;
-/// The same for the quicker LDS and scalar loads, and for work that fills a stall.
-const NEAR_WINDOW: u32 = 64;
+const FAR_WINDOW: u32 = 192;
+/// The same for the quicker LDS and scalar loads.
+const NEAR_WINDOW: u32 = 48;
+/// The same for work that fills a stall.
+const FILL_WINDOW: u32 = 32;
 /// How many loads are considered at a time.
 const LOAD_WINDOW: usize = 32;
 /// The most nodes that rise with a load, itself included.
@@ -196,7 +198,7 @@ impl Hoister {
 
     /// Places later work whose operands are there, until the time `until`.
     fn fill(&mut self, graph: &mut Graph, until: u32, end: u32) {
-        for node in self.cursor..end.min(self.cursor + NEAR_WINDOW) {
+        for node in self.cursor..end.min(self.cursor + FILL_WINDOW) {
             if self.now >= until {
                 break;
             }

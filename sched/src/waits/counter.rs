@@ -9,7 +9,7 @@ use crate::REGISTER_COUNT;
 pub const NO_WAIT: u8 = u8::MAX;
 
 /// A wait takes in a further load that is due this soon after the one before, ...
-const MERGE_GAP: u32 = 6;
+const MERGE_GAP: u32 = 8;
 /// ... until it has grown by this much. Each load taken in may save a wait of its own.
 const MERGE_LIMIT: u32 = 16;
 
@@ -130,11 +130,18 @@ impl Counter {
     }
 
     /// The count at which a register is settled.
-    #[inline]
+    #[inline(always)]
     pub fn count_for(&self, reg: Reg) -> u8 {
-        let serials = self.serials.get(reg.indices()).unwrap_or_default();
-        let serial = serials.iter().fold(0, |latest, &serial| serial.max(latest));
+        let serial = match reg.size {
+            1 => self.serials.get(usize::from(reg.index)).copied().unwrap_or(0),
+            _ => self.latest_of(reg),
+        };
         if serial <= self.completed { NO_WAIT } else { self.count_after(serial) }
+    }
+
+    #[inline(never)]
+    fn latest_of(&self, tuple: Reg) -> u32 {
+        self.serials.get(tuple.indices()).and_then(|serials| serials.iter().copied().max()).unwrap_or(0)
     }
 
     fn count_after(&self, serial: u32) -> u8 {

@@ -8,7 +8,7 @@ mod counter;
 
 use std::ops::Range;
 
-use wavesmith_isa::{Block, Format, Inst, Memory, Opcode, Program, Props, Reg, Target, Waitcnt};
+use wavesmith_isa::{Block, Format, Inst, Memory, Opcode, Operand, Program, Props, Reg, Target, Waitcnt};
 
 use crate::{issue_time, register, writes_memory};
 use counter::{Counter, Facts, NO_WAIT, Summary};
@@ -44,7 +44,6 @@ pub struct Waits {
     blocks: Vec<BlockState>,
     /// Each wait, with the position of the instruction that it goes before.
     found: Vec<(usize, Counts)>,
-    rebuilt: Vec<Inst>,
 }
 
 impl Waits {
@@ -64,7 +63,7 @@ impl Waits {
         }
         for (block, state) in program.blocks.iter_mut().zip(&self.blocks) {
             if state.has_old_waits || !state.waits.is_empty() {
-                rebuild(&mut block.insts, &self.found[state.waits.clone()], &mut self.rebuilt, target);
+                block.insts = with_waits(&block.insts, &self.found[state.waits.clone()], state.has_old_waits, target);
             }
         }
     }
@@ -110,7 +109,7 @@ impl Waits {
         [keep(VM, wait.vm, idle.vm), keep(LGKM, wait.lgkm, idle.lgkm)]
     }
 
-    #[inline]
+    #[inline(always)]
     fn needs(&self, inst: &Inst) -> Counts {
         if inst.opcode == Opcode::S_BARRIER {
             return [VM, LGKM].map(|which| if self.counters[which].facts.any { 0 } else { NO_WAIT });
@@ -191,25 +190,27 @@ impl Waits {
 /// VCC, M0, EXEC and what lies between them.
 const SPECIAL_REGISTERS: Reg = Reg::sgpr(Reg::VCC.index, (Reg::EXEC.index - Reg::VCC.index) as u8 + Reg::EXEC.size);
 
-#[inline]
+#[inline(always)]
 fn count_for_operands(counter: &Counter, inst: &Inst, with_results: bool) -> u8 {
-    let results = if with_results { &inst.defs[..] } else { &[] };
-    inst.srcs.iter().chain(results).filter_map(register).fold(NO_WAIT, |count, reg| count.min(counter.count_for(reg)))
+    let count = |operand: &Operand| register(operand).map_or(NO_WAIT, |reg| counter.count_for(reg));
+    let [first, second, third, fourth] = &inst.srcs;
+    let for_sources = count(first).min(count(second)).min(count(third)).min(count(fourth));
+    if with_results { for_sources.min(count(&inst.defs[0])).min(count(&inst.defs[1])) } else { for_sources }
 }
 
-/// Replaces a block's waits.
-fn rebuild(insts: &mut Vec<Inst>, waits: &[(usize, Counts)], old: &mut Vec<Inst>, target: &Target) {
-    old.clear();
-    old.append(insts);
-    insts.reserve(old.len() + waits.len());
-    let keep = |insts: &mut Vec<Inst>, run: &[Inst]| {
-        run.split(|inst| inst.opcode == Opcode::S_WAITCNT).for_each(|part| insts.extend_from_slice(part));
+/// A block's instructions with these waits in place of its own.
+fn with_waits(old: &[Inst], waits: &[(usize, Counts)], has_old_waits: bool, target: &Target) -> Vec<Inst> {
+    let mut insts = Vec::with_capacity(old.len() + waits.len());
+    let keep = |insts: &mut Vec<Inst>, run: &[Inst]| match has_old_waits {
+        true => insts.extend(run.iter().filter(|inst| inst.opcode != Opcode::S_WAITCNT)),
+        false => insts.extend_from_slice(run),
     };
     let mut copied = 0;
     for &(position, [vm, lgkm]) in waits {
-        keep(insts, &old[copied..position]);
+        keep(&mut insts, &old[copied..position]);
         insts.push(Inst::new(Opcode::S_WAITCNT, &[], &[]).with_imm(Waitcnt { vm, exp: NO_WAIT, lgkm }.pack(target)));
         copied = position;
     }
-    keep(insts, &old[copied..]);
+    keep(&mut insts, &old[copied..]);
+    insts
 }
