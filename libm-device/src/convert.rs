@@ -1,7 +1,7 @@
 //! Conversions that involve 64 bits, or saturate to fewer than 32.
 
 use wavesmith_ir::analysis::Bits;
-use wavesmith_ir::{Emit, Flags, Inst, Op, Type, Value};
+use wavesmith_ir::{Emit, Flags, FloatCond, Inst, Op, Type, Value};
 
 use crate::{Steps, two_to};
 
@@ -82,9 +82,10 @@ pub fn to_i64(out: &mut impl Emit, inst: &Inst) -> Value {
     }
     let absolute = out.apply(Op::FAbs, &[value]);
     let mut magnitude = float_to_u64(out, absolute);
-    let bits = out.convert(Op::Bitcast, out.ty(value).as_int(), value);
-    let sign = out.sign_mask(bits);
-    let sign = out.resize(sign, Type::I64, true);
+    // A comparison, because the sign bit of a NaN is open.
+    let zero = out.float(out.ty(value), 0.0);
+    let is_negative = out.fcmp(FloatCond::LESS, value, zero);
+    let sign = out.convert(Op::SExt, Type::I64, is_negative);
     if !open {
         let greatest = out.int(Type::I64, i64::MAX);
         let limit = out.apply(Op::Sub, &[greatest, sign]);
