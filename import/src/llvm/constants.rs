@@ -11,7 +11,6 @@ use crate::lower::{Cast, Operand, Parts, Shape, TypeId};
 
 impl Reader<'_> {
     /// A type, then a value of it.
-    #[inline]
     pub(super) fn typed_operand(&mut self) -> Result<Operand> {
         let ty = self.value_type()?;
         self.operand(ty)
@@ -24,15 +23,9 @@ impl Reader<'_> {
         self.typed_operand()
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn operand(&mut self, ty: TypeId) -> Result<Operand> {
-        if self.scanner.peek() != b'%' {
-            return self.constant(ty);
-        }
-        if self.depth > 0 {
-            return Err(self.scanner.expected("a constant"));
-        }
-        self.local(ty)
+        if self.scanner.peek() == b'%' && self.depth == 0 { self.local(ty) } else { self.constant(ty) }
     }
 
     fn constant(&mut self, ty: TypeId) -> Result<Operand> {
@@ -41,8 +34,15 @@ impl Reader<'_> {
         {
             return Ok(Operand::scalar(scalar, self.lowering.constant(scalar, bits)));
         }
+        self.other_constant(ty)
+    }
+
+    #[inline(never)]
+    fn other_constant(&mut self, ty: TypeId) -> Result<Operand> {
         let pos = self.scanner.pos();
-        let value = if self.scanner.peek() == b'@' {
+        let value = if self.scanner.peek() == b'%' {
+            return Err(self.scanner.expected("a constant"));
+        } else if self.scanner.peek() == b'@' {
             let (global, space) = self.variable()?;
             let pointer = Type::Ptr(space);
             Operand::scalar(pointer, self.lowering.emit(Inst::new(Op::Global(global), pointer, &[])))

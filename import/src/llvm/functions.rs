@@ -142,7 +142,7 @@ impl<'a> Reader<'a> {
             }
             _ => None,
         };
-        let Some(opcode) = self.scanner.choice(Opcode::named) else { return Err(self.unknown_instruction()) };
+        let Some(opcode) = Opcode::read(&mut self.scanner) else { return Err(self.unknown_instruction()) };
         let value = self.instruction(opcode, result)?;
         match (value.ty, name) {
             (TypeId::VOID, None) => Ok(()),

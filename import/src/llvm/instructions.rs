@@ -4,6 +4,7 @@ use smallvec::SmallVec;
 use wavesmith_ir::{Flags, FloatCond, IntCond, Op};
 
 use super::Reader;
+use super::scanner::Scanner;
 use crate::error::Result;
 use crate::lower::{Cast, Operand, TypeId};
 
@@ -39,7 +40,21 @@ pub enum Opcode {
 }
 
 impl Opcode {
-    #[inline]
+    /// Takes the opcode here. Those of unoptimised code are tried first, before the word's length is known.
+    #[inline(always)]
+    pub fn read(scanner: &mut Scanner) -> Option<Self> {
+        let (opcode, length) = match scanner.window::<7>() {
+            Some([b'l', b'o', b'a', b'd', b' ', ..]) => (Self::Load, 4),
+            Some([b's', b't', b'o', b'r', b'e', b' ', ..]) => (Self::Store, 5),
+            Some([b'b', b'r', b' ', ..]) => (Self::Branch, 2),
+            Some([b'c', b'a', b'l', b'l', b' ', ..]) => (Self::Call, 4),
+            Some(b"alloca ") => (Self::Allocate, 6),
+            _ => return scanner.choice(Self::named),
+        };
+        scanner.advance(length);
+        Some(opcode)
+    }
+
     pub fn named(word: &[u8]) -> Option<Self> {
         Some(match word {
             b"add" => Self::Integer(Op::Add),

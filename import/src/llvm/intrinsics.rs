@@ -33,7 +33,7 @@ fn is_type(suffix: &[u8]) -> bool {
 fn is_hint(name: &str) -> bool {
     matches!(name, "lifetime.start" | "lifetime.end" | "assume" | "experimental.noalias.scope.decl" | "donothing")
         || matches!(name, "dbg.declare" | "dbg.value" | "dbg.assign" | "dbg.label" | "sideeffect" | "prefetch")
-        || matches!(name, "amdgcn.sched.barrier" | "amdgcn.sched.group.barrier" | "amdgcn.iglp.opt")
+        || matches!(name, "amdgcn.sched.barrier" | "amdgcn.sched.group.barrier" | "amdgcn.iglp.opt" | "amdgcn.s.sleep")
 }
 
 fn general(name: &str) -> Option<Intrinsic> {

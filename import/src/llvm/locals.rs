@@ -58,6 +58,7 @@ impl<'a> Locals<'a> {
         }
     }
 
+    #[inline(never)]
     fn other_entry(&mut self, name: Name<'a>) -> &mut Local {
         match name {
             Name::Number(number) if number < self.dense_limit => {
@@ -80,7 +81,7 @@ impl<'a> Locals<'a> {
 
 impl<'a> Reader<'a> {
     /// The value that the `%` here names.
-    #[inline]
+    #[inline(always)]
     pub(super) fn local(&mut self, ty: TypeId) -> Result<Operand> {
         let pos = self.scanner.pos();
         let name = self.scanner.local_name()?;
@@ -138,6 +139,7 @@ impl<'a> Reader<'a> {
         Ok(())
     }
 
+    #[inline(never)]
     fn awaited_local(&mut self, name: Name<'a>, ty: TypeId, pos: Pos) -> Result<Operand> {
         let placeholder = match self.locals.entry(name) {
             Local::AwaitedValue(placeholder) if placeholder.ty == ty => *placeholder,

@@ -12,7 +12,7 @@ impl Reader<'_> {
         let pos = self.lowering.pos;
         let ty = self.ty()?;
         let count = if self.has_next_operand() { Some(self.next_operand()?) } else { None };
-        let (mut align, mut space) = (None, None);
+        let (mut align, mut space) = (self.plain_alignment(), None);
         while self.scanner.eat(b',') {
             if self.scanner.eat_keyword(b"align") {
                 align = Some(self.alignment()?);

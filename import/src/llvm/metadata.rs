@@ -18,19 +18,35 @@ pub struct Trailer {
 
 impl Reader<'_> {
     /// The alignment and the attachments, each after a comma.
-    #[inline]
+    #[inline(always)]
     pub(super) fn trailer(&mut self) -> Result<Trailer> {
-        let mut trailer = Trailer::default();
-        while self.scanner.eat(b',') {
-            if self.scanner.eat_keyword(b"align") {
-                trailer.align = Some(self.alignment()?);
-            } else if self.scanner.eat_keyword(b"!tbaa") {
-                self.skip_metadata()?;
-            } else {
-                self.attachment(&mut trailer)?;
-            }
+        let align = self.plain_alignment();
+        self.scanner.number_after(b", !tbaa !");
+        let mut trailer = Trailer { align, ..Trailer::default() };
+        while self.scanner.peek() == b',' {
+            self.trailer_item(&mut trailer)?;
         }
         Ok(trailer)
+    }
+
+    /// A comma and a small alignment, if they are spaced as LLVM prints them.
+    #[inline(always)]
+    pub(super) fn plain_alignment(&mut self) -> Option<u32> {
+        let [prefix @ .., digit @ (b'1' | b'2' | b'4' | b'8'), b',' | b'\n']: [u8; 10] = *self.scanner.window()? else {
+            return None;
+        };
+        (prefix == *b", align ").then(|| {
+            self.scanner.advance(9);
+            (digit - b'0').into()
+        })
+    }
+
+    fn trailer_item(&mut self, trailer: &mut Trailer) -> Result<()> {
+        self.scanner.expect(b',')?;
+        if self.scanner.eat_keyword(b"align") {
+            return self.alignment().map(|align| trailer.align = Some(align));
+        }
+        self.attachment(trailer)
     }
 
     /// Whether a comma and another operand come next, rather than the trailer.

@@ -7,16 +7,19 @@ use crate::error::{Error, ErrorKind, Result};
 
 const BLANK: u8 = 1;
 const WORD: u8 = 2;
+/// Brackets, and what can hide them: strings and comments.
 const BRACKET: u8 = 4;
+const SPACES: u64 = u64::from_le_bytes([b' '; 8]);
 
 static CLASSES: [u8; 256] = {
     let mut classes = [0; 256];
     let mut byte = 0;
     while byte < 256 {
         classes[byte] = match byte as u8 {
-            b' ' | b'\t' | b'\r' | b'\n' | b';' => BLANK,
+            b' ' | b'\t' | b'\r' | b'\n' => BLANK,
             b'a'..=b'z' | b'A'..=b'Z' | b'0'..=b'9' | b'-' | b'$' | b'.' | b'_' => WORD,
             b'(' | b'[' | b'{' | b')' | b']' | b'}' | b'"' => BRACKET,
+            b';' => BLANK | BRACKET,
             _ => 0,
         };
         byte += 1;
@@ -81,14 +84,31 @@ impl<'a> Scanner<'a> {
         self.text.get(self.at..).unwrap_or_default()
     }
 
+    /// The next bytes, unless the text ends among them.
+    #[inline(always)]
+    pub fn window<const N: usize>(&self) -> Option<&'a [u8; N]> {
+        // A 32-bit start can't overflow, which leaves one bounds check.
+        let start = self.pos().0 as usize;
+        self.text.get(start..start + N)?.first_chunk()
+    }
+
     /// Moves past a token of this length.
     #[inline(always)]
     pub fn advance(&mut self, length: usize) {
         self.at += length;
-        self.at += usize::from(self.peek() == b' ');
-        if is(BLANK, self.peek()) {
-            self.skip_blanks();
+        match self.window() {
+            Some(&[b' ', next]) if !is(BLANK, next) => self.at += 1,
+            Some(&[next, _]) if !is(BLANK, next) => {}
+            _ => self.skip_blanks(),
         }
+    }
+
+    /// A quick way past `prefix` and a number, where they are spaced as LLVM prints them.
+    #[inline(always)]
+    pub fn number_after<const N: usize>(&mut self, prefix: &[u8; N]) -> Option<u64> {
+        let (number, length) = (self.window() == Some(prefix)).then(|| self.digits(N))??;
+        self.advance(length);
+        Some(number)
     }
 
     #[inline(always)]
@@ -107,7 +127,7 @@ impl<'a> Scanner<'a> {
 
     #[inline(always)]
     pub fn eat_keyword<const N: usize>(&mut self, keyword: &[u8; N]) -> bool {
-        let found = self.rest().first_chunk() == Some(keyword) && !is(WORD, self.peek_ahead(N));
+        let found = self.window() == Some(keyword) && !is(WORD, self.peek_ahead(N));
         if found {
             self.advance(N);
         }
@@ -291,6 +311,22 @@ impl<'a> Scanner<'a> {
     /// The value of the digits after `skipped` bytes, and where they end.
     #[inline(always)]
     fn digits(&self, skipped: usize) -> Option<(u64, usize)> {
+        let digit = |byte: u8| u64::from(byte).wrapping_sub(b'0'.into());
+        if let Some(&bytes) = (Self { at: self.at + skipped, ..*self }).window::<4>() {
+            match bytes.map(digit) {
+                [a @ 0..10, ..] if !is(WORD, bytes[1]) => return Some((a, skipped + 1)),
+                [a @ 0..10, b @ 0..10, ..] if !is(WORD, bytes[2]) => return Some((10 * a + b, skipped + 2)),
+                [a @ 0..10, b @ 0..10, c @ 0..10, _] if !is(WORD, bytes[3]) => {
+                    return Some((100 * a + 10 * b + c, skipped + 3));
+                }
+                [a, ..] if a >= 10 => return None,
+                _ => {}
+            }
+        }
+        self.many_digits(skipped)
+    }
+
+    fn many_digits(&self, skipped: usize) -> Option<(u64, usize)> {
         let (mut number, mut end) = (0_u64, skipped);
         while let digit @ 0..10 = self.peek_ahead(end).wrapping_sub(b'0') {
             number = number.wrapping_mul(10).wrapping_add(digit.into());
@@ -322,7 +358,7 @@ impl<'a> Scanner<'a> {
 
     fn skip_brackets(&mut self) -> Result<()> {
         let (start, mut depth) = (self.pos(), 0_u32);
-        while let Some(distance) = self.rest().iter().position(|&byte| is(BRACKET, byte) || byte == b';') {
+        while let Some(distance) = self.rest().iter().position(|&byte| is(BRACKET, byte)) {
             self.at += distance;
             match self.peek() {
                 b'"' => _ = self.string()?,
@@ -348,17 +384,27 @@ impl<'a> Scanner<'a> {
     }
 
     fn skip_blanks(&mut self) {
-        loop {
-            match self.peek() {
-                b' ' | b'\n' | b'\t' | b'\r' => self.at += 1,
-                b';' => self.at += self.line().len(),
-                _ => return,
-            }
-            // Labels' comments are aligned with long runs of spaces.
-            while self.rest().first_chunk() == Some(b"        ") {
-                self.at += 8;
-            }
+        match self.window() {
+            Some(&[b'\n', b' ', b' ', next]) if !is(BLANK, next) => self.at += 3,
+            _ => self.skip_many_blanks(),
         }
+    }
+
+    #[inline(never)]
+    fn skip_many_blanks(&mut self) {
+        let mut ahead = *self;
+        loop {
+            ahead.at += match ahead.peek() {
+                // Labels' comments are aligned with long runs of spaces.
+                b' ' => ahead
+                    .window()
+                    .map_or(1, |&bytes| (u64::from_le_bytes(bytes) ^ SPACES).trailing_zeros() as usize / 8),
+                b'\n' | b'\t' | b'\r' => 1,
+                b';' => ahead.line().len(),
+                _ => break,
+            };
+        }
+        self.at = ahead.at;
     }
 }
 
@@ -366,16 +412,18 @@ impl<'a> Scanner<'a> {
 pub fn unescape(mut text: &[u8]) -> Vec<u8> {
     let hex = |digit: u8| char::from(digit).to_digit(16).map(|value| value as u8);
     let mut bytes = Vec::with_capacity(text.len());
-    loop {
-        let (byte, length) = match *text {
-            [] => return bytes,
-            [b'\\', b'\\', ..] => (b'\\', 2),
-            [b'\\', high, low, ..] => hex(high).zip(hex(low)).map_or((b'\\', 1), |(high, low)| (high << 4 | low, 3)),
-            [byte, ..] => (byte, 1),
+    while let Some(backslash) = memchr(b'\\', text) {
+        let (byte, length) = match text[backslash + 1..] {
+            [b'\\', ..] => (b'\\', 2),
+            [high, low, ..] => hex(high).zip(hex(low)).map_or((b'\\', 1), |(high, low)| (high << 4 | low, 3)),
+            _ => (b'\\', 1),
         };
+        bytes.extend_from_slice(&text[..backslash]);
         bytes.push(byte);
-        text = &text[length..];
+        text = &text[backslash + length..];
     }
+    bytes.extend_from_slice(text);
+    bytes
 }
 
 pub fn decode_name(text: &[u8], pos: Pos) -> Result<String> {

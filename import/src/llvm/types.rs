@@ -16,14 +16,9 @@ impl Reader<'_> {
     }
 
     /// The type of a value.
-    #[inline]
+    #[inline(always)]
     pub(super) fn value_type(&mut self) -> Result<TypeId> {
-        if let Some(ty) = self.common_type() {
-            return Ok(ty);
-        }
-        let pos = self.scanner.pos();
-        let ty = self.other_type()?;
-        self.lowering.types.check_value(ty, pos).map(|()| ty)
+        self.common_type().map_or_else(|| self.other_value_type(), Ok)
     }
 
     /// The type of a value, or `void`.
@@ -41,27 +36,28 @@ impl Reader<'_> {
         space_of(number).ok_or_else(|| unsupported_space(number, pos))
     }
 
-    #[inline]
+    /// Most types, as LLVM prints them, are told by their first bytes.
+    #[inline(always)]
     fn common_type(&mut self) -> Option<TypeId> {
-        let scanner = &mut self.scanner;
-        let scalar = if scanner.eat_keyword(b"i32") {
-            Type::I32
-        } else if let Some(&[prefix @ .., digit, b')']) = scanner.rest().first_chunk::<16>().as_ref().copied()
-            && prefix == *b"ptr addrspace("
-        {
-            let space = space_of(digit.wrapping_sub(b'0').into())?;
-            scanner.advance(16);
-            Type::Ptr(space)
-        } else if scanner.eat_keyword(b"i64") {
-            Type::I64
-        } else if scanner.eat_keyword(b"float") {
-            Type::F32
-        } else if scanner.eat_keyword(b"i1") {
-            Type::I1
-        } else {
-            return None;
+        let text: &[u8; 16] = self.scanner.window()?;
+        let (ty, length) = match *text {
+            [b'i', b'3', b'2', b' ' | b',', ..] => (const { TypeId::of(Type::I32) }, 3),
+            [b'i', b'6', b'4', b' ' | b',', ..] => (const { TypeId::of(Type::I64) }, 3),
+            [b'i', b'1', b' ', ..] => (TypeId::BOOL, 2),
+            [prefix @ .., digit, b')'] if prefix == *b"ptr addrspace(" => {
+                (TypeId::of(Type::Ptr(space_of(digit.wrapping_sub(b'0').into())?)), 16)
+            }
+            [b'f', b'l', b'o', b'a', b't', b' ' | b',' | b'>', ..] => (const { TypeId::of(Type::F32) }, 5),
+            _ => return None,
         };
-        Some(TypeId::of(scalar))
+        self.scanner.advance(length);
+        Some(ty)
+    }
+
+    fn other_value_type(&mut self) -> Result<TypeId> {
+        let pos = self.scanner.pos();
+        let ty = self.other_type()?;
+        self.lowering.types.check_value(ty, pos).map(|()| ty)
     }
 
     fn other_type(&mut self) -> Result<TypeId> {
@@ -77,6 +73,7 @@ impl Reader<'_> {
         let start = self.scanner;
         Ok(TypeId::of(match self.scanner.word() {
             b"void" => Type::Void,
+            b"float" => Type::F32,
             b"half" => Type::F16,
             b"double" => Type::F64,
             b"ptr" if self.scanner.eat_keyword(b"addrspace") => Type::Ptr(self.address_space(pos)?),
@@ -85,7 +82,7 @@ impl Reader<'_> {
                 return Err(start.unsupported("the type"));
             }
             word => {
-                let bits = word.strip_prefix(b"i").and_then(|digits| str::from_utf8(digits).ok()?.parse().ok());
+                let bits = word.strip_prefix(b"i").and_then(decimal);
                 return self.lowering.types.integer(bits.ok_or_else(|| start.expected("a type"))?, pos);
             }
         }))
@@ -135,6 +132,11 @@ impl Reader<'_> {
             }
         }
     }
+}
+
+fn decimal(digits: &[u8]) -> Option<u64> {
+    let append = |number: u64, &digit: &u8| number.checked_mul(10)?.checked_add(char::from(digit).to_digit(10)?.into());
+    digits.iter().try_fold(0, append).filter(|_| !digits.is_empty())
 }
 
 #[inline]
