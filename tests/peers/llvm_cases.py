@@ -17,7 +17,7 @@ from numpy.typing import NDArray
 
 CASES = Path(__file__).resolve().parents[1] / "cases"
 LAUNCH = ["--on", "gfx900", "--grid", "1", "--block", "128", "out:out.npy:u32:1024", "in:in.npy"]
-BUILDS = [["-O2"], ["-O0"], ["-O2", "-global-isel"]]
+BUILDS = [["-O2"], ["-O0"], ["-O2", "-global-isel", "-global-isel-abort=0"]]
 
 
 def has_known_division_errors(

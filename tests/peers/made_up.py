@@ -97,7 +97,7 @@ def value(random: np.random.Generator, parameter: Parameter, attempt: int) -> st
 def make_launch(signature: Signature, attempt: int, folder: Path) -> Launch:
     """The same attempt always gives the same launch. Its input files are written to the folder."""
     random = np.random.default_rng(attempt)
-    blocks = [[[128], [64], [32]], [[16, 8], [8, 8], [128, 1], [1, 64]], [[8, 4, 4], [8, 8, 8], [4, 4, 8]]]
+    blocks = [[[128], [64], [32]], [[16, 8], [8, 8], [128, 1], [1, 64]], [[8, 4, 4], [8, 8, 2], [2, 8, 4], [4, 4, 8]]]
     choices = blocks[signature.dimensions - 1]
     block = signature.block or choices[0 if attempt < len(SAME_SIZES) else random.integers(len(choices))]
     grid = [2 if axis < signature.dimensions and attempt % 5 != 4 else 1 for axis in range(len(block))]

@@ -162,11 +162,13 @@ impl Clause {
         if !continues {
             (self.reads, self.writes) = Default::default();
         }
+        // As in LLVM, the first load of a run may overwrite what it and the stores before it read.
+        let follows_load = self.writes.iter().any(|&word| word != 0);
         for (set, registers) in [(&mut self.reads, &decoded.reads), (&mut self.writes, &decoded.writes)] {
             numbers(registers).for_each(|number| set[number / 64] |= 1 << (number % 64));
         }
         let overlaps = self.reads.iter().zip(self.writes).map(|(reads, writes)| reads & writes);
-        match overlaps.enumerate().find(|&(_, overlap)| continues && overlap != 0) {
+        match overlaps.enumerate().find(|&(_, overlap)| follows_load && overlap != 0) {
             Some((word, overlap)) => {
                 let register = register_name(word * 64 + overlap.trailing_zeros() as usize);
                 Err(FaultKind::ClauseOverlap { register })

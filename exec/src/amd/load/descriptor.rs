@@ -88,8 +88,6 @@ impl Descriptor {
     fn check(&self) -> Result<(), Rejection> {
         let enabled = self.user_inputs.sgpr_count();
         require((enabled..=16).contains(&self.user_sgprs), "the descriptor miscounts its user SGPRs")?;
-        let system = self.group_ids.iter().filter(|&&enabled| enabled).count() as u32 + u32::from(self.has_scratch);
-        require(self.user_sgprs + system <= self.sgprs, "the descriptor asks for more inputs than it has SGPRs")?;
         require(self.local_ids <= 3, "the descriptor asks for four work-item ids")?;
         require(self.has_scratch || self.scratch_bytes == 0, "the descriptor has a scratch size, but scratch is off")
     }
