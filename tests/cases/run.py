@@ -54,7 +54,7 @@ def check(binary: Path, kernel: Path, options: list[str], expected: np.ndarray) 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("binary", help="the wavesmith executable")
-    parser.add_argument("targets", help="separated by commas, such as interp,gfx900,sm_90")
+    parser.add_argument("targets", help="separated by commas, such as interp,gfx900")
     parser.add_argument("case_dir", nargs="?", type=Path, default=Path(__file__).parent)
     args = parser.parse_args()
     binary = shutil.which(args.binary)

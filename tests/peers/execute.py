@@ -171,7 +171,7 @@ def main() -> int:
     parser.add_argument("--json", type=Path, help="write each kernel's counts to this file")
     parser.add_argument("--save", type=int, metavar="ATTEMPT", help="write one launch to the current folder instead")
     args = parser.parse_args()
-    sources = sorted(args.corpus.resolve().glob(f"*{args.only}*.ll"))
+    sources = sorted(path for path in args.corpus.resolve().glob("*.ll") if args.only in path.name)
     if args.save is not None:
         kernel = Kernel(args.binary, sources[0], Path.cwd())
         print(args.binary, "run", sources[0], *make_launch(kernel.signature, args.save, Path.cwd()).words)

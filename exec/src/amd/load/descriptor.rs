@@ -97,7 +97,7 @@ impl Descriptor {
         let equal = [
             ("the size of LDS", self.lds_bytes, note.lds_bytes),
             ("the size of scratch", self.scratch_bytes, note.scratch_bytes),
-            ("the dynamic stack", self.dynamic_stack.into(), note.dynamic_stack.into()),
+            ("the dynamic stack", self.dynamic_stack.into(), note.dynamic_stack.unwrap_or(self.dynamic_stack).into()),
         ];
         // The note rounds the size of the arguments up to whole words.
         let words = [("the size of the arguments", self.kernarg_bytes, note.kernarg_bytes)];

@@ -17,7 +17,8 @@ pub struct Note {
     pub kernarg_bytes: u32,
     pub lds_bytes: u32,
     pub scratch_bytes: u32,
-    pub dynamic_stack: bool,
+    /// Version 4 doesn't say.
+    pub dynamic_stack: Option<bool>,
     pub vgprs: u32,
     pub sgprs: u32,
     pub group_size: Option<[u32; 3]>,
@@ -78,7 +79,7 @@ impl Note {
             kernarg_bytes: kernel.number(".kernarg_segment_size")?,
             lds_bytes: kernel.number(".group_segment_fixed_size")?,
             scratch_bytes: kernel.number(".private_segment_fixed_size")?,
-            dynamic_stack: kernel.find(".uses_dynamic_stack") == Some(&ValueRef::Boolean(true)),
+            dynamic_stack: kernel.find(".uses_dynamic_stack").map(|flag| *flag == ValueRef::Boolean(true)),
             vgprs: kernel.number(".vgpr_count")?,
             sgprs: kernel.number(".sgpr_count")?,
             group_size: kernel.optional(".reqd_workgroup_size", Map::numbers)?,
