@@ -11,7 +11,7 @@ bitflags::bitflags! {
         const APPROXIMATE = 1 << 1;
         /// It comes of a rounded product, which an addition may take unrounded.
         const FUSABLE = 1 << 2;
-        /// It is a NaN, whatever its open bits are.
+        /// Its bits are those of a NaN, or of a part of one, whatever the open ones are.
         const NAN = 1 << 3;
         /// The launch has stored to this byte.
         const WRITTEN = 1 << 4;
@@ -54,8 +54,10 @@ impl Cell {
     #[inline]
     pub fn read(bytes: &[u8], doubts: &[Doubt]) -> Self {
         let marks = doubts.iter().fold(Marks::empty(), |marks, doubt| marks | doubt.marks);
+        let is_nan = doubts.iter().all(|doubt| doubt.marks.contains(Marks::NAN));
+        let kept = if is_nan { Marks::INHERITED | Marks::NAN } else { Marks::INHERITED };
         let open = little_endian(doubts.iter().map(|doubt| doubt.open));
-        Self { bits: little_endian(bytes.iter().copied()), open, marks: marks & Marks::INHERITED }
+        Self { bits: little_endian(bytes.iter().copied()), open, marks: marks & kept }
     }
 
     #[inline]

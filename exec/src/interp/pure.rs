@@ -138,7 +138,7 @@ fn on_open(inst: &Inst, operand_ty: Type, args: [Cell; 3]) -> Cell {
         Op::FShl | Op::FShr if c.open == 0 => moved([a.open, b.open, c.bits]),
         _ => None,
     };
-    let stays_nan = matches!(inst.op, Op::FNeg | Op::FAbs | Op::CopySign);
+    let stays_nan = matches!(inst.op, Op::Bitcast | Op::FNeg | Op::FAbs | Op::CopySign);
     match (open, eval(inst, operand_ty, args.map(|arg| arg.bits))) {
         (Some(open), Some(bits)) => Cell {
             bits,
@@ -181,6 +181,6 @@ fn possibilities(ty: Type, cell: Cell) -> Option<SmallVec<[u64; 4]>> {
         return Some(smallvec![cell.bits, cell.bits ^ sign]);
     }
     let quiet = cell.open & quiet_bit(ty);
-    let is_nan = cell.marks.contains(Marks::NAN) || is_nan(ty, cell.bits & !cell.open);
+    let is_nan = is_nan(ty, cell.bits & !cell.open | u64::from(cell.marks.contains(Marks::NAN)));
     is_nan.then(|| [0, sign, quiet, sign | quiet].map(|flipped| (cell.bits | 1) ^ flipped).into())
 }
