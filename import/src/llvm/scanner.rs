@@ -1,6 +1,6 @@
 //! A cursor over the text. Between calls it rests on the first byte of a token.
 
-use memchr::memchr;
+use memchr::{memchr, memchr2, memrchr};
 use wavesmith_ir::Pos;
 
 use crate::error::{Error, ErrorKind, Result};
@@ -236,8 +236,8 @@ impl<'a> Scanner<'a> {
         let unclosed = |start| Error::invalid(start, "this function's body never ends");
         let (start, mut depth) = (self.pos(), 0_u32);
         loop {
-            let brace = self.at + memchr::memchr2(b'{', b'}', self.rest()).ok_or_else(|| unclosed(start))?;
-            self.at += memchr::memrchr(b'\n', &self.text[self.at..brace]).unwrap_or(0);
+            let brace = self.at + memchr2(b'{', b'}', self.rest()).ok_or_else(|| unclosed(start))?;
+            self.at += memrchr(b'\n', &self.text[self.at..brace]).unwrap_or(0);
             while self.at <= brace {
                 match self.peek() {
                     b'{' => depth += 1,
@@ -259,7 +259,10 @@ impl<'a> Scanner<'a> {
 
     /// Whether only blanks stand before the cursor on its line.
     pub fn starts_line(&self) -> bool {
-        self.text[..self.at].iter().rfind(|byte| !matches!(byte, b' ' | b'\t')).is_none_or(|&byte| byte == b'\n')
+        self.text[..self.at]
+            .iter()
+            .rfind(|byte| !matches!(byte, b' ' | b'\t'))
+            .is_none_or(|byte| matches!(byte, b'\n' | b'\r'))
     }
 
     /// The token here, for a message.
@@ -305,7 +308,7 @@ impl<'a> Scanner<'a> {
 
     fn line(&self) -> &'a [u8] {
         let rest = self.rest();
-        &rest[..memchr(b'\n', rest).unwrap_or(rest.len())]
+        &rest[..memchr2(b'\n', b'\r', rest).unwrap_or(rest.len())]
     }
 
     /// The value of the digits after `skipped` bytes, and where they end.

@@ -51,6 +51,7 @@ fn the_way_a_file_is_saved_changes_nothing() {
     let expected = text::print(&read(SAMPLE));
     let variants = [
         SAMPLE.replace('\n', "\r\n"),
+        SAMPLE.replace('\n', "\r"),
         format!("\u{feff}{SAMPLE}"),
         SAMPLE.replace("  ", "\t").replace(", ", " ,\t"),
         SAMPLE.replace('\n', "  \n\n    "),
