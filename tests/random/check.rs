@@ -91,7 +91,8 @@ pub fn check(case: &Case, context: &mut Context) -> Result<Tally, Failure> {
     attempt(Stage::OptimizedIr, || {
         let (optimized, _) = context.optimize(module.clone(), &options(OptLevel::O2))?;
         let mut arguments = setting.arguments.clone();
-        interp::run(&round_trip(&optimized)?, None, &launch, &mut arguments)?;
+        let report = interp::run(&round_trip(&optimized)?, None, &launch, &mut arguments)?;
+        expected.check_still_fixed(&report.doubts)?;
         expected.compare(&arguments)
     })?;
     let mut tally = expected.tally();
@@ -134,6 +135,17 @@ impl Expected {
         let written = words.filter(|word| word.iter().any(|doubt| doubt.is_written()));
         let compared = written.clone().filter(|word| word.iter().all(|doubt| doubt.settled_bits() == 0xff));
         Tally { programs: 1, written_words: written.count(), compared_words: compared.count(), with_scratch: 0 }
+    }
+
+    /// Approximations are no matter here, since the exact math sequences start from them.
+    fn check_still_fixed(&self, doubts: &[Vec<Doubt>]) -> Outcome<()> {
+        for (number, (before, after)) in self.doubts.iter().zip(doubts).enumerate() {
+            let became_open = |(before, after): (&Doubt, &Doubt)| before.settled_bits() & after.open_bits() != 0;
+            if let Some(at) = before.iter().zip(after).position(became_open) {
+                return Err(format!("an open value: argument {number} at byte {at} was fixed before").into());
+            }
+        }
+        Ok(())
     }
 
     fn compare(&self, found: &[Argument]) -> Outcome<()> {

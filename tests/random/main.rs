@@ -7,8 +7,8 @@
 //! WAVESMITH_SEEDS=1234 cargo test --test random -- --ignored --nocapture
 //! ```
 //!
-//! The last two list every seed that fails. They shrink the first failure of each kind, and save it under
-//! `target/tmp/random` with its inputs and the command that runs it.
+//! The last two list every seed that fails. They shrink the first few failures of each kind, and save them under
+//! `target/tmp/random`, each with its inputs and the command that runs it.
 
 mod case;
 mod check;
@@ -28,6 +28,8 @@ use wavesmith::Context;
 use case::Programs;
 use check::{Failure, Tally, check};
 use generate::generate;
+
+const SHRUNK_OF_EACH_KIND: usize = 5;
 
 #[test]
 fn random_programs_agree() {
@@ -50,7 +52,9 @@ fn chosen_seeds_agree() {
     let (tally, failures) = sweep(first, end);
     for (kind, seeds) in &failures {
         println!("\n{} failed with {kind}\nseeds: {seeds:?}", seeds.len());
-        println!("{}", search(Just(seeds[0]), 1).err().unwrap_or("It passes with a new context.".to_owned()));
+        for &seed in seeds.iter().take(SHRUNK_OF_EACH_KIND) {
+            println!("{}", search(Just(seed), 1).err().unwrap_or(format!("seed {seed} passes with a new context")));
+        }
     }
     std::panic::set_hook(usual_hook);
     assert!(failures.is_empty(), "{} of {} programs failed", failures.values().flatten().count(), end - first);
