@@ -3,6 +3,7 @@
 //! `cargo run --release -p wavesmith-import --example read -- FILE...`
 
 use std::error::Error;
+use std::io::Write;
 use std::time::{Duration, Instant};
 
 fn main() -> Result<(), Box<dyn Error>> {
@@ -17,6 +18,6 @@ fn main() -> Result<(), Box<dyn Error>> {
         bytes += text.len();
         values += module.functions.iter().map(|function| function.insts.len()).sum::<usize>();
     }
-    println!("{bytes} bytes became {values} values in {time:.1?}");
+    writeln!(std::io::stdout(), "{bytes} bytes became {values} values in {time:.1?}")?;
     Ok(())
 }
