@@ -178,6 +178,8 @@ fn doubt_follows_values_through_operations_and_memory() {
         ("%r = fdiv f32 0, 0", 0x7fc0_0000),
         ("%n = fadd f32 0x7f800001, 0\nstore %own, %n\n%m = load f32 %own\n%r = fmin %m, 2", u32::MAX),
         ("%n = fdiv f32 0, 0\n%r = copysign 1, %n", 0x7fff_ffff),
+        ("%r = fma f32 undef, nan, 1", 0x7f80_0000),
+        ("%r = fmed3 f32 -0.0, 0, -1", 0x7fff_ffff),
         ("%r = fmul no_signed_zero f32 0, 1", 0x7fff_ffff),
         ("%e = exp f32 1\nstore %own, %e\n%r = load i32 %own", 0),
         ("%p = fmul contract f32 0.1, 0.1\n%r = fadd contract %p, 1", 0),

@@ -44,6 +44,10 @@ fn select(inst: &Inst, [condition, if_true, if_false]: [Cell; 3]) -> Cell {
     result.marked(condition.marks)
 }
 
+fn is_surely_nan(ty: Type, cell: Cell) -> bool {
+    is_nan(ty, cell.bits & !cell.open | u64::from(cell.marks.contains(Marks::NAN)))
+}
+
 fn could_be_nan(ty: Type, cell: Cell) -> bool {
     is_nan(ty, cell.bits | cell.open)
 }
@@ -68,6 +72,9 @@ fn on_settled(inst: &Inst, operand_ty: Type, args: [u64; 3]) -> Cell {
         let may_signal = inst.op != Op::Canonicalize && args.iter().any(|&arg| is_signalling(operand_ty, arg));
         cell.open = ty.mask() & !if may_signal { infinity(ty) } else { quiet_nan(ty) };
         cell.marks = Marks::NAN;
+    }
+    if inst.op == Op::FMed3 && bits & !ty.sign_bit() == 0 && args.contains(&(bits ^ ty.sign_bit())) {
+        cell.open = ty.sign_bit();
     }
     if error_bound(inst).is_some() {
         cell.marks |= Marks::APPROXIMATE;
@@ -152,9 +159,14 @@ fn on_open(inst: &Inst, operand_ty: Type, args: [Cell; 3]) -> Cell {
 /// Tries every case, where operands are open only as far as NaNs and the signs of zeros make them.
 fn on_each_possibility(inst: &Inst, operand_ty: Type, args: [Cell; 3]) -> Option<Cell> {
     let is_float = |index: usize| operand_ty.is_float() && (index == 0 || inst.op != Op::Ldexp);
+    let obeys_nan = matches!(inst.op, Op::FAdd | Op::FSub | Op::FMul | Op::FDiv | Op::Fma | Op::FCmp(_));
+    let is_decided = obeys_nan && args.iter().any(|&arg| is_surely_nan(operand_ty, arg));
     let [firsts, seconds, thirds] = [0, 1, 2].map(|index| match args[index] {
         Cell { bits, open: 0, .. } => Some(smallvec![bits]),
-        cell if is_float(index) => possibilities(operand_ty, cell),
+        // Beside a NaN, all that matters of an operand is that it could be a signalling one.
+        cell if is_float(index) => {
+            possibilities(operand_ty, cell).or_else(|| is_decided.then(|| smallvec![infinity(operand_ty) | 1]))
+        }
         _ => None,
     });
     let (firsts, seconds, thirds) = (firsts?, seconds?, thirds?);
@@ -181,6 +193,5 @@ fn possibilities(ty: Type, cell: Cell) -> Option<SmallVec<[u64; 4]>> {
         return Some(smallvec![cell.bits, cell.bits ^ sign]);
     }
     let quiet = cell.open & quiet_bit(ty);
-    let is_nan = is_nan(ty, cell.bits & !cell.open | u64::from(cell.marks.contains(Marks::NAN)));
-    is_nan.then(|| [0, sign, quiet, sign | quiet].map(|flipped| (cell.bits | 1) ^ flipped).into())
+    is_surely_nan(ty, cell).then(|| [0, sign, quiet, sign | quiet].map(|flipped| (cell.bits | 1) ^ flipped).into())
 }

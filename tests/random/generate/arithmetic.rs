@@ -84,9 +84,10 @@ impl Generator {
         }
         let result = if op == "frexp_exp" {
             self.op(op, Type::I32, &args)
-        } else if op != "copy" && self.dice.percent(8) {
+        } else if op == "fmed3" || (op != "copy" && self.dice.percent(8)) {
             // Adding +0 gives every zero one sign.
-            let (unsigned, zero) = (self.op(&format!("{op} no_signed_zero"), ty, &args), self.int(ty, 0));
+            let flag = self.dice.maybe(80, "no_signed_zero");
+            let (unsigned, zero) = (self.op(&format!("{op}{flag}"), ty, &args), self.int(ty, 0));
             self.apply("fadd", &[unsigned, zero])
         } else {
             self.op(op, ty, &args)
