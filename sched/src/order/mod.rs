@@ -10,7 +10,7 @@ use std::cmp::Reverse;
 use std::ops::Range;
 
 use wavesmith_isa::liveness::Liveness;
-use wavesmith_isa::{Class, Inputs, Inst, KernelInfo, Program, Props, Target};
+use wavesmith_isa::{Inputs, Inst, KernelInfo, Program, Props, Target};
 
 use graph::Graph;
 use hoist::Hoister;
@@ -53,13 +53,7 @@ impl Order {
         let limit = self.lower_pressure(program, target);
         for block in &self.blocks {
             let insts = &mut program.blocks[block.index].insts;
-            let loads = insts.iter().filter(|inst| inst.opcode.info().has(Props::LOAD));
-            let vgprs_of = |load: &Inst| {
-                Pressure::of(load.defs[0].class().unwrap_or(Class::Sgpr), load.defs[0].size().into()).vgprs
-            };
-            if let Some(widest) = loads.map(vgprs_of).max() {
-                // The words of a tuple die one by one, and leave holes that the next tuple doesn't fit.
-                let limit = limit - Pressure::of(Class::Vgpr, (widest - 2).max(0));
+            if insts.len() > 1 && insts.iter().any(|inst| inst.opcode.info().has(Props::LOAD)) {
                 self.graph.build(insts, block.index == 0, self.liveness.live_out(block.index));
                 let order = self.hoister.run(&mut self.graph, &self.profile[block.profile.clone()], limit);
                 let moved = arrange(&self.graph, order, insts, &mut self.reordered);
