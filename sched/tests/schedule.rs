@@ -173,3 +173,20 @@ fn interleaved_chains_are_pulled_apart() {
     let (before, after) = scheduled(&text);
     assert!(peak_vgprs(&before) > 256 && peak_vgprs(&after) <= 24, "{after}");
 }
+
+#[test]
+fn copies_of_one_value_for_two_successors_take_one_register() {
+    let mut text = String::from("max_group_size 256\nblock0: lanes 1 2 wave 1 2\n");
+    for word in 100..200 {
+        let sum = 1 + word % 16;
+        writeln!(text, "global_load_dword %v{word}, %v0, s[0:1]\nv_add_f32 %v{sum}, %v{sum}, %v{word}").unwrap();
+    }
+    (20..52).for_each(|word| writeln!(text, "copy %v{word}, %v{}", 1 + word % 16).unwrap());
+    for (block, words) in [(1, 20..36), (2, 36..52)] {
+        writeln!(text, "block{block}:").unwrap();
+        words.for_each(|word| writeln!(text, "ds_write_b32 v0, %v{word}").unwrap());
+    }
+    let (_, after) = scheduled(&text);
+    // Ten waves leave seven registers beside the sums and the address.
+    assert!((2..=7).contains(&leading_loads(&after)), "{after}");
+}

@@ -10,7 +10,7 @@ use std::cmp::Reverse;
 use std::ops::Range;
 
 use wavesmith_isa::liveness::Liveness;
-use wavesmith_isa::{Inputs, Inst, KernelInfo, Program, Props, Target};
+use wavesmith_isa::{Class, Inputs, Inst, KernelInfo, Program, Props, Target, Temps};
 
 use graph::Graph;
 use hoist::Hoister;
@@ -22,6 +22,8 @@ struct BlockState {
     index: usize,
     /// Its part of `Order::profile`.
     profile: Range<usize>,
+    /// Its part of `Order::live_out`.
+    live_out: Range<usize>,
     peak: Pressure,
 }
 
@@ -33,6 +35,7 @@ pub struct Order {
     blocks: Vec<BlockState>,
     /// For each block, the pressure before each instruction and at the end.
     profile: Vec<Pressure>,
+    live_out: Vec<u32>,
     sinker: Sinker,
     hoister: Hoister,
     /// A block's instructions in another order.
@@ -45,16 +48,23 @@ impl Order {
         self.meter.reset(&program.temps);
         self.graph.reset(&program.temps);
         self.profile.clear();
+        self.live_out.clear();
         self.blocks.clear();
         for (index, block) in program.blocks.iter().enumerate() {
-            let state = measure(&mut self.meter, &self.liveness, program, index, &block.insts, &mut self.profile);
+            let first = self.live_out.len();
+            self.meter.distinct_words(&block.insts, self.liveness.live_out(index), &mut self.live_out);
+            let state = self.measure(&program.temps, index, &block.insts, first..self.live_out.len());
             self.blocks.push(state);
         }
         let limit = self.lower_pressure(program, target);
         for block in &self.blocks {
             let insts = &mut program.blocks[block.index].insts;
-            if insts.len() > 1 && insts.iter().any(|inst| inst.opcode.info().has(Props::LOAD)) {
-                self.graph.build(insts, block.index == 0, self.liveness.live_out(block.index));
+            let mut loads = insts.iter().filter(|inst| inst.opcode.info().has(Props::LOAD)).peekable();
+            if loads.peek().is_some() {
+                // A wide tuple's words die one by one. Other values settle in the holes, which no later tuple fits.
+                let wide = loads.filter(|load| load.defs[0].size() > 2 && load.defs[0].class() == Some(Class::Vgpr));
+                let limit = limit - Pressure::of(Class::Vgpr, (wide.count() / 8).min(3) as i32);
+                self.graph.build(insts, block.index == 0, &self.live_out[block.live_out.clone()]);
                 let order = self.hoister.run(&mut self.graph, &self.profile[block.profile.clone()], limit);
                 let moved = arrange(&self.graph, order, insts, &mut self.reordered);
                 insts[moved].copy_from_slice(&self.reordered);
@@ -94,14 +104,14 @@ impl Order {
             (Laziness::All, spills_above),
         ];
         for (laziness, threshold) in attempts {
-            let BlockState { index, peak, ref profile } = self.blocks[which];
+            let BlockState { index, peak, profile, live_out } = self.blocks[which].clone();
             let start = self.profile[profile.start];
             if excess(peak, threshold.max(start).max(self.profile[profile.end - 1])) == 0 {
                 return;
             }
             let insts = &program.blocks[index].insts;
             if !std::mem::replace(&mut has_graph, true) {
-                self.graph.build(insts, index == 0, self.liveness.live_out(index));
+                self.graph.build(insts, index == 0, &self.live_out[live_out.clone()]);
             }
             let over = peak - limit;
             let cost = |registers: Pressure| {
@@ -111,30 +121,23 @@ impl Order {
             let Some(order) = self.sinker.run(&mut self.graph, laziness, start, cost, is_no_better) else { continue };
             let moved = arrange(&self.graph, order, insts, &mut self.reordered);
             let trial = [&insts[..moved.start], &self.reordered, &insts[moved.end..]].concat();
-            let state = measure(&mut self.meter, &self.liveness, program, index, &trial, &mut self.profile);
+            let state = self.measure(&program.temps, index, &trial, live_out);
             if !is_no_better(state.peak) {
                 (program.blocks[index].insts, self.blocks[which], has_graph) = (trial, state, false);
             }
         }
     }
-}
 
-/// Appends the profile of block `index`, were `insts` its instructions.
-fn measure(
-    meter: &mut Meter,
-    liveness: &Liveness,
-    program: &Program,
-    index: usize,
-    insts: &[Inst],
-    profile: &mut Vec<Pressure>,
-) -> BlockState {
-    let (first, mut peak) = (profile.len(), Pressure::ZERO);
-    meter.measure(insts, liveness.live_out(index), &program.temps, |pressure| {
-        profile.push(pressure);
-        peak = peak.max(pressure);
-    });
-    profile[first..].reverse();
-    BlockState { index, profile: first..profile.len(), peak }
+    /// Appends the profile of block `index`, were `insts` its instructions.
+    fn measure(&mut self, temps: &Temps, index: usize, insts: &[Inst], live_out: Range<usize>) -> BlockState {
+        let (first, mut peak) = (self.profile.len(), Pressure::ZERO);
+        self.meter.measure(insts, &self.live_out[live_out.clone()], temps, |pressure| {
+            self.profile.push(pressure);
+            peak = peak.max(pressure);
+        });
+        self.profile[first..].reverse();
+        BlockState { index, profile: first..self.profile.len(), live_out, peak }
+    }
 }
 
 /// Gives the range of instructions that an order of the nodes changes, and puts its new contents in `reordered`.

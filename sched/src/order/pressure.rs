@@ -2,7 +2,7 @@
 
 use std::ops::{Add, AddAssign, Sub, SubAssign};
 
-use wavesmith_isa::{Class, Inst, Operand, Temps};
+use wavesmith_isa::{Class, Inst, Opcode, Operand, Temps};
 
 /// A number of registers of each class, or a change in it.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -77,6 +77,33 @@ impl Meter {
         self.marks.clear();
         self.marks.resize(temps.word_count(), 0);
         self.round = 0;
+    }
+
+    /// Appends the words that take a register each at the end of a block. The copies there often give one value to
+    /// several successors, and allocation lets those words share a register.
+    pub fn distinct_words(&mut self, insts: &[Inst], live_out: &[u32], distinct: &mut Vec<u32>) {
+        let closing = insts
+            .iter()
+            .rev()
+            .take_while(|inst| inst.opcode == Opcode::COPY || !matches!(inst.defs[0], Operand::Temp(_)));
+        let mut copies = closing
+            .filter_map(|inst| match (inst.opcode, inst.defs[0], inst.srcs[0]) {
+                (Opcode::COPY, Operand::Temp(to), Operand::Temp(from)) if to.class == from.class => Some((to, from)),
+                _ => None,
+            })
+            .peekable();
+        if copies.peek().is_none() {
+            return distinct.extend_from_slice(live_out);
+        }
+        self.round += 2;
+        let (live, duplicate) = (self.round - 1, self.round);
+        live_out.iter().for_each(|&word| self.marks[word as usize] = live);
+        for (to, from) in copies.flat_map(|(to, from)| to.words().zip(from.words())) {
+            if self.marks[to] == live {
+                self.marks[to] = if std::mem::replace(&mut self.marks[from], live) == live { duplicate } else { 0 };
+            }
+        }
+        distinct.extend(live_out.iter().filter(|&&word| self.marks[word as usize] != duplicate));
     }
 
     /// Calls `note` with the pressure at the end, and then with that before each instruction, the last first.
