@@ -106,6 +106,9 @@ impl Optimizer {
     fn improve(&mut self, globals: &[Global], remarks: Option<&mut Vec<Remark>>) {
         self.promote(globals);
         self.simplify_flow(globals);
+        if self.is_untidy && self.shape.has_loops() {
+            self.copy(globals);
+        }
         if self.unroll(globals, remarks) {
             self.simplify_flow(globals);
         }
@@ -128,12 +131,17 @@ impl Optimizer {
         self.arrange();
     }
 
+    /// What one slot held may, once folded, be an offset into another.
     fn promote(&mut self, globals: &[Global]) {
         for _ in 0..ROUND_LIMIT {
             if !self.promoter.run(&mut self.kernel, &self.shape, &mut self.ssa) {
                 break;
             }
-            self.copy(globals);
+            self.remove_dead();
+            self.is_untidy = true;
+            if !self.kernel.slots.is_empty() {
+                self.copy(globals);
+            }
         }
     }
 
@@ -149,9 +157,6 @@ impl Optimizer {
             self.copy(globals);
         }
         self.flatten_branches();
-        if self.is_untidy && self.shape.has_loops() {
-            self.copy(globals);
-        }
     }
 
     /// Whether any loop was unrolled. Each round can make the counts of further loops known.
@@ -218,6 +223,7 @@ impl Optimizer {
         self.workspace.function.kernel.clone_from(&function.kernel);
         let source =
             Source { functions: &module.functions, steps: &self.function_steps, kernel, aliases: None, unrolled: &[] };
+        self.workspace.forget();
         let out = Folder::new(&mut self.workspace, &module.globals, self.mode, function);
         self.is_untidy = copy::copy(source, out, &mut self.tables);
         self.adopt_copy();
@@ -243,6 +249,10 @@ impl Optimizer {
     fn adopt_copy(&mut self) {
         std::mem::swap(&mut self.kernel, &mut self.workspace.function);
         self.shape.compute(&self.kernel);
+        self.remove_dead();
+    }
+
+    fn remove_dead(&mut self) {
         self.usage.remove_dead(&mut self.kernel, &self.shape);
         finish::drop_unused_slots(&mut self.kernel, |slot| self.usage.count(slot) > 0);
     }

@@ -40,6 +40,15 @@ impl Bits {
         Self { maybe: self.maybe | other.maybe, sign_bits: self.sign_bits.min(other.sign_bits) }
     }
 
+    #[inline]
+    pub const fn of_constant(ty: Type, bits: u64) -> Self {
+        if ty.is_float() {
+            return Self::unknown(ty);
+        }
+        let signed = ty.signed(bits);
+        Self { maybe: bits, sign_bits: (signed ^ (signed >> 63)).leading_zeros() - (64 - ty.bits()) }
+    }
+
     /// The bits of a kernel's parameter.
     pub fn of_argument(ty: Type, kind: ArgumentKind) -> Self {
         let align = if let ArgumentKind::Bytes { align, .. } = kind { align } else { 1 };
@@ -82,10 +91,7 @@ impl Bits {
         let limit = || if stays_natural() { ty.mask() >> 1 } else { u64::MAX };
         let divides = || inst.flags.contains(Flags::OPEN) || function.constant(inst.args[1]).is_some_and(|by| by != 0);
         let (maybe, sign_bits) = match inst.op {
-            Op::Const(bits) => {
-                let signed = ty.signed(bits);
-                (bits, (signed ^ (signed >> 63)).leading_zeros() - (64 - width))
-            }
+            Op::Const(bits) => return Self::of_constant(ty, bits),
             Op::And => (arg(0).maybe & arg(1).maybe, fewest_signs()),
             Op::Or | Op::Xor => (arg(0).maybe | arg(1).maybe, fewest_signs()),
             Op::Select => (arg(1).maybe | arg(2).maybe, arg(1).sign_bits.min(arg(2).sign_bits)),

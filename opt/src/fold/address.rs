@@ -33,8 +33,8 @@ pub struct Anchors {
     terms: Vec<Term>,
     /// The uniform distances that have been seen between two anchors.
     strides: FxHashSet<Term>,
-    /// The last pointer that was split, the block that asked, and the answer.
-    last: Option<(Value, Block, Value, i64)>,
+    /// For each pointer, the last block that split it, and the base and constant that it got.
+    splits: Vec<(Block, Value, i64)>,
 }
 
 impl Anchors {
@@ -43,7 +43,7 @@ impl Anchors {
         self.strided.clear();
         self.terms.clear();
         self.strides.clear();
-        self.last = None;
+        self.splits.clear();
     }
 
     fn terms_of(&self, anchor: &Anchor) -> &[Term] {
@@ -72,12 +72,15 @@ impl Folder<'_> {
         if !matches!(self.op(pointer), Op::PtrAdd) {
             return (pointer, offset);
         }
-        let (base, constant) = match (self.with_constant(pointer, Op::PtrAdd), self.work.anchors.last) {
-            (Some((base, step)), _) if !shares || self.op(base) != Op::PtrAdd => (base, self.ty(pointer).signed(step)),
-            _ if !shares => (pointer, 0),
-            (_, Some((last, block, base, constant))) if (last, block) == (pointer, self.block) => (base, constant),
-            _ => self.share_base(pointer),
-        };
+        let (base, constant) =
+            match (self.with_constant(pointer, Op::PtrAdd), self.work.anchors.splits.get(pointer.index())) {
+                (Some((base, step)), _) if !shares || self.op(base) != Op::PtrAdd => {
+                    (base, self.ty(pointer).signed(step))
+                }
+                _ if !shares => (pointer, 0),
+                (_, Some(&(block, base, constant))) if self.is_above(block) => (base, constant),
+                _ => self.share_base(pointer),
+            };
         // Room is left for the offsets of an access's further values.
         match constant.checked_add(offset.into()).filter(|total| total.unsigned_abs() < 1 << 30) {
             Some(total) => (base, total as i32),
@@ -94,7 +97,9 @@ impl Folder<'_> {
             None => self.add_anchor(pointer, &sum, hash),
         };
         let constant = self.ty(pointer).signed(constant as u64);
-        self.work.anchors.last = Some((pointer, self.block, base, constant));
+        let splits = &mut self.work.anchors.splits;
+        splits.resize(splits.len().max(pointer.index() + 1), (Block::NONE, Value::NONE, 0));
+        splits[pointer] = (self.block, base, constant);
         (base, constant)
     }
 

@@ -149,7 +149,7 @@ impl Folder<'_> {
             // What is always there to be read is read at the start, next to the kernel's arguments.
             let is_always_there =
                 offset >= 0 && i64::from(offset) + i64::from(ty.bytes()) <= self.readable_size(pointer);
-            self.number(inst, Bits::unknown(ty), if is_always_there { Block::ENTRY } else { self.block })
+            self.number(&inst, Bits::unknown(ty), if is_always_there { Block::ENTRY } else { self.block })
         })
     }
 

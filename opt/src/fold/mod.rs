@@ -3,6 +3,7 @@
 //! Blocks must be opened after their dominators, and filled before any block that they dominate is opened.
 
 mod address;
+mod again;
 mod arithmetic;
 mod bitwise;
 mod compare;
@@ -41,6 +42,9 @@ struct Facts {
     /// A condition is known to be `truth` wherever this block dominates.
     decided_in: Block,
     truth: bool,
+    fingerprint: u32,
+    /// The value of the function being copied that this one is just like.
+    original: Value,
 }
 
 #[derive(Clone, Copy)]
@@ -54,6 +58,8 @@ struct TreeNode {
 pub struct Workspace {
     pub function: Function,
     facts: Vec<Facts>,
+    /// Of the function being copied, if the folder made that.
+    earlier_facts: Vec<Facts>,
     table: Table,
     tree: Vec<TreeNode>,
     /// The dominators of the current block, from the entry down to itself.
@@ -61,6 +67,13 @@ pub struct Workspace {
     memory: Memory,
     anchors: Anchors,
     spare_lists: Vec<Vec<Value>>,
+}
+
+impl Workspace {
+    /// Call this if the next function to be copied is not the last one that was built.
+    pub fn forget(&mut self) {
+        self.facts.clear();
+    }
 }
 
 pub struct Folder<'a> {
@@ -83,6 +96,7 @@ impl<'a> Folder<'a> {
         function.pool.clear();
         function.slots.clear();
         function.pos = like.pos;
+        std::mem::swap(&mut work.facts, &mut work.earlier_facts);
         work.facts.clear();
         work.table.reset(like.insts.len());
         work.tree.clear();
@@ -151,27 +165,34 @@ impl<'a> Folder<'a> {
     }
 
     pub fn add_param(&mut self, ty: Type, bits: Bits) -> Value {
-        self.note(bits, self.block);
+        self.note(bits, self.block, 0);
         self.work.function.add_param(self.block, ty)
     }
 
     /// Adds an instruction as it is, with further results of its type.
     pub fn append(&mut self, inst: Inst, results: usize) -> Value {
-        let value = self.place(inst, Bits::unknown(inst.ty), self.block);
+        let value = self.place(&inst, Bits::unknown(inst.ty), self.block);
         self.work.function.add_extra_results((1..results).map(|_| inst.ty), self.pos);
-        (1..results).for_each(|_| self.note(Bits::unknown(inst.ty), self.block));
+        (1..results).for_each(|_| self.note(Bits::unknown(inst.ty), self.block, 0));
         value
     }
 
     #[inline]
-    fn note(&mut self, bits: Bits, home: Block) {
-        self.work.facts.push(Facts { bits, home, decided_in: Block::NONE, truth: false });
+    fn note(&mut self, bits: Bits, home: Block, fingerprint: u32) {
+        self.work.facts.push(Facts {
+            bits,
+            home,
+            decided_in: Block::NONE,
+            truth: false,
+            fingerprint,
+            original: Value::NONE,
+        });
     }
 
     #[inline]
-    fn place(&mut self, inst: Inst, bits: Bits, home: Block) -> Value {
-        self.note(bits, home);
-        let value = self.work.function.add_value(inst, self.pos);
+    fn place(&mut self, inst: &Inst, bits: Bits, home: Block) -> Value {
+        self.note(bits, home, again::fingerprint(inst));
+        let value = self.work.function.add_value(*inst, self.pos);
         if !inst.op.is_floating() {
             self.work.function.blocks[home].insts.push(value);
         }
@@ -180,8 +201,8 @@ impl<'a> Folder<'a> {
 
     /// Reuses an equal instruction that is available here, or places this one in `home`.
     #[inline]
-    fn number(&mut self, inst: Inst, bits: Bits, home: Block) -> Value {
-        let (entry, found) = self.work.table.find(&self.work.function.insts, &inst);
+    fn number(&mut self, inst: &Inst, bits: Bits, home: Block) -> Value {
+        let (entry, found) = self.work.table.find(&self.work.function.insts, inst);
         if let Some(value) = found.filter(|&value| self.is_available(value)) {
             // It now serves both uses, so it keeps only the promises that both make.
             self.work.function.insts[value].flags &= inst.flags;
@@ -224,11 +245,11 @@ impl<'a> Folder<'a> {
         }
     }
 
-    /// The operands, if `value` comes from `op`.
+    /// The operands, if `value` comes from `op`, which has no fields.
     #[inline]
     fn operands(&self, value: Value, op: Op) -> Option<[Value; 3]> {
         let inst = &self.work.function.insts[value];
-        (inst.op == op).then_some(inst.args)
+        (std::mem::discriminant(&inst.op) == std::mem::discriminant(&op)).then_some(inst.args)
     }
 
     /// The first operand and the constant, if `value` comes from `op` with a constant.
@@ -327,11 +348,12 @@ impl<'a> Folder<'a> {
     fn floating(&mut self, inst: Inst) -> Value {
         let aligned = |align: u32| Bits { maybe: inst.ty.mask() & !u64::from(align.max(1) - 1), sign_bits: 1 };
         let bits = match inst.op {
+            Op::Const(bits) => Bits::of_constant(inst.ty, bits),
             Op::Global(id) => aligned(self.globals[id.index()].align),
             Op::Slot(slot) => aligned(self.work.function.slots[slot].align),
-            _ => Bits::of(&self.work.function, &inst, |value| self.bits(value)),
+            _ => Bits::unknown(inst.ty),
         };
-        self.number(inst, bits, Block::ENTRY)
+        self.number(&inst, bits, Block::ENTRY)
     }
 }
 
@@ -339,6 +361,11 @@ impl Emit for Folder<'_> {
     #[inline]
     fn function(&self) -> &Function {
         &self.work.function
+    }
+
+    fn constant(&mut self, ty: Type, bits: u64) -> Value {
+        let bits = bits & ty.mask();
+        self.number(&Inst::new(Op::Const(bits), ty, &[]), Bits::of_constant(ty, bits), Block::ENTRY)
     }
 
     fn emit(&mut self, mut inst: Inst) -> Value {
@@ -372,7 +399,7 @@ impl Emit for Folder<'_> {
         {
             return value;
         }
-        self.number(inst, bits, if let Op::Query(_) = inst.op { Block::ENTRY } else { self.block })
+        self.number(&inst, bits, if let Op::Query(_) = inst.op { Block::ENTRY } else { self.block })
     }
 }
 

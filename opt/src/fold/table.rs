@@ -1,9 +1,10 @@
 //! A hash table of instructions, which ignores their flags.
 
 use std::hash::BuildHasher;
+use std::mem::discriminant;
 
 use rustc_hash::FxBuildHasher;
-use wavesmith_ir::{Inst, Value};
+use wavesmith_ir::{GlobalId, Inst, Op, Slot, Value};
 
 use crate::shape::refill;
 
@@ -32,8 +33,13 @@ impl Table {
     #[inline]
     pub fn find(&self, insts: &[Inst], inst: &Inst) -> (Entry, Option<Value>) {
         let [first, second, third] = inst.args.map(|arg| u64::from(arg.0));
-        let hash =
-            FxBuildHasher.hash_one((inst.op, first << 32 | second, third << 8 | u64::from(inst.ty.bits()))) as u32;
+        let detail = match inst.op {
+            Op::Const(bits) => bits,
+            Op::Load(access) => access.offset as u64,
+            Op::Global(GlobalId(number)) | Op::Slot(Slot(number)) => number.into(),
+            _ => third,
+        };
+        let hash = FxBuildHasher.hash_one((discriminant(&inst.op), first << 32 | second, detail)) as u32;
         let mut index = hash as usize & (self.cells.len() - 1);
         loop {
             let (other_hash, value) = self.cells[index];

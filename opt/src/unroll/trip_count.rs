@@ -11,6 +11,8 @@ use crate::usage::Usage;
 
 /// The most values that an exit may depend on.
 const SLICE_LIMIT: usize = 40;
+/// How deep an expression of constants is evaluated.
+const CONSTANT_DEPTH: u32 = 4;
 /// The most exits of one loop that are tried.
 const EXIT_LIMIT: usize = 8;
 
@@ -166,7 +168,7 @@ impl Slice<'_> {
         let inst = &self.function.insts[value];
         let whole = |value: Value| State::Offset(value, 0, Flags::NSW | Flags::NUW);
         match inst.op {
-            Op::Const(bits) => State::Constant(bits),
+            _ if let Some(bits) = constant(self.function, value, CONSTANT_DEPTH) => State::Constant(bits),
             Op::Add | Op::PtrAdd => self
                 .function
                 .constant(inst.args[1])
@@ -196,6 +198,18 @@ impl Slice<'_> {
             self.nodes.iter_mut().zip(states).map(|(node, state)| std::mem::replace(&mut node.state, state) != state);
         changes.fold(false, std::ops::BitOr::bitor)
     }
+}
+
+/// The value of an expression of constants. Promotion leaves such expressions unfolded.
+fn constant(function: &Function, value: Value, depth: u32) -> Option<u64> {
+    let (inst, mut bits) = (&function.insts[value], [0; 3]);
+    if inst.args[0] == Value::NONE || !inst.op.is_pure() {
+        return function.constant(value);
+    }
+    for (bits, &arg) in bits.iter_mut().zip(function.args(value)) {
+        *bits = constant(function, arg, depth.checked_sub(1)?)?;
+    }
+    wavesmith_ir::eval(inst, function.ty(inst.args[0]), bits)
 }
 
 fn shifted(inst: &Inst, state: State, step: u64) -> State {
