@@ -13,6 +13,13 @@ const REGISTER_LIMIT: u32 = 24;
 /// The least cost that is worth a register beyond the limit.
 const DEAR: u32 = 4;
 
+#[derive(Clone, Copy)]
+pub enum Appetite {
+    All,
+    /// For a loop whose registers have been spent.
+    OnlyDear,
+}
+
 #[derive(Clone, Copy, Default)]
 struct Candidate {
     is_invariant: bool,
@@ -33,12 +40,19 @@ pub struct Hoister {
 
 impl Hoister {
     /// Whether anything moved. It keeps the homes in `usage` up to date.
-    pub fn run(&mut self, function: &mut Function, shape: &Shape, usage: &mut Usage, aliases: &Aliases) -> bool {
+    pub fn run(
+        &mut self,
+        function: &mut Function,
+        shape: &Shape,
+        usage: &mut Usage,
+        aliases: &Aliases,
+        appetite: Appetite,
+    ) -> bool {
         refill(&mut self.candidates, function.insts.len(), Candidate::default());
         let mut moved = false;
         for id in shape.loop_ids() {
             self.find_invariants(function, shape, usage, aliases, id);
-            self.spare_registers(function);
+            self.spare_registers(function, appetite);
             for block in shape.own_blocks(id) {
                 function.blocks[block].insts.retain(|&value| !self.candidates[value].is_invariant);
             }
@@ -89,8 +103,8 @@ impl Hoister {
     }
 
     /// Leaves in the loop what is free there, and what is cheap once registers run short. Users come before operands.
-    fn spare_registers(&mut self, function: &Function) {
-        let mut registers = 0;
+    fn spare_registers(&mut self, function: &Function, appetite: Appetite) {
+        let mut registers = if let Appetite::All = appetite { 0 } else { REGISTER_LIMIT };
         for index in (0..self.invariants.len()).rev() {
             let value = self.invariants[index];
             let Candidate { is_needed, must_move, cost, .. } = self.candidates[value];

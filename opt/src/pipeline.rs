@@ -8,7 +8,7 @@ use crate::calls::CallGraph;
 use crate::contract::Contractor;
 use crate::copy::{self, Source, Step};
 use crate::fold::{Folder, Mode, Workspace};
-use crate::hoist::Hoister;
+use crate::hoist::{Appetite, Hoister};
 use crate::indexed::Indexer;
 use crate::merge::Merger;
 use crate::promote::Promoter;
@@ -106,29 +106,50 @@ impl Optimizer {
     fn improve(&mut self, globals: &[Global], remarks: Option<&mut Vec<Remark>>) {
         self.promote(globals);
         self.simplify_flow(globals);
-        if self.is_untidy && self.shape.has_loops() {
-            self.copy(globals);
+        if self.shape.has_loops() {
+            self.improve_loops(globals, remarks);
+        } else {
+            self.promote_indexed();
         }
-        if self.unroll(globals, remarks) {
-            self.simplify_flow(globals);
-        }
-        if self.indexer.run(&mut self.kernel, &self.shape) {
-            self.promoter.run(&mut self.kernel, &self.shape, &mut self.ssa);
-            self.copy(globals);
-        }
-        rotate::rotate_loops(&mut self.kernel, &self.shape, &mut self.repair);
-        self.repair.finish(&mut self.kernel, &mut self.shape, &mut self.ssa);
         self.mode.expand = true;
         self.copy(globals);
-        if self.shape.has_loops() {
-            self.aliases.compute(&self.kernel, &self.shape);
-            let hoisted = self.hoister.run(&mut self.kernel, &self.shape, &mut self.usage, &self.aliases);
-            if self.reducer.run(&mut self.kernel, &self.shape, &self.usage) || hoisted {
-                self.copy(globals);
-            }
+        if self.workspace.has_expanded {
+            self.is_untidy |= self.hoist(Appetite::OnlyDear);
         }
         self.settle(globals);
         self.arrange();
+    }
+
+    fn improve_loops(&mut self, globals: &[Global], remarks: Option<&mut Vec<Remark>>) {
+        rotate::rotate_loops(&mut self.kernel, &self.shape, &mut self.repair);
+        self.repair.finish(&mut self.kernel, &mut self.shape, &mut self.ssa);
+        self.copy(globals);
+        let unrolled = self.unroll(globals, remarks);
+        self.promote_indexed();
+        if self.shape.has_loops() {
+            self.hoist(Appetite::All);
+            self.reducer.run(&mut self.kernel, &self.shape, &self.usage);
+        }
+        if unrolled {
+            self.simplify_flow(globals);
+        } else {
+            self.flatten_branches();
+        }
+    }
+
+    fn promote_indexed(&mut self) {
+        if self.indexer.run(&mut self.kernel, &self.shape) {
+            self.promoter.run(&mut self.kernel, &self.shape, &mut self.ssa);
+            self.remove_dead();
+        }
+    }
+
+    /// Whether anything moved.
+    fn hoist(&mut self, appetite: Appetite) -> bool {
+        self.shape.has_loops() && {
+            self.aliases.compute(&self.kernel, &self.shape);
+            self.hoister.run(&mut self.kernel, &self.shape, &mut self.usage, &self.aliases, appetite)
+        }
     }
 
     /// What one slot held may, once folded, be an offset into another.

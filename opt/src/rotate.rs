@@ -1,6 +1,6 @@
 //! Turns a loop that tests at the top into a test and a loop that tests at the bottom.
 
-use wavesmith_ir::{Block, Function};
+use wavesmith_ir::{Block, BlockData, Function};
 
 use crate::cost;
 use crate::repair::{Repair, retarget};
@@ -20,6 +20,8 @@ pub fn rotate_loops(function: &mut Function, shape: &Shape, repair: &mut Repair)
         if exits(header) && !exits(shape.latch(id)) && is_small && !insts.any(|inst| inst.op.is_convergent()) {
             let guard = repair.duplicate(function, header);
             retarget(function, shape.preheader(id), header, guard);
+            let (new_header, BlockData { hint, pos, .. }) = (shape.body(id)[1], &function.blocks[header]);
+            (function.blocks[new_header].hint, function.blocks[new_header].pos) = (*hint, *pos);
         }
     }
 }

@@ -46,17 +46,15 @@ struct LoopPass<'a> {
 }
 
 impl Reducer {
-    /// Whether anything changed. Invariants must have been hoisted.
-    pub fn run(&mut self, function: &mut Function, shape: &Shape, usage: &Usage) -> bool {
+    /// Invariants must have been hoisted.
+    pub fn run(&mut self, function: &mut Function, shape: &Shape, usage: &Usage) {
         refill(&mut self.linear, function.insts.len(), None);
-        let mut changed = false;
         for id in shape.loop_ids().filter(|&id| shape.own_blocks(id).count() == shape.body(id).len()) {
             let mut pass = LoopPass { reducer: self, shape, usage, id };
             pass.find_counters(function);
             pass.find_linear_values(function);
-            changed |= pass.reduce(function);
+            pass.reduce(function);
         }
-        changed
     }
 }
 
@@ -158,7 +156,7 @@ impl LoopPass<'_> {
     }
 
     /// Users come before their operands, so each is rebuilt from operands that are still as they were.
-    fn reduce(&mut self, function: &mut Function) -> bool {
+    fn reduce(&mut self, function: &mut Function) {
         let mut registers = 0;
         for index in (0..self.reducer.found.len()).rev() {
             let value = self.reducer.found[index];
@@ -173,7 +171,6 @@ impl LoopPass<'_> {
             }
         }
         self.reducer.found.drain(..).for_each(|value| self.reducer.linear[value] = None);
-        registers > 0
     }
 
     fn add_counter(&self, function: &mut Function, value: Value) {

@@ -1,6 +1,6 @@
 //! Removes dead instructions and parameters, and records where each live value is defined and how often it is used.
 
-use wavesmith_ir::{Block, Function, Op, Terminator, Value};
+use wavesmith_ir::{Block, Function, Inst, Op, Terminator, Value};
 
 use crate::shape::{Shape, refill};
 
@@ -39,8 +39,9 @@ impl Usage {
         refill(&mut self.counts, function.insts.len(), 0);
         refill(&mut self.homes, function.insts.len(), Block::NONE);
         self.param_places.resize(function.insts.len(), 0);
-        self.mark_roots(function, shape);
-        self.propagate(function, shape);
+        for &block in shape.order().iter().rev() {
+            self.mark_block(function, shape, block);
+        }
         for &block in shape.order() {
             self.sweep_edges(function, block);
         }
@@ -54,22 +55,49 @@ impl Usage {
         }
     }
 
-    fn mark_roots(&mut self, function: &Function, shape: &Shape) {
-        for &block in shape.order() {
-            let data = &function.blocks[block];
-            for (place, &param) in (0..).zip(&data.params) {
-                (self.homes[param], self.param_places[param]) = (block, place);
-            }
-            for &value in &data.insts {
+    /// Users come before their operands, but for loops' parameters. A value that has a home has been passed, so if it
+    /// comes to life after all, it goes through `work`.
+    fn mark_block(&mut self, function: &Function, shape: &Shape, block: Block) {
+        let data = &function.blocks[block];
+        match data.terminator {
+            Terminator::Branch(condition, _) => self.mark(condition),
+            Terminator::Return(list) => function.list(list).iter().for_each(|&arg| self.mark(arg)),
+            _ => {}
+        }
+        for &value in data.insts.iter().rev() {
+            let inst = &function.insts[value];
+            if inst.op.is_pure() {
                 self.homes[value] = block;
-                if function.insts[value].has_effect() {
-                    function.args(value).iter().for_each(|&arg| self.mark(arg));
+                if self.counts[value] > 0 {
+                    self.mark_operands(inst);
                 }
+            } else {
+                self.mark_impure(function, value, block);
             }
-            match data.terminator {
-                Terminator::Branch(condition, _) => self.mark(condition),
-                Terminator::Return(list) => function.list(list).iter().for_each(|&arg| self.mark(arg)),
-                _ => {}
+        }
+        for (place, &param) in (0..).zip(&data.params) {
+            (self.homes[param], self.param_places[param]) = (block, place);
+            self.work.extend((self.counts[param] > 0).then_some(param));
+        }
+        self.propagate(function, shape);
+    }
+
+    fn mark_impure(&mut self, function: &Function, value: Value, block: Block) {
+        for extra in function.results(value).skip(1) {
+            self.homes[extra] = block;
+            self.counts[value] += u32::from(self.counts[extra] > 0);
+        }
+        self.homes[value] = block;
+        if self.counts[value] > 0 || function.insts[value].has_effect() {
+            function.args(value).iter().for_each(|&arg| self.mark(arg));
+        }
+    }
+
+    #[inline]
+    fn mark_operands(&mut self, inst: &Inst) {
+        for arg in inst.args {
+            if arg != Value::NONE {
+                self.mark(arg);
             }
         }
     }
@@ -77,7 +105,7 @@ impl Usage {
     #[inline]
     fn mark(&mut self, value: Value) {
         self.counts[value] += 1;
-        if self.counts[value] == 1 {
+        if self.homes[value] != Block::NONE && self.counts[value] == 1 {
             self.work.push(value);
         }
     }
@@ -96,13 +124,9 @@ impl Usage {
                         }
                     }
                 }
-                Op::Extra(_) => {
-                    let definer = function.definer(value);
-                    self.homes[value] = self.homes[definer];
-                    self.mark(definer);
-                }
+                Op::Extra(_) => self.mark(function.definer(value)),
                 _ if inst.has_effect() => {}
-                _ => inst.args.iter().take_while(|&&arg| arg != Value::NONE).for_each(|&arg| self.mark(arg)),
+                _ => self.mark_operands(inst),
             }
         }
     }

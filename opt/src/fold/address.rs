@@ -9,7 +9,7 @@ use std::hash::BuildHasher;
 
 use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 use smallvec::SmallVec;
-use wavesmith_ir::{Block, Emit, Flags, Op, Value};
+use wavesmith_ir::{Block, Emit, Flags, Op, Space, Type, Value};
 
 use super::Folder;
 use super::linear::{DEPTH_LIMIT, Sum, Term, Widening};
@@ -104,8 +104,8 @@ impl Folder<'_> {
     }
 
     fn add_anchor(&mut self, pointer: Value, sum: &Sum, hash: u64) -> (Value, i64) {
-        // Strides would only hide an address's parts from the passes that come before the expansion of math.
-        let strided_hash = self.mode.expand.then(|| {
+        // Scratch addresses stay as they are, for the passes that move arrays into registers.
+        let strided_hash = (self.ty(pointer) != Type::Ptr(Space::Private)).then(|| {
             let varying: SmallVec<[&Term; 8]> = sum.terms.iter().filter(|term| !self.is_stride(term)).collect();
             FxBuildHasher.hash_one(&varying[..])
         });

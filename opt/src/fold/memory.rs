@@ -98,12 +98,15 @@ impl Folder<'_> {
         value
     }
 
-    /// Stores one value.
+    /// Stores one value, unless the memory is known to hold it.
     pub fn store(&mut self, pointer: Value, value: Value, access: Access, objects: Option<Objects>) {
         if self.op(value) == Op::Undef {
             return;
         }
         if let Some(objects) = objects {
+            if self.content(pointer, access.offset, self.ty(value), objects) == Some(value) {
+                return;
+            }
             self.work.memory.add_event(self.block, objects, pointer, access.offset, self.ty(value).bytes() as i32);
             self.remember(pointer, access.offset, value);
         }

@@ -22,9 +22,11 @@ pub use self::compare::compare_offsets;
 pub use self::linear::Widening;
 use self::memory::Memory;
 use self::table::Table;
+use crate::shape::refill;
 
 /// Rules call each other no deeper than this.
 const DEPTH_LIMIT: u32 = 10;
+const SMALL_CONSTANTS: usize = 128;
 
 /// What is done beyond folding constants and numbering values.
 #[derive(Clone, Copy, Default)]
@@ -57,6 +59,10 @@ struct TreeNode {
 #[derive(Default)]
 pub struct Workspace {
     pub function: Function,
+    /// Whether any operation in it is the expansion of another.
+    pub has_expanded: bool,
+    /// The `i32` constants from zero, which unrolled loops ask for again and again.
+    small_constants: Vec<Value>,
     facts: Vec<Facts>,
     /// Of the function being copied, if the folder made that.
     earlier_facts: Vec<Facts>,
@@ -99,6 +105,8 @@ impl<'a> Folder<'a> {
         std::mem::swap(&mut work.facts, &mut work.earlier_facts);
         work.facts.clear();
         work.table.reset(like.insts.len());
+        work.has_expanded = false;
+        refill(&mut work.small_constants, SMALL_CONSTANTS, Value::NONE);
         work.tree.clear();
         work.path.clear();
         work.memory.clear();
@@ -365,7 +373,13 @@ impl Emit for Folder<'_> {
 
     fn constant(&mut self, ty: Type, bits: u64) -> Value {
         let bits = bits & ty.mask();
-        self.number(&Inst::new(Op::Const(bits), ty, &[]), Bits::of_constant(ty, bits), Block::ENTRY)
+        let place = (ty == Type::I32 && bits < SMALL_CONSTANTS as u64).then_some(bits as usize);
+        if let Some(value) = place.map(|place| self.work.small_constants[place]).filter(|&value| value != Value::NONE) {
+            return value;
+        }
+        let value = self.number(&Inst::new(Op::Const(bits), ty, &[]), Bits::of_constant(ty, bits), Block::ENTRY);
+        place.into_iter().for_each(|place| self.work.small_constants[place] = value);
+        value
     }
 
     fn emit(&mut self, mut inst: Inst) -> Value {
@@ -397,6 +411,7 @@ impl Emit for Folder<'_> {
             && wavesmith_libm_device::is_expanded(&inst)
             && let Some(value) = self.expand(&inst)
         {
+            self.work.has_expanded = true;
             return value;
         }
         self.number(&inst, bits, if let Op::Query(_) = inst.op { Block::ENTRY } else { self.block })
