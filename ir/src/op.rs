@@ -201,6 +201,8 @@ bitflags::bitflags! {
         const VOLATILE = 1 << 8;
         /// On a global `Load`: nothing in the launch writes these bytes before the load.
         const UNWRITTEN = 1 << 9;
+        /// On a global `Load`: nothing in the launch writes these bytes at all.
+        const READ_ONLY = 1 << 10;
     }
 }
 

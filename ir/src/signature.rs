@@ -145,7 +145,9 @@ impl Signature {
             Select => (Class::Value, Main, [Condition, Main, Main], float),
             Copy | FirstLane => (Class::Value, Main, one, plain),
             PtrAdd => (Class::Pointer, Main, [Main, Offset, Absent], plain),
-            Load(_) => (Class::Storable, Main, from(Class::Pointer), Flags::VOLATILE | Flags::UNWRITTEN),
+            Load(_) => {
+                (Class::Storable, Main, from(Class::Pointer), Flags::VOLATILE | Flags::UNWRITTEN | Flags::READ_ONLY)
+            }
             Store(_) => (Class::Storable, Absent, [Any(Class::WritablePointer), Main, Absent], Flags::VOLATILE),
             Atomic(atomic) => return Some(Self::of_atomic(atomic.op)),
             Fence(..) | Barrier | Call(_) => (Class::Nothing, Absent, none, plain),

@@ -12,6 +12,7 @@ mod operand;
 pub mod parse;
 mod print;
 mod program;
+pub mod ptx;
 mod syntax;
 mod table;
 mod target;

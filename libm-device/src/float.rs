@@ -8,20 +8,27 @@ use crate::{Steps, two_to};
 /// The `FClass` set of both zeros and +inf.
 const ZERO_OR_INFINITY: u16 = 0b10_0110_0000;
 
+fn is_relaxed(inst: &Inst) -> bool {
+    inst.ty == Type::F32 && inst.flags.intersects(Flags::RELAXED | Flags::APPROX)
+}
+
+/// A multiplication by the reciprocal, where that is close enough.
+pub fn divide_by_constant(out: &mut impl Emit, inst: &Inst) -> Option<Value> {
+    let by = to_f64(inst.ty, out.function().constant(inst.args[1])?);
+    let reciprocal = to_f64(inst.ty, from_f64(inst.ty, by.recip()));
+    let is_exact = by.is_normal() && by.to_bits() << 12 == 0 && reciprocal == by.recip();
+    (is_exact || is_relaxed(inst) && (reciprocal as f32).is_normal())
+        .then(|| out.apply_float(Op::FMul, inst.args[0], reciprocal))
+}
+
 /// Gives `None` for a correctly rounded division in `f32` or `f64` that is no multiplication.
 pub fn divide(out: &mut impl Emit, inst: &Inst) -> Option<Value> {
-    let (ty, [dividend, divisor, _]) = (inst.ty, inst.args);
-    let approximate = inst.flags.contains(Flags::APPROX);
-    let relaxed = ty == Type::F32 && inst.flags.intersects(Flags::RELAXED | Flags::APPROX);
-    let constant = |value: Value| out.function().constant(value).map(|bits| to_f64(ty, bits));
-    let is_reciprocal = constant(dividend) == Some(1.0);
-    if let Some(by) = constant(divisor) {
-        let reciprocal = to_f64(ty, from_f64(ty, by.recip()));
-        let is_power_of_two = by.is_normal() && by.to_bits() << 12 == 0;
-        if is_power_of_two && reciprocal == by.recip() || relaxed && (reciprocal as f32).is_normal() {
-            return Some(out.apply_float(Op::FMul, dividend, reciprocal));
-        }
+    if let Some(product) = divide_by_constant(out, inst) {
+        return Some(product);
     }
+    let (ty, [dividend, divisor, _]) = (inst.ty, inst.args);
+    let (approximate, relaxed) = (inst.flags.contains(Flags::APPROX), is_relaxed(inst));
+    let is_reciprocal = out.function().constant(dividend) == Some(from_f64(ty, 1.0));
     Some(match ty {
         Type::F16 | Type::F32 if approximate && is_reciprocal => out.apply(Op::RcpApprox, &[divisor]),
         Type::F16 => divide_f16(out, dividend, divisor, approximate),

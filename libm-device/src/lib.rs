@@ -11,16 +11,42 @@ mod divide;
 mod divide_by_constant;
 mod exp_log;
 mod float;
+mod nvidia;
+mod representation;
 mod wide;
 
 use wavesmith_ir::analysis::Bits;
 use wavesmith_ir::{Emit, Flags, Inst, Op, Type, Value};
 
-/// Whether [`expand`] can replace an instruction of this operation, type and flags.
-///
-/// For `FDiv` and for conversions to a float, the operands have the last word.
+/// Whose GPUs the code is for, which decides what is native.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Vendor {
+    #[default]
+    Amd,
+    Nvidia,
+}
+
+impl Vendor {
+    /// A quick filter: [`Self::expand`] replaces nothing else, but the operands have the last word.
+    #[inline]
+    pub fn may_expand(self, inst: &Inst) -> bool {
+        is_common(inst) || (self == Self::Nvidia && nvidia::may_expand(inst))
+    }
+
+    /// Emits simpler operations that compute `inst`, and gives their result. Gives `None`, and emits nothing, if
+    /// the instruction is for the back end to handle. For NVIDIA, what is emitted may need expanding in turn.
+    ///
+    /// `bits` is asked about the operands of `inst` only, and before anything is emitted.
+    pub fn expand(self, out: &mut impl Emit, inst: &Inst, bits: impl Fn(Value) -> Bits) -> Option<Value> {
+        match self {
+            Self::Amd => expand_common(out, inst, bits),
+            Self::Nvidia => nvidia::expand(out, inst, bits),
+        }
+    }
+}
+
 #[inline]
-pub fn is_expanded(inst: &Inst) -> bool {
+fn is_common(inst: &Inst) -> bool {
     match inst.op {
         Op::UDiv | Op::SDiv | Op::URem | Op::SRem => true,
         Op::FDiv | Op::FMinimum | Op::FMaximum | Op::Round | Op::UToF | Op::SToF => true,
@@ -34,12 +60,8 @@ pub fn is_expanded(inst: &Inst) -> bool {
     }
 }
 
-/// Emits native operations that compute `inst`, and gives their result. Gives `None`, and emits nothing, if the
-/// instruction is for the back end to handle.
-///
-/// `bits` is asked about the operands of `inst` only, and before anything is emitted.
-pub fn expand(out: &mut impl Emit, inst: &Inst, bits: impl Fn(Value) -> Bits) -> Option<Value> {
-    if !is_expanded(inst) {
+fn expand_common(out: &mut impl Emit, inst: &Inst, bits: impl Fn(Value) -> Bits) -> Option<Value> {
+    if !is_common(inst) {
         return None;
     }
     let [first, second, _] = inst.args;

@@ -186,8 +186,11 @@ impl Aliases {
         self.written.without(Objects::all_in(Space::Private)) | outside
     }
 
-    /// Sets `Flags::UNWRITTEN` on the global loads that no write to their objects can precede.
+    /// Sets `Flags::UNWRITTEN` on the global loads that no write to their objects can precede, and
+    /// `Flags::READ_ONLY` on those whose objects nothing writes.
     pub fn mark_unwritten(&mut self, function: &mut Function, shape: &Shape) {
+        let has_outside_writers = self.has_atomics
+            || function.insts.iter().any(|inst| matches!(inst.op, Op::Fence(_, scope) if scope >= Scope::Device));
         refill(&mut self.written_by_end, function.blocks.len(), Objects::NONE);
         for &block in shape.order() {
             let before = shape.cfg.predecessors(block).iter().map(|&source| self.written_by_end[source]);
@@ -201,6 +204,9 @@ impl Aliases {
                     && !written.overlaps(self.targets(inst.args[0]))
                 {
                     function.insts[value].flags |= Flags::UNWRITTEN;
+                    if !self.written.overlaps(self.targets(function.insts[value].args[0])) && !has_outside_writers {
+                        function.insts[value].flags |= Flags::READ_ONLY;
+                    }
                 }
             }
             self.written_by_end[block] = written;

@@ -27,6 +27,7 @@ mod usage;
 
 use wavesmith_ir::{Pos, VerifyError};
 
+pub use wavesmith_libm_device::Vendor;
 pub use pipeline::Optimizer;
 pub use unroll::{Decision, Gain, Remark};
 
@@ -44,6 +45,8 @@ pub enum OptLevel {
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Options {
     pub level: OptLevel,
+    /// Whose operations math expands into.
+    pub vendor: Vendor,
     /// Report what is decided for each loop.
     pub remarks: bool,
     /// Verify the result.

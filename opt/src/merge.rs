@@ -189,8 +189,9 @@ impl Merger {
         let index = |member: &Member| ((member.extent.offset - first.extent.offset) / first.extent.size) as usize;
         let count = 1 + run.last().map_or(0, index);
         let (ty, pos) = (function.ty(self.insts[first.place]), function.positions[self.insts[place]]);
-        let flags =
-            run.iter().fold(Flags::UNWRITTEN, |flags, member| flags & function.insts[self.insts[member.place]].flags);
+        let flags = run.iter().fold(Flags::UNWRITTEN | Flags::READ_ONLY, |flags, member| {
+            flags & function.insts[self.insts[member.place]].flags
+        });
         let access = Access { offset: first.extent.offset, align: first.align, count: count as u8 };
         let merged = function.add_value(Inst::new(Op::Load(access), ty, &[pointer]).with_flags(flags), pos);
         function.add_extra_results((1..count).map(|_| ty), pos);

@@ -73,7 +73,7 @@ impl Optimizer {
         let mut kernels = Vec::new();
         for id in module.kernels() {
             let is_optimized = options.level == OptLevel::O2;
-            self.mode = Mode { simplify: is_optimized, expand: !is_optimized };
+            self.mode = Mode { simplify: is_optimized, expand: !is_optimized, vendor: options.vendor };
             self.inline(&module, id);
             if is_optimized {
                 self.improve(&module.globals, options.remarks.then_some(&mut remarks));

@@ -110,6 +110,7 @@ words!(read_flag, flag_name, Flags, {
     "open" => [Flags::OPEN], "nsw" => [Flags::NSW], "nuw" => [Flags::NUW], "contract" => [Flags::CONTRACT],
     "no_nan" => [Flags::NO_NAN], "no_signed_zero" => [Flags::NO_SIGNED_ZERO], "relaxed" => [Flags::RELAXED],
     "approx" => [Flags::APPROX], "volatile" => [Flags::VOLATILE], "unwritten" => [Flags::UNWRITTEN],
+    "read_only" => [Flags::READ_ONLY],
 } _ => "unknown");
 
 /// In the order of `FloatCond`'s bits.

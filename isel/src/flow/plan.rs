@@ -18,6 +18,8 @@ pub(crate) struct Step {
     pub if_empty: u32,
     /// Where the wave goes for each edge. A divergent branch has the place to go to, then the one to skip to.
     pub next: [u32; 2],
+    /// Whether other lanes may be waiting for later blocks while this one runs.
+    pub leaves_lanes_out: bool,
     waiting: Waiting,
 }
 
@@ -39,6 +41,7 @@ impl Plan {
             if let Some(id) = layout.loops.headed_by(block).filter(|&id| uniformity.loop_diverges(id)) {
                 layout.exits(function, id).for_each(|exit| self.add(&mut waiting, layout.place(exit)));
             }
+            self.steps[place as usize].leaves_lanes_out = !waiting.is_empty();
             self.steps[place as usize].next = match function.blocks[block].terminator {
                 Terminator::Jump(edge) => [self.follow(place, layout.place(edge.target), waiting); 2],
                 Terminator::Branch(_, edges) => {

@@ -3,10 +3,10 @@ use wavesmith_ir::{Flags, MathFn, Op, Type};
 
 use crate::harness::{Argument, Random, Sequence, any};
 
-const FLOATS: [Type; 3] = [Type::F16, Type::F32, Type::F64];
+pub const FLOATS: [Type; 3] = [Type::F16, Type::F32, Type::F64];
 
 /// Every `f16`, or as many seeded values of a wider type.
-fn samples(ty: Type) -> impl Iterator<Item = u64> {
+pub fn samples(ty: Type) -> impl Iterator<Item = u64> {
     let mut random = Random::default();
     (0..1 << 16).map(move |index| if ty == Type::F16 { index } else { random.float(ty) })
 }
@@ -15,11 +15,11 @@ fn unary(op: Op, to: Type, from: Type, flags: Flags) -> Sequence {
     Sequence::new(op, to, flags, &[any(from)])
 }
 
-fn assert_exact_on(mut sequence: Sequence, inputs: impl Iterator<Item = u64>) {
+pub fn assert_exact_on(mut sequence: Sequence, inputs: impl Iterator<Item = u64>) {
     inputs.for_each(|bits| sequence.assert_exact([bits, 0, 0]));
 }
 
-fn assert_within(bound: f64, mut sequence: Sequence, inputs: impl Iterator<Item = [u64; 2]>) {
+pub fn assert_within(bound: f64, mut sequence: Sequence, inputs: impl Iterator<Item = [u64; 2]>) {
     for [first, second] in inputs {
         let error = sequence.error([first, second, 0]);
         assert!(error <= bound, "{error} ULP for {first:#x}, {second:#x}, and the bound is {bound}");

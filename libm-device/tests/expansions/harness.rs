@@ -4,7 +4,7 @@ use wavesmith_ir::analysis::Bits;
 use wavesmith_ir::eval::{eval, infinity, is_nan};
 use wavesmith_ir::float::to_f64;
 use wavesmith_ir::{Block, BlockData, Builder, Emit, Flags, Function, Inst, Op, Type, Value};
-use wavesmith_libm_device::expand;
+use wavesmith_libm_device::Vendor;
 
 #[derive(Clone, Copy, Debug)]
 pub enum Argument {
@@ -26,6 +26,10 @@ pub struct Sequence {
 impl Sequence {
     /// Gives `None` if the instruction is native.
     pub fn try_new(op: Op, ty: Type, flags: Flags, arguments: &[Argument]) -> Option<Self> {
+        Self::for_vendor(Vendor::Amd, op, ty, flags, arguments)
+    }
+
+    pub fn for_vendor(vendor: Vendor, op: Op, ty: Type, flags: Flags, arguments: &[Argument]) -> Option<Self> {
         let mut function = Function { blocks: vec![BlockData::default()], ..Function::default() };
         let mut builder = Builder::new(&mut function, Block::new(0));
         let (operands, known): (Vec<Value>, Vec<Bits>) = arguments
@@ -39,7 +43,7 @@ impl Sequence {
             })
             .unzip();
         let original = Inst::new(op, ty, &operands).with_flags(flags);
-        let Some(result) = expand(&mut builder, &original, |value| known[value.index()]) else {
+        let Some(result) = vendor.expand(&mut builder, &original, |value| known[value.index()]) else {
             assert_eq!(function.insts.len(), arguments.len(), "{original:?} is native, but left instructions");
             return None;
         };
@@ -47,7 +51,7 @@ impl Sequence {
         let mut copy = function.clone();
         for inst in &function.insts {
             let again =
-                expand(&mut Builder::new(&mut copy, Block::new(0)), inst, |arg| Bits::unknown(function.ty(arg)));
+                vendor.expand(&mut Builder::new(&mut copy, Block::new(0)), inst, |arg| Bits::unknown(function.ty(arg)));
             assert_eq!(again, None, "{inst:?} in the expansion of {original:?} is not native");
         }
         Some(Self { values: vec![0; function.insts.len()], function, original, result })

@@ -14,6 +14,7 @@ mod memory;
 mod select;
 mod table;
 
+use wavesmith_libm_device::Vendor;
 use wavesmith_ir::analysis::Bits;
 use wavesmith_ir::{Block, BlockData, Emit, Flags, Function, Global, Inst, Op, Pos, Type, Value};
 
@@ -34,6 +35,7 @@ pub struct Mode {
     pub simplify: bool,
     /// Replace the operations that the back end lacks.
     pub expand: bool,
+    pub vendor: Vendor,
 }
 
 #[derive(Clone, Copy)]
@@ -350,7 +352,7 @@ impl<'a> Folder<'a> {
         let known =
             inst.args.map(|arg| self.work.facts.get(arg.index()).map_or(Bits::unknown(inst.ty), |facts| facts.bits));
         let bits = |value: Value| known[inst.args.iter().position(|&arg| arg == value).unwrap_or(0)];
-        wavesmith_libm_device::expand(self, inst, bits)
+        self.mode.vendor.expand(self, inst, bits)
     }
 
     fn floating(&mut self, inst: Inst) -> Value {
@@ -408,7 +410,7 @@ impl Emit for Folder<'_> {
             return self.constant(inst.ty, 0);
         }
         if self.mode.expand
-            && wavesmith_libm_device::is_expanded(&inst)
+            && self.mode.vendor.may_expand(&inst)
             && let Some(value) = self.expand(&inst)
         {
             self.work.has_expanded = true;

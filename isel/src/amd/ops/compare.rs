@@ -5,8 +5,8 @@ use wavesmith_isa::Opcode::{self, *};
 use wavesmith_isa::Operand;
 
 use super::float::by_width;
-use crate::selection::Selection;
-use crate::word::{Fill, Location, Source, Word, all_scalar};
+use crate::amd::selection::Selection;
+use crate::amd::word::{Fill, Location, Source, Word, all_scalar};
 
 /// The vector comparisons of one type follow each other in the table, numbered by the outcomes that they accept:
 /// 1 for less, 2 for equal, 4 for greater and 8 for unordered.

@@ -5,10 +5,10 @@ use wavesmith_isa::Opcode::*;
 use wavesmith_isa::{Class, Inst as MachineInst, Memory};
 
 use super::Lanes;
-use crate::abi::{GROUP_COUNTS, GROUP_SIZES};
-use crate::arithmetic::Shift;
-use crate::selection::Selection;
-use crate::word::{Fill, Location, Word};
+use crate::amd::arithmetic::Shift;
+use crate::amd::selection::Selection;
+use crate::amd::word::{Fill, Location, Word};
+use crate::launch::{GROUP_COUNTS, GROUP_SIZES};
 
 impl Selection<'_> {
     pub fn query(&mut self, query: Query) -> Location {

@@ -4,11 +4,10 @@ use wavesmith_ir::{Block, Edge, Op, Terminator, Type, Value};
 use wavesmith_isa::Opcode::{self, *};
 use wavesmith_isa::{Block as MachineBlock, Class, Inst, Operand, Reg, Temp};
 
-use super::layout::END;
-use super::{Layout, Plan};
-use crate::ops::{Lanes, half_of};
-use crate::selection::Selection;
-use crate::word::{Location, Word};
+use crate::amd::ops::{Lanes, half_of};
+use crate::amd::selection::Selection;
+use crate::amd::word::{Location, Word};
+use crate::flow::{END, Layout, Plan};
 
 const EXEC: Operand = Operand::Reg(Reg::EXEC);
 /// The number that the HSA runtime reports as a kernel's own trap.

@@ -5,9 +5,9 @@ use wavesmith_isa::Opcode::*;
 use wavesmith_isa::{Class, Operand, OperandType, Reg, Temp};
 
 use super::integer::logic_of;
-use crate::arithmetic::Logic;
-use crate::selection::Selection;
-use crate::word::{Fill, Location, Pair, Source, Word, all_scalar};
+use crate::amd::arithmetic::Logic;
+use crate::amd::selection::Selection;
+use crate::amd::word::{Fill, Location, Pair, Source, Word, all_scalar};
 
 const EXEC: Operand = Operand::Reg(Reg::EXEC);
 

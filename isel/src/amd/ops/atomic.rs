@@ -5,8 +5,8 @@ use wavesmith_isa::Opcode::{self, *};
 use wavesmith_isa::{Class, Format, Memory, Operand, Switches, Waitcnt};
 
 use super::memory::{load_opcode, store_opcode};
-use crate::selection::Selection;
-use crate::word::{Location, Word};
+use crate::amd::selection::Selection;
+use crate::amd::word::{Location, Word};
 
 /// For 32 and for 64 bits: in global memory, in shared memory, and there with a result.
 fn opcodes(op: AtomicOp) -> Option<[[Opcode; 3]; 2]> {

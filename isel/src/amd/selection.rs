@@ -7,12 +7,13 @@ use wavesmith_ir::analysis::{Bits, KnownBits};
 use wavesmith_ir::{Block, Function, Inst, Op, Type, Value};
 use wavesmith_isa::Target;
 
-use crate::abi::Abi;
-use crate::arithmetic::Shift;
-use crate::code::Code;
-use crate::flow::{Layout, Plan, Steering, Uniformity};
-use crate::ops::Unpaired;
-use crate::word::{Fill, Location, Pair, Word};
+use crate::amd::abi::Abi;
+use crate::amd::arithmetic::Shift;
+use crate::amd::code::Code;
+use crate::amd::edges::Steering;
+use crate::amd::ops::Unpaired;
+use crate::amd::word::{Fill, Location, Pair, Word};
+use crate::flow::{Layout, Plan, Uniformity};
 use crate::{Error, ErrorKind};
 
 pub(crate) struct Selection<'a> {

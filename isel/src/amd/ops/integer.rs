@@ -3,9 +3,9 @@
 use wavesmith_ir::{Flags, Inst, Op, Type, Value};
 use wavesmith_isa::Opcode::{self, *};
 
-use crate::arithmetic::{Logic, Shift};
-use crate::selection::Selection;
-use crate::word::{Fill, Location, Word, all_scalar, fit_one_instruction};
+use crate::amd::arithmetic::{Logic, Shift};
+use crate::amd::selection::Selection;
+use crate::amd::word::{Fill, Location, Word, all_scalar, fit_one_instruction};
 
 impl Selection<'_> {
     pub fn integer(&mut self, inst: &Inst) -> Option<Location> {

@@ -3,8 +3,8 @@
 use wavesmith_isa::Opcode::{self, *};
 use wavesmith_isa::{Class, Reg};
 
-use crate::code::Code;
-use crate::word::{Pair, Word, all_scalar};
+use crate::amd::code::Code;
+use crate::amd::word::{Pair, Word, all_scalar};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Shift {

@@ -6,7 +6,7 @@ use wavesmith_isa::{
     Waitcnt,
 };
 
-use crate::word::{Pair, Source, Word};
+use crate::amd::word::{Pair, Source, Word};
 
 /// How many instructions a copy or a constant is kept for, in case it is needed again.
 const REUSE_DISTANCE: u32 = 160;
@@ -273,12 +273,13 @@ impl Code {
     }
 }
 
-/// Longer tuples are not worth keeping.
+/// Longer tuples come again only where they fill memory with a pattern.
 fn copy_recipe(class: Class, words: &[Word]) -> Option<Recipe> {
     let kind = Word::Const(class as u32 | (words.len() as u32) << 1);
     match *words {
         [only] => Some((Opcode::COPY, [kind, only, only])),
         [low, high] => Some((Opcode::COPY, [kind, low, high])),
+        [low, high, third, fourth] if [low, high] == [third, fourth] => Some((Opcode::COPY, [kind, low, high])),
         _ => None,
     }
 }

@@ -3,12 +3,12 @@
 use wavesmith_ir::{self as ir, Access, Op, Query, Space, Type, Value};
 use wavesmith_isa::{Argument, Class, CodeObjectVersion, Inst, Memory};
 
-use super::address::split_constant;
 use super::memory::scalar_load_opcode;
 use crate::ErrorKind;
-use crate::abi::{GROUP_COUNTS, GROUP_SIZES, KNOWN_HIDDEN_BYTES};
-use crate::selection::Selection;
-use crate::word::{Location, Pair, Word};
+use crate::amd::selection::Selection;
+use crate::amd::word::{Location, Pair, Word};
+use crate::launch::{GROUP_COUNTS, GROUP_SIZES, KNOWN_HIDDEN_BYTES};
+use crate::uses::split_constant;
 
 /// A larger struct's fields are loaded where they are used, not at the start.
 const MOST_PRELOADED_STRUCT_BYTES: u32 = 128;

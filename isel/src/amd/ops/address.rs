@@ -1,25 +1,12 @@
 //! Addressing modes.
 
 use smallvec::SmallVec;
-use wavesmith_ir::{Function, Op, Space, Value};
+use wavesmith_ir::{Op, Space, Value};
 use wavesmith_isa::{Class, Format, Inputs, Inst, Opcode, Operand, Switches};
 
-use crate::selection::Selection;
-use crate::word::{Pair, Word, all_scalar};
-
-/// A pointer without the constants that were added to it last, and their sum.
-pub(super) fn split_constant(function: &Function, mut pointer: Value) -> (Value, i64) {
-    let mut sum = 0_i64;
-    // The optimiser leaves no chains, and without it they need not be followed far.
-    for _ in 0..4 {
-        let inst = &function.insts[pointer];
-        let Some(offset) = (inst.op == Op::PtrAdd).then(|| function.signed_constant(inst.args[1])).flatten() else {
-            break;
-        };
-        (pointer, sum) = (inst.args[0], sum.wrapping_add(offset));
-    }
-    (pointer, sum)
-}
+use crate::amd::selection::Selection;
+use crate::amd::word::{Pair, Word, all_scalar};
+use crate::uses::split_constant;
 
 /// The operands that address the first of some adjacent bytes.
 #[derive(Clone, Copy, Debug)]

@@ -4,8 +4,8 @@ use wavesmith_ir::{Op, Type, Value};
 use wavesmith_isa::Class;
 use wavesmith_isa::Opcode::{self, *};
 
-use crate::selection::Selection;
-use crate::word::{Location, Source, Word};
+use crate::amd::selection::Selection;
+use crate::amd::word::{Location, Source, Word};
 
 /// How many operations wait for a partner at most.
 const WINDOW: usize = 8;

@@ -5,11 +5,11 @@ use wavesmith_ir::{Access, Flags, Op, Query, Space, Value};
 use wavesmith_isa::Opcode::{self, *};
 use wavesmith_isa::{Class, Format, Inst, Memory, Operand, Switches};
 
-use super::address::split_constant;
 use crate::ErrorKind;
-use crate::arithmetic::Shift;
-use crate::selection::Selection;
-use crate::word::{Fill, Location, Word};
+use crate::amd::arithmetic::Shift;
+use crate::amd::selection::Selection;
+use crate::amd::word::{Fill, Location, Word};
+use crate::uses::split_constant;
 
 /// Some bytes of an access that one instruction moves.
 #[derive(Clone, Copy)]

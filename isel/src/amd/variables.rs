@@ -7,8 +7,8 @@ use wavesmith_ir::{Function, Global, GlobalId, Op, Space, Value};
 use wavesmith_isa::Opcode::*;
 use wavesmith_isa::{Class, Data, KernelInfo, Operand, Target};
 
-use crate::selection::Selection;
-use crate::word::Word;
+use crate::amd::selection::Selection;
+use crate::amd::word::Word;
 use crate::{Error, ErrorKind};
 
 #[derive(Clone, Copy, Debug)]

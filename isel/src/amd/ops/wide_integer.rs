@@ -4,9 +4,9 @@ use wavesmith_ir::{Inst, IntCond, Op, Value};
 use wavesmith_isa::Opcode::*;
 
 use super::integer::logic_of;
-use crate::arithmetic::{Logic, Shift};
-use crate::selection::Selection;
-use crate::word::{Pair, Word, all_scalar};
+use crate::amd::arithmetic::{Logic, Shift};
+use crate::amd::selection::Selection;
+use crate::amd::word::{Pair, Word, all_scalar};
 
 /// A 64-bit value as the full product of two words.
 #[derive(Clone, Copy)]

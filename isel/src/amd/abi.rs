@@ -7,19 +7,11 @@ use wavesmith_isa::{
     Argument, ArgumentKind, Class, CodeObjectVersion, Hidden, Inputs, Inst, KernelInfo, Operand, Reg, Target, Temp,
 };
 
-use crate::code::Code;
-use crate::dead_code::DeadCode;
-use crate::word::Word;
+use crate::amd::code::Code;
+use crate::amd::dead_code::DeadCode;
+use crate::amd::word::Word;
+use crate::launch::{DIMENSIONS, GLOBAL_OFFSETS, GROUP_COUNTS, GROUP_SIZES, KNOWN_HIDDEN_BYTES, REMAINDERS};
 use crate::{Error, ErrorKind};
-
-// Offsets among the hidden arguments of code object version 5.
-pub(crate) const GROUP_COUNTS: u32 = 0;
-pub(crate) const GROUP_SIZES: u32 = 12;
-pub(crate) const REMAINDERS: u32 = 18;
-pub(crate) const GLOBAL_OFFSETS: u32 = 40;
-pub(crate) const DIMENSIONS: u32 = 64;
-/// What follows is for services that no kernel here can ask for, such as `printf`.
-pub(crate) const KNOWN_HIDDEN_BYTES: u32 = 68;
 
 /// The HSA runtime promises this much room for arguments.
 const MOST_ARGUMENT_BYTES: u64 = 4096;
@@ -32,7 +24,7 @@ pub(crate) struct Abi {
     pub uses_scratch: bool,
     /// A workgroup is at most one wave, whose lanes need no barrier.
     pub is_one_wave: bool,
-    pub variables: Vec<(Value, crate::variables::Place)>,
+    pub variables: Vec<(Value, crate::amd::variables::Place)>,
     /// Version 4 lacks most hidden arguments. These values stand for their words.
     pub computed_hidden: Vec<Value>,
     pub kernargs: Temp,

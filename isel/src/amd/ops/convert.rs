@@ -3,9 +3,9 @@
 use wavesmith_ir::{Inst, Op, Type, Value, float};
 use wavesmith_isa::Opcode::*;
 
-use crate::arithmetic::Logic;
-use crate::selection::Selection;
-use crate::word::{Fill, Location, Pair, Source, Word};
+use crate::amd::arithmetic::Logic;
+use crate::amd::selection::Selection;
+use crate::amd::word::{Fill, Location, Pair, Source, Word};
 
 impl Selection<'_> {
     pub fn convert(&mut self, value: Value) -> Option<Location> {

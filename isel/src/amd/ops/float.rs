@@ -4,9 +4,9 @@ use wavesmith_ir::{Flags, Inst, Op, Type, Value, float};
 use wavesmith_isa::Opcode::{self, *};
 use wavesmith_isa::{Class, Reg};
 
-use crate::arithmetic::Logic;
-use crate::selection::Selection;
-use crate::word::{Location, Pair, Source, Word};
+use crate::amd::arithmetic::Logic;
+use crate::amd::selection::Selection;
+use crate::amd::word::{Location, Pair, Source, Word};
 
 /// The choice for `f16`, `f32` or `f64`.
 pub(super) fn by_width<T: Copy>(ty: Type, [half, single, double]: [T; 3]) -> T {

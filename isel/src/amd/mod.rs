@@ -1,0 +1,116 @@
+//! Machine IR for AMD GPUs, with virtual registers and explicit lane masks.
+
+mod abi;
+mod arithmetic;
+mod code;
+mod dead_code;
+mod edges;
+mod lds_pairs;
+mod ops;
+mod selection;
+mod skips;
+mod variables;
+mod version4;
+mod word;
+
+pub use variables::DataTable;
+use wavesmith_ir::analysis::KnownBits;
+use wavesmith_ir::{AtomicOp, Block, Function, Global, Space, Type};
+use wavesmith_isa::{CodeObjectVersion, Program, Target};
+
+use crate::amd::abi::Abi;
+use crate::amd::code::Code;
+use crate::amd::dead_code::DeadCode;
+use crate::amd::edges::Steering;
+use crate::amd::selection::Selection;
+use crate::amd::word::{Location, Word};
+use crate::flow::{Layout, Plan, Uniformity};
+use crate::{Error, ErrorKind, atomics, uses};
+
+/// What a kernel is selected for.
+#[derive(Clone, Copy, Debug)]
+pub struct Request<'a> {
+    pub globals: &'a [Global],
+    pub target: &'a Target,
+    pub version: CodeObjectVersion,
+    /// Set scratch memory up even if the kernel has no private variables, so that registers can spill.
+    pub wants_scratch: bool,
+}
+
+/// Keeps its buffers from one kernel to the next.
+#[derive(Debug, Default)]
+pub struct Selector {
+    layout: Layout,
+    uniformity: Uniformity,
+    plan: Plan,
+    known: KnownBits,
+    use_counts: Vec<u32>,
+    locations: Vec<Location>,
+    steering: Steering,
+    code: Code,
+    dead_code: DeadCode,
+}
+
+impl Selector {
+    /// Rewrites `function` a little on the way, but keeps its meaning.
+    pub fn select(
+        &mut self,
+        function: &mut Function,
+        data: &mut DataTable,
+        request: Request,
+    ) -> Result<Program, Error> {
+        let Request { globals, target, version, wants_scratch } = request;
+        atomics::expand_missing(function, has_atomic);
+        let computed_hidden =
+            if version == CodeObjectVersion::V4 { version4::compute_hidden_words(function) } else { Vec::new() };
+        self.analyse(function);
+
+        let at_kernel = |kind| Error { pos: function.pos, kind };
+        let kernel = function.kernel.as_ref().ok_or_else(|| at_kernel(ErrorKind::NotAKernel))?;
+        let mut abi = Abi::new(function, kernel, target, version, &mut self.code)?;
+        abi.variables = variables::assign_places(function, &self.use_counts, globals, data, target, &mut abi.info)?;
+        abi.uses_scratch = wants_scratch || abi.info.scratch_bytes > 0;
+        abi.computed_hidden = computed_hidden;
+        let mut selection = Selection {
+            function,
+            target,
+            layout: &self.layout,
+            uniformity: &self.uniformity,
+            plan: &self.plan,
+            known: &self.known,
+            use_counts: &self.use_counts,
+            abi: &mut abi,
+            code: &mut self.code,
+            steering: &mut self.steering,
+            locations: &mut self.locations,
+            block: Block::ENTRY,
+            unpaired: Vec::new(),
+        };
+        selection.select_kernel()?;
+
+        self.dead_code.remove(&mut self.code.program);
+        self.code.program.info = abi.finish(&mut self.code, &self.dead_code).map_err(at_kernel)?;
+        lds_pairs::pair_lds_accesses(&mut self.code.program);
+        skips::remove_short_skips(&mut self.code.program, &self.steering.needs_lanes);
+        Ok(std::mem::take(&mut self.code.program))
+    }
+
+    fn analyse(&mut self, function: &mut Function) {
+        self.layout.compute(function);
+        self.uniformity.compute(function, &self.layout);
+        self.plan.compute(function, &self.layout, &self.uniformity);
+        self.known.compute(function, &self.layout.cfg);
+        uses::count(function, self.layout.order(), &mut self.use_counts);
+        self.locations.clear();
+        self.locations.resize(function.insts.len(), Word::ZERO.into());
+        self.steering.reset(&self.layout, &self.plan, function.insts.len());
+        self.code.reset();
+    }
+}
+
+fn has_atomic(op: AtomicOp, ty: Type, space: Space) -> bool {
+    match op {
+        AtomicOp::FAdd => (ty, space) == (Type::F32, Space::Shared),
+        _ => !matches!(op, AtomicOp::FMin | AtomicOp::FMax),
+    }
+}

@@ -1,0 +1,147 @@
+//! PTX text for NVIDIA GPUs.
+//!
+//! `ptxas` allocates and schedules, so the text follows the IR closely. What counts is what `ptxas` could not
+//! recover: the space of each access, vectors, read-only loads, launch bounds, and which roundings may fuse.
+
+mod control;
+mod convert;
+mod float;
+mod integer;
+mod kernel;
+mod lanes;
+mod launch;
+mod memory;
+mod sync;
+mod text;
+
+use std::fmt::Write;
+
+use wavesmith_ir::analysis::KnownBits;
+use wavesmith_ir::{AtomicOp, Function, Global, Space, Type};
+use wavesmith_isa::ptx::{Target, Version};
+
+use self::kernel::Selection;
+use self::text::{Operand, Text};
+use crate::flow::{Layout, Plan, Uniformity};
+use crate::{Error, ErrorKind, atomics, uses};
+
+/// The first version with `shfl.sync` and `vote.sync`.
+const WARP_SYNC_VERSION: Version = Version::new(6, 0);
+
+#[derive(Clone, Debug)]
+pub struct Module {
+    pub text: String,
+    pub version: Version,
+    pub kernels: Vec<KernelInfo>,
+}
+
+#[derive(Clone, Debug)]
+pub struct KernelInfo {
+    pub name: String,
+    /// The name as the text has it.
+    pub symbol: String,
+    pub instructions: usize,
+    pub shared_bytes: u32,
+    pub local_bytes: u32,
+}
+
+/// Keeps its buffers from one kernel to the next.
+#[derive(Debug, Default)]
+pub struct Selector {
+    layout: Layout,
+    uniformity: Uniformity,
+    plan: Plan,
+    known: KnownBits,
+    use_counts: Vec<u32>,
+    operands: Vec<Operand>,
+    variables: Vec<Operand>,
+    text: Text,
+}
+
+impl Selector {
+    /// Without a `version`, the text asks for the least one that the target and the kernels need.
+    pub fn select(
+        &mut self,
+        kernels: &mut [Function],
+        globals: &[Global],
+        target: &Target,
+        version: Option<Version>,
+    ) -> Result<Module, Error> {
+        let (mut entries, mut infos, mut least) = (String::new(), Vec::new(), target.least_version);
+        let mut used_globals = vec![false; globals.len()];
+        for function in kernels.iter_mut() {
+            let crosses_lanes = self.analyse(function, target);
+            let (what, needed) = match crosses_lanes && WARP_SYNC_VERSION > target.least_version {
+                true => ("a shuffle or ballot", WARP_SYNC_VERSION),
+                false => (target.name, target.least_version),
+            };
+            if let Some(asked) = version.filter(|&asked| asked < needed) {
+                return Err(Error { pos: function.pos, kind: ErrorKind::PtxVersion { what, needed, asked } });
+            }
+            least = least.max(needed);
+            let lockstep = crosses_lanes && self.crosses_diverged_lanes(function);
+            self.prepare_tables(function);
+            let Self { layout, known, use_counts, operands, variables, text, .. } = self;
+            let selection =
+                Selection::new(function, globals, target, layout, known, use_counts, (operands, variables, text));
+            infos.push(selection.write_kernel(lockstep, &mut used_globals, &mut entries)?);
+        }
+        let version = version.unwrap_or(least);
+        let mut text = format!(".version {version}\n.target {}\n.address_size 64\n", target.name);
+        declare_variables(&mut text, kernels, globals, &used_globals);
+        Ok(Module { text: text + &entries, version, kernels: infos })
+    }
+
+    /// Tells whether any operation looks at other lanes.
+    fn analyse(&mut self, function: &mut Function, target: &Target) -> bool {
+        atomics::expand_missing(function, |op, ty, space| match op {
+            // In global memory, the `f32` instruction flushes denormals.
+            AtomicOp::FAdd if ty == Type::F32 => space == Space::Shared,
+            AtomicOp::FAdd => target.has_scoped_atomics(),
+            AtomicOp::Inc | AtomicOp::Dec => ty == Type::I32,
+            _ => !matches!(op, AtomicOp::FMin | AtomicOp::FMax),
+        });
+        self.layout.compute(function);
+        self.layout.order().iter().any(|&block| lanes::crosses_lanes(function, block))
+    }
+
+    fn crosses_diverged_lanes(&mut self, function: &mut Function) -> bool {
+        self.uniformity.compute(function, &self.layout);
+        self.plan.compute(function, &self.layout, &self.uniformity);
+        let mut blocks = self.layout.order().iter().zip(&self.plan.steps);
+        blocks.any(|(&block, step)| step.leaves_lanes_out && lanes::crosses_lanes(function, block))
+    }
+
+    fn prepare_tables(&mut self, function: &Function) {
+        self.known.compute(function, &self.layout.cfg);
+        uses::count(function, self.layout.order(), &mut self.use_counts);
+        for table in [&mut self.operands, &mut self.variables] {
+            table.clear();
+            table.resize(function.insts.len(), Operand::None);
+        }
+        self.text.clear();
+    }
+}
+
+/// Names that start with `$` and a letter past `f` cannot be a kernel's.
+fn declare_variables(text: &mut String, kernels: &[Function], globals: &[Global], used: &[bool]) {
+    let takes_shared =
+        |kernel: &Function| kernel.params().iter().any(|&param| kernel.ty(param) == Type::Ptr(Space::Shared));
+    if kernels.iter().any(takes_shared) {
+        text.push_str("\n.extern .shared .align 16 .b8 $shared[];\n");
+    }
+    for (id, Global { size, align, init, .. }) in globals.iter().enumerate().filter(|&(id, _)| used[id]) {
+        _ = write!(text, "\n.global .align {align} .b8 $g{id}[{}]", size.max(&1));
+        for (index, byte) in init.iter().enumerate() {
+            let before = if index == 0 {
+                " = {"
+            } else if index % 24 == 0 {
+                ",\n\t"
+            } else {
+                ", "
+            };
+            _ = write!(text, "{before}{byte}");
+        }
+        text.push_str(if init.is_empty() { ";\n" } else { "};\n" });
+    }
+}

@@ -1,0 +1,27 @@
+//! How a kernel's values are used.
+
+use wavesmith_ir::{Block, Function, Op, Value};
+
+/// Counts the uses of each value in these blocks.
+pub(crate) fn count(function: &Function, blocks: &[Block], counts: &mut Vec<u32>) {
+    counts.clear();
+    counts.resize(function.insts.len(), 0);
+    for &block in blocks {
+        let args = function.blocks[block].insts.iter().flat_map(|&inst| function.args(inst)).copied();
+        args.chain(function.terminator_args(block)).for_each(|arg| counts[arg] += 1);
+    }
+}
+
+/// A pointer without the constants that were added to it last, and their sum.
+pub(crate) fn split_constant(function: &Function, mut pointer: Value) -> (Value, i64) {
+    let mut sum = 0_i64;
+    // The optimiser leaves no chains, and without it they need not be followed far.
+    for _ in 0..4 {
+        let inst = &function.insts[pointer];
+        let Some(offset) = (inst.op == Op::PtrAdd).then(|| function.signed_constant(inst.args[1])).flatten() else {
+            break;
+        };
+        (pointer, sum) = (inst.args[0], sum.wrapping_add(offset));
+    }
+    (pointer, sum)
+}

@@ -1,0 +1,63 @@
+//! The GPUs that code can be made for.
+
+use std::fmt;
+use std::str::FromStr;
+
+use wavesmith_isa as isa;
+
+/// It parses from, and prints as, a name such as `gfx900`, `gfx900:xnack-` or `sm_90`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Target {
+    Amd(isa::Target),
+    Nvidia(isa::ptx::Target),
+}
+
+impl Target {
+    pub const GFX900: Self = Self::Amd(isa::Target::GFX900);
+
+    pub fn all() -> impl Iterator<Item = Self> {
+        let amd = isa::Target::ALL.iter().copied().map(Self::Amd);
+        amd.chain(isa::ptx::Target::ALL.iter().copied().map(Self::Nvidia))
+    }
+
+    pub const fn wave_size(&self) -> u32 {
+        match self {
+            Self::Amd(target) => target.wave_size,
+            Self::Nvidia(_) => isa::ptx::Target::WARP_SIZE,
+        }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+pub enum TargetError {
+    #[error("target `{name}` is not supported; the supported targets are: {}", supported_names())]
+    Unknown { name: String },
+    #[error(transparent)]
+    Feature(isa::TargetError),
+}
+
+fn supported_names() -> String {
+    Target::all().map(|target| target.to_string()).collect::<Vec<_>>().join(", ")
+}
+
+impl FromStr for Target {
+    type Err = TargetError;
+
+    fn from_str(id: &str) -> Result<Self, TargetError> {
+        match (isa::ptx::Target::named(id), id.parse()) {
+            (Some(target), _) => Ok(Self::Nvidia(target)),
+            (_, Ok(target)) => Ok(Self::Amd(target)),
+            (_, Err(isa::TargetError::Processor { name })) => Err(TargetError::Unknown { name }),
+            (_, Err(error)) => Err(TargetError::Feature(error)),
+        }
+    }
+}
+
+impl fmt::Display for Target {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        match self {
+            Self::Amd(target) => target.fmt(f),
+            Self::Nvidia(target) => f.write_str(target.name),
+        }
+    }
+}
