@@ -1,4 +1,4 @@
-//! A fast GPU compiler: its own SSA IR or LLVM IR in, AMDGCN code objects out.
+//! A fast GPU compiler: its own SSA IR or LLVM IR in, AMDGCN code objects or PTX out.
 //!
 //! ```
 //! use wavesmith::{Context, Options, ir};
@@ -18,13 +18,17 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
+mod compiled;
 mod error;
 mod options;
 mod pipeline;
+mod target;
 
+pub use compiled::{Code, Compiled};
 pub use error::Error;
 pub use options::Options;
-pub use pipeline::{Compiled, Context};
+pub use pipeline::Context;
+pub use target::{Target, TargetError};
 #[cfg(feature = "exec")]
 pub use wavesmith_exec as exec;
 #[cfg(feature = "import")]

@@ -1,13 +1,18 @@
 //! What a compile can be asked for.
 
-use wavesmith_isa::{CodeObjectVersion, Target};
+use wavesmith_isa::{CodeObjectVersion, ptx};
 use wavesmith_opt::OptLevel;
+
+use crate::Target;
 
 #[derive(Clone, Copy, Debug)]
 pub struct Options {
     pub target: Target,
     pub opt_level: OptLevel,
+    /// For AMD targets.
     pub code_object_version: CodeObjectVersion,
+    /// For NVIDIA targets. By default, the least that the target and the kernels need.
+    pub ptx_version: Option<ptx::Version>,
     /// Collect a remark on each loop: whether it was unrolled, and why.
     pub remarks: bool,
     /// Run the checkers between the passes. The input is verified either way.
@@ -20,6 +25,7 @@ impl Default for Options {
             target: Target::GFX900,
             opt_level: OptLevel::O2,
             code_object_version: CodeObjectVersion::default(),
+            ptx_version: None,
             remarks: false,
             check: false,
         }

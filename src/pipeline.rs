@@ -1,19 +1,21 @@
 //! The stages, in order.
 
 use wavesmith_ir::{Function, Module};
-use wavesmith_isa::{CodeObjectVersion, Data, Program, Target};
-use wavesmith_isel::{DataTable, Request, Selector};
-use wavesmith_opt::{Optimizer, Remark};
+use wavesmith_isa::Program;
+use wavesmith_isel::amd::{DataTable, Request};
+use wavesmith_isel::{amd, ptx};
+use wavesmith_opt::{Optimizer, Remark, Vendor};
 use wavesmith_regalloc::Allocator;
 use wavesmith_sched::Scheduler;
 
-use crate::{Error, Options};
+use crate::{Code, Compiled, Error, Options, Target};
 
 /// The buffers of every stage. Keep one for each thread: later compiles reuse its memory, and give the same bytes.
 #[derive(Default)]
 pub struct Context {
     optimizer: Optimizer,
-    selector: Selector,
+    amd_selector: amd::Selector,
+    ptx_selector: ptx::Selector,
     scheduler: Scheduler,
     allocator: Allocator,
 }
@@ -23,7 +25,8 @@ impl Context {
     pub fn optimize(&mut self, module: Module, options: &Options) -> Result<(Module, Vec<Remark>), Error> {
         wavesmith_ir::verify(&module)?;
         let Options { opt_level: level, remarks, check, .. } = *options;
-        Ok(self.optimizer.optimize(module, &wavesmith_opt::Options { level, remarks, check })?)
+        let vendor = if matches!(options.target, Target::Amd(_)) { Vendor::Amd } else { Vendor::Nvidia };
+        Ok(self.optimizer.optimize(module, &wavesmith_opt::Options { level, vendor, remarks, check })?)
     }
 
     /// Compiles every kernel of a module.
@@ -32,15 +35,23 @@ impl Context {
         if functions.is_empty() {
             return Err(Error::NoKernel);
         }
-        let (target, version) = (options.target, options.code_object_version);
-        let request = Request { globals: &globals, target: &target, version, wants_scratch: false };
-        let mut data = DataTable::default();
-        let programs = functions.iter_mut().map(|kernel| self.compile_kernel(kernel, &mut data, request, options.check));
-        let programs = programs.collect::<Result<_, _>>()?;
-        Ok(Compiled { programs, remarks, data: data.into_data(), target, version })
+        let code = match options.target {
+            Target::Amd(target) => {
+                let (mut data, version) = (DataTable::default(), options.code_object_version);
+                let request = Request { globals: &globals, target: &target, version, wants_scratch: false };
+                let compile = |kernel| self.compile_for_amd(kernel, &mut data, request, options.check);
+                let programs = functions.iter_mut().map(compile).collect::<Result<_, _>>()?;
+                Code::Amd { programs, data: data.into_data(), target, version }
+            }
+            Target::Nvidia(target) => {
+                let module = self.ptx_selector.select(&mut functions, &globals, &target, options.ptx_version)?;
+                Code::Nvidia { module, target }
+            }
+        };
+        Ok(Compiled { code, remarks })
     }
 
-    fn compile_kernel(
+    fn compile_for_amd(
         &mut self,
         kernel: &mut Function,
         data: &mut DataTable,
@@ -48,12 +59,12 @@ impl Context {
         check: bool,
     ) -> Result<Program, Error> {
         let target = request.target;
-        let mut program = self.selector.select(kernel, data, request)?;
+        let mut program = self.amd_selector.select(kernel, data, request)?;
         self.scheduler.schedule(&mut program, target);
         match self.allocator.allocate(&mut program, target, check) {
             // Scratch memory changes which registers the inputs arrive in, so selection starts over.
             Err(wavesmith_regalloc::Error::NeedsScratch) if !request.wants_scratch => {
-                return self.compile_kernel(kernel, data, Request { wants_scratch: true, ..request }, check);
+                return self.compile_for_amd(kernel, data, Request { wants_scratch: true, ..request }, check);
             }
             result => result.map_err(|cause| Error::Allocate { kernel: kernel.pos, cause })?,
         }
@@ -61,28 +72,5 @@ impl Context {
         self.scheduler.resolve_hazards(&mut program, target);
         wavesmith_emit::relax_branches(&mut program, target);
         Ok(program)
-    }
-}
-
-/// A module's kernels as machine code, ready to be written in either form.
-#[derive(Clone, Debug)]
-pub struct Compiled {
-    /// One for each kernel, in the module's order.
-    pub programs: Vec<Program>,
-    pub remarks: Vec<Remark>,
-    data: Vec<Data>,
-    target: Target,
-    version: CodeObjectVersion,
-}
-
-impl Compiled {
-    /// A code object that the HSA runtime loads as it is.
-    pub fn object(&self) -> Result<Vec<u8>, Error> {
-        Ok(wavesmith_emit::code_object(&self.programs, &self.data, &self.target, self.version)?)
-    }
-
-    /// Text that `llvm-mc` assembles to the same code.
-    pub fn assembly(&self) -> Result<String, Error> {
-        Ok(wavesmith_emit::assembly(&self.programs, &self.data, &self.target, self.version)?)
     }
 }

@@ -59,7 +59,8 @@ fn logarithm(out: &mut impl Emit, value: Value) -> Value {
     let (above, below) = (out.apply_float(Op::FAdd, value, -1.0), out.apply_float(Op::FAdd, value, 1.0));
     let ratio = out.apply(Op::FDiv, &[above, below]);
     let square = out.apply(Op::FMul, &[ratio, ratio]);
-    let [lowest, terms @ .., highest] = [1, 3, 5, 7, 9, 11, 13, 15].map(|n| out.float(Type::F32, 2.0 * LOG2_E / f64::from(n)));
+    let [lowest, terms @ .., highest] =
+        [1, 3, 5, 7, 9, 11, 13, 15].map(|n| out.float(Type::F32, 2.0 * LOG2_E / f64::from(n)));
     let rest = terms.iter().rev().fold(highest, |sum, &term| out.apply(Op::Fma, &[sum, square, term]));
     let cube = out.apply(Op::FMul, &[ratio, square]);
     let rest = out.apply(Op::FMul, &[rest, cube]);

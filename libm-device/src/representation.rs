@@ -85,7 +85,8 @@ pub fn classify(out: &mut impl Emit, value: Value, classes: u16) -> Value {
     let ty = out.ty(value);
     let (least_normal, infinite) = (1 << fields(ty).0, infinity(ty));
     let starts = [0, 1, least_normal, infinite, infinite + 1, infinite + least_normal / 2, ty.sign_bit()];
-    let [positive, negative] = [[6, 7, 8, 9, 0, 1], [5, 4, 3, 2, 0, 1]].map(|bits| bits.map(|bit| classes >> bit & 1 == 1));
+    let [positive, negative] =
+        [[6, 7, 8, 9, 0, 1], [5, 4, 3, 2, 0, 1]].map(|bits| bits.map(|bit| classes >> bit & 1 == 1));
     let mut bits = out.convert(Op::Bitcast, ty.as_int(), value);
     let mut sides = &[(positive, 0), (negative, ty.sign_bit())][..];
     if positive == negative {

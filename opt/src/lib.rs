@@ -27,9 +27,9 @@ mod usage;
 
 use wavesmith_ir::{Pos, VerifyError};
 
-pub use wavesmith_libm_device::Vendor;
 pub use pipeline::Optimizer;
 pub use unroll::{Decision, Gain, Remark};
+pub use wavesmith_libm_device::Vendor;
 
 /// The most instructions, parameters and blocks that a kernel may have with every call inlined.
 pub const INLINED_SIZE_LIMIT: u64 = 2_000_000;

@@ -8,14 +8,13 @@ use std::{io, thread};
 
 use clap::{Args, ValueEnum};
 use wavesmith::ir::{self, Module};
-use wavesmith::isa::{KernelInfo, Program, Target};
-use wavesmith::{Context, OptLevel, Options, Remark};
+use wavesmith::{Context, OptLevel, Options, Remark, Target};
 
 use super::failure::{Failure, Status, tell};
 use super::options::CompileOptions;
 use super::plan::{Destination, Job, plan};
 use super::source::{Language, Source, is_standard_stream};
-use super::{output, workers};
+use super::{output, stats, workers};
 
 #[derive(Args)]
 pub struct Arguments {
@@ -23,7 +22,7 @@ pub struct Arguments {
     #[arg(required = true, value_name = "INPUT")]
     inputs: Vec<PathBuf>,
 
-    /// The GPU, as in `gfx900` or `gfx900:xnack-`; `--gfx900` is short for `--target gfx900`
+    /// The GPU, as in `gfx900`, `gfx900:xnack-` or `sm_90`; `--gfx900` is short for `--target gfx900`
     #[arg(long = "target", value_name = "NAME")]
     targets: Vec<Target>,
 
@@ -35,9 +34,10 @@ pub struct Arguments {
     #[arg(long, value_name = "DIR")]
     out_dir: Option<PathBuf>,
 
-    /// What to write: a code object (.hsaco), assembly (.s), or IR (.ir), which needs no target
-    #[arg(long, value_name = "KIND", default_value = "obj")]
-    emit: Emit,
+    /// What to write: an ELF file (.hsaco, .o), assembly (.s, .ptx), or IR (.ir), which needs no target
+    /// [default: obj for AMD, asm for NVIDIA]
+    #[arg(long, value_name = "KIND")]
+    emit: Option<Emit>,
 
     /// Short for `--emit asm`
     #[arg(short = 'S', overrides_with = "emit")]
@@ -102,7 +102,9 @@ pub fn run(arguments: &Arguments) -> Result<(), Failure> {
 
 impl Arguments {
     fn settings(&self) -> Result<Settings, Failure> {
-        let emit = if self.assembly { Emit::Asm } else { self.emit };
+        let is_ptx = matches!(self.targets.first(), Some(Target::Nvidia(_)));
+        let emit =
+            if self.assembly { Emit::Asm } else { self.emit.unwrap_or(if is_ptx { Emit::Asm } else { Emit::Obj }) };
         let target = match (emit, self.targets.as_slice()) {
             (Emit::Bundle, _) => return Err(Failure::usage("`--emit bundle` is not supported")),
             (Emit::Ir, _) if self.stats.is_some() => {
@@ -123,10 +125,12 @@ impl Arguments {
             (_, Some(folder)) => Destination::Folder(folder),
             _ => Destination::CurrentFolder,
         };
-        let extension = match settings.emit {
-            Emit::Obj | Emit::Bundle => "hsaco",
-            Emit::Asm => "s",
-            Emit::Ir => "ir",
+        let extension = match (settings.emit, settings.options.target) {
+            (Emit::Ir, _) => "ir",
+            (Emit::Asm, Target::Amd(_)) => "s",
+            (Emit::Asm, Target::Nvidia(_)) => "ptx",
+            (_, Target::Amd(_)) => "hsaco",
+            (_, Target::Nvidia(_)) => "o",
         };
         let jobs = plan(&self.inputs, destination, extension)?;
         if settings.emit == Emit::Obj && jobs.iter().any(|job| is_standard_stream(&job.output)) {
@@ -153,9 +157,9 @@ impl Worker {
     fn compile(&mut self, job: &Job, settings: &Settings) -> Result<Notes, Failure> {
         let (source, module) = Source::read(job.input, settings.language, &mut self.buffer)?;
         let reject = |error: wavesmith::Error| source.reject(error.pos(), error);
-        let (bytes, remarks, programs) = if settings.emit == Emit::Ir {
+        let (bytes, remarks, code) = if settings.emit == Emit::Ir {
             let (module, remarks) = final_ir(&mut self.context, module, &settings.options).map_err(reject)?;
-            (ir::text::print(&module).into_bytes(), remarks, Vec::new())
+            (ir::text::print(&module).into_bytes(), remarks, None)
         } else {
             let compiled = self.context.compile(module, &settings.options).map_err(reject)?;
             let bytes = if settings.emit == Emit::Asm {
@@ -163,11 +167,11 @@ impl Worker {
             } else {
                 compiled.object()
             };
-            (bytes.map_err(reject)?, compiled.remarks, compiled.programs)
+            (bytes.map_err(reject)?, compiled.remarks, Some(compiled.code))
         };
         output::write(&job.output, &bytes)?;
-        let described = programs.iter().filter(|_| settings.wants_stats);
-        let stats = described.map(|program| stats(&source.name, program, &settings.options.target)).collect();
+        let stats =
+            code.filter(|_| settings.wants_stats).map_or_else(String::new, |code| stats::lines(&source.name, &code));
         Ok(Notes { remarks: source.remarks(&remarks), stats })
     }
 }
@@ -190,20 +194,4 @@ fn final_ir(
         return Ok((module, Vec::new()));
     }
     context.optimize(module, options)
-}
-
-fn stats(file: &str, program: &Program, target: &Target) -> String {
-    let KernelInfo { ref name, vgprs, sgprs, lds_bytes, scratch_bytes, max_group_size, uses_vcc, .. } = program.info;
-    let stats = serde_json::json!({
-        "file": file,
-        "kernel": name,
-        "target": target.to_string(),
-        "instructions": program.blocks.iter().map(|block| block.insts.len()).sum::<usize>(),
-        "vgprs": vgprs,
-        "sgprs": sgprs + target.reserved_sgprs(uses_vcc),
-        "lds_bytes": lds_bytes,
-        "scratch_bytes": scratch_bytes,
-        "waves_per_simd": target.waves_per_simd(vgprs, sgprs, lds_bytes, max_group_size),
-    });
-    format!("{stats}\n")
 }

@@ -7,6 +7,7 @@ mod output;
 mod plan;
 mod run;
 mod source;
+mod stats;
 mod workers;
 
 use std::ffi::OsString;
@@ -17,13 +18,14 @@ use clap::{Parser, Subcommand};
 const EXAMPLES: &str = "\
 Examples:
   wavesmith --gfx900 kernel.ir                   Write kernel.hsaco
+  wavesmith --sm_90 kernel.ir                    Write kernel.ptx
   wavesmith --gfx900 -S -o - kernel.ll           Print the assembly
   wavesmith --gfx900 --out-dir build a.ll b.ir   Compile many files, on all cores
   wavesmith --emit ir -O0 -o - kernel.ll         Print the IR as it was read
 
 Exit status: 0 done, 1 input rejected, 2 wrong command line, 3 kernel fault under `run`.";
 
-/// A fast GPU compiler: its own SSA IR or LLVM IR in, AMDGCN code objects out.
+/// A fast GPU compiler: its own SSA IR or LLVM IR in, AMDGCN code objects or PTX out.
 #[derive(Parser)]
 #[command(name = "wavesmith", version, after_help = EXAMPLES, arg_required_else_help = true, args_override_self = true)]
 #[command(args_conflicts_with_subcommands = true, subcommand_negates_reqs = true)]

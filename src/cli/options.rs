@@ -1,8 +1,8 @@
 //! The options that hold for every compile, whichever command asks for it.
 
 use clap::{Args, ValueEnum};
-use wavesmith::isa::{CodeObjectVersion, Target};
-use wavesmith::{OptLevel, Options};
+use wavesmith::isa::{CodeObjectVersion, ptx};
+use wavesmith::{OptLevel, Options, Target};
 
 use super::failure::Failure;
 use super::source::Language;
@@ -21,6 +21,10 @@ pub struct CompileOptions {
     #[arg(long, value_name = "N", default_value = "5", value_parser = code_object_version)]
     code_object_version: CodeObjectVersion,
 
+    /// The `.version` of the PTX [default: the least that the target and the kernels need]
+    #[arg(long, value_name = "X.Y")]
+    ptx_version: Option<ptx::Version>,
+
     /// Where math functions come from
     #[arg(long, value_name = "LIBRARY", default_value = "builtin")]
     math: Math,
@@ -32,9 +36,6 @@ pub struct CompileOptions {
     /// Run the checkers between the passes
     #[arg(long)]
     check: bool,
-
-    #[arg(long, hide = true)]
-    ptx_version: Option<String>,
 
     #[arg(long, hide = true, aliases = ["rocm-device-lib-path", "cuda-path"])]
     rocm_path: Option<String>,
@@ -54,15 +55,14 @@ impl CompileOptions {
         let missing = [
             (self.math == Math::Vendor, "`--math vendor`"),
             (self.math == Math::Extern, "`--math extern`"),
-            (self.ptx_version.is_some(), "`--ptx-version`"),
             (self.rocm_path.is_some(), "a vendor's library (`--rocm-path`, `--rocm-device-lib-path`, `--cuda-path`)"),
         ];
         if let Some((_, what)) = missing.iter().find(|(is_asked_for, _)| *is_asked_for) {
             return Err(Failure::usage(format!("{what} is not supported")));
         }
-        let Self { code_object_version, remarks, check, .. } = *self;
+        let Self { code_object_version, ptx_version, remarks, check, .. } = *self;
         let opt_level = if self.level == 0 { OptLevel::O0 } else { OptLevel::O2 };
-        Ok(Options { target, opt_level, code_object_version, remarks, check })
+        Ok(Options { target, opt_level, code_object_version, ptx_version, remarks, check })
     }
 }
 

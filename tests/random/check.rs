@@ -104,7 +104,9 @@ pub fn check(case: &Case, context: &mut Context) -> Result<Tally, Failure> {
             amd::run(&object, None, &launch, &mut arguments)?;
             expected.compare(&arguments)
         })?;
-        tally.with_scratch = usize::from(compiled.programs[0].info.scratch_bytes > 0);
+        tally.with_scratch = usize::from(
+            matches!(&compiled.code, wavesmith::Code::Amd { programs, .. } if programs[0].info.scratch_bytes > 0),
+        );
     }
     Ok(tally)
 }

@@ -36,7 +36,8 @@ fn every_set_of_classes_is_told_apart() {
         let (infinite, sign) = (wavesmith_ir::eval::infinity(ty), ty.sign_bit());
         let normal = 1 << infinite.trailing_zeros();
         let edges = [0, 1, normal, infinite, infinite + 1, infinite + normal / 2, sign];
-        let values = edges.into_iter().flat_map(|edge| [edge, edge.wrapping_sub(1)]).flat_map(|bits| [bits, bits ^ sign]);
+        let values =
+            edges.into_iter().flat_map(|edge| [edge, edge.wrapping_sub(1)]).flat_map(|bits| [bits, bits ^ sign]);
         assert_exact_on(sequence(Op::FClass(classes), Type::I1, &[ty]), values.map(|bits| bits & ty.mask()));
     }
 }
@@ -52,7 +53,10 @@ fn wide_division_is_defined_for_every_divisor() {
     let edges = [0, 1, 7, u64::MAX, 1 << 63];
     for op in [Op::UDiv, Op::SDiv, Op::URem, Op::SRem] {
         let mut divide = sequence(op, Type::I64, &[Type::I64; 2]);
-        edges.iter().flat_map(|&left| edges.map(|right| [left, right, 0])).for_each(|inputs| divide.assert_exact(inputs));
+        edges
+            .iter()
+            .flat_map(|&left| edges.map(|right| [left, right, 0]))
+            .for_each(|inputs| divide.assert_exact(inputs));
     }
 }
 

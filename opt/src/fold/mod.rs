@@ -14,9 +14,9 @@ mod memory;
 mod select;
 mod table;
 
-use wavesmith_libm_device::Vendor;
 use wavesmith_ir::analysis::Bits;
 use wavesmith_ir::{Block, BlockData, Emit, Flags, Function, Global, Inst, Op, Pos, Type, Value};
+use wavesmith_libm_device::Vendor;
 
 use self::address::Anchors;
 pub use self::compare::compare_offsets;

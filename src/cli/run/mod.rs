@@ -205,7 +205,9 @@ impl Arguments {
                 interp::run(&module, kernel, &launch, arguments).map(Finding::Interpreted)
             }
             Executor::Emulator(target) => {
-                let compiled = Context::default().compile(module, &self.options.for_target(target)?).map_err(reject)?;
+                let compiled = Context::default()
+                    .compile(module, &self.options.for_target(wavesmith::Target::Amd(target))?)
+                    .map_err(reject)?;
                 tell(&source.remarks(&compiled.remarks));
                 amd::run(&compiled.object().map_err(reject)?, kernel, &launch, arguments).map(Finding::Emulated)
             }
