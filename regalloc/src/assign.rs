@@ -36,7 +36,7 @@ const FIRST_ATTEMPT: Attempt = Attempt { backward: false, grants_wishes: true };
 
 /// Each lets the groups that went over the budget in earlier ones choose sooner.
 fn attempts() -> impl Iterator<Item = Attempt> {
-    (0..8).map(|number| Attempt { backward: number % 2 == 1, grants_wishes: number < 2 })
+    (0..4).map(|number| Attempt { backward: number % 2 == 1, grants_wishes: number < 2 })
 }
 
 /// What stays the same while one class is assigned.

@@ -1,15 +1,16 @@
 //! Register allocation and spilling for wavesmith.
 //!
 //! Each word of a temporary has a live range with holes over the order of the code: VGPRs follow the lane graph and
-//! SGPRs the wave graph. Copies are coalesced first, deepest loops first. Two words may share a register unless one
-//! is written while the other holds a different value, and a small tuple may join a larger one at an offset. Each
-//! group that results gets one place for its whole life, the lowest that is free, found in a bit matrix of registers
-//! by positions. Inputs stay where they arrive, short-lived lane masks go to VCC, and registers that cost no wave
-//! keep runs of loads off their own addresses. If the groups take more registers than the pressure explains, they
-//! are placed again, with those that did not fit choosing first. Only when they do not fit at all are words spilled, by loop depth and next use:
-//! constants are made again, SGPRs go to lanes of VGPRs, and VGPRs go to scratch memory. The spilled program is
-//! allocated afresh, with a lower aim each time until it fits. Last, the copies that remain become moves. A checker,
-//! which shares no analysis with the rest, proves on request that every read still gets its value.
+//! SGPRs the wave graph. Copies are coalesced first, deepest loops first. Two words may share a register unless one is
+//! written while the other holds a different value, and a small tuple may join a larger one at an offset. Each group
+//! that results gets one place for its whole life, the lowest that is free, found in a bit matrix of registers by
+//! positions. Inputs stay where they arrive, short-lived lane masks go to VCC, and registers that cost no wave keep
+//! runs of loads off their own addresses. If the groups take more registers than the pressure explains, they are placed
+//! again, with those that did not fit choosing first. Only when they do not fit at all are words spilled, by loop depth
+//! and next use: constants are made again, SGPRs go to lanes of VGPRs, and VGPRs go to scratch memory. The spilled
+//! program is allocated afresh, with a lower aim each time until it fits. Last, the copies that remain become moves,
+//! unless the register is known to hold those bits already. A checker, which shares no analysis with the rest, proves
+//! on request that every read still gets its value.
 
 mod assign;
 mod check;
