@@ -47,6 +47,22 @@ pub enum Rejection {
     CodeObject(String),
     #[error("the emulator does not support {0}")]
     Unsupported(String),
+    #[error("line {line} of the PTX: {cause}")]
+    Ptx { line: usize, cause: String },
+    #[error("the {what} is {given:?}, but NVIDIA GPUs allow at most {limits:?}")]
+    AxisTooLong { what: &'static str, given: [u32; 3], limits: [u32; 3] },
+    #[error("a parameter marked `.ptr .shared` needs an address that the CUDA driver does not give")]
+    SharedPointer,
+}
+
+impl Rejection {
+    /// Passes on a number of bytes that is within its limit.
+    pub(crate) fn within(what: &'static str, needed: u64, limit: u32) -> Result<u32, Self> {
+        match u32::try_from(needed) {
+            Ok(needed) if needed <= limit => Ok(needed),
+            _ => Err(Self::TooMuchMemory { what, needed, limit: limit.into() }),
+        }
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -98,6 +114,17 @@ pub enum FaultKind {
     StoreOverScalarLoad { address: u64 },
     #[error("an illegal instruction: {0}")]
     IllegalInstruction(String),
+
+    #[error("a {used} access has the {owner} address {address:#x}")]
+    WrongSpace { used: &'static str, owner: &'static str, address: u64 },
+    #[error("{address:#x} is both written by the launch and read by `ld.global.nc`, which may see either value")]
+    WrittenConstant { address: u64 },
+    #[error("the member mask {mask:#010x} leaves out the thread that uses it")]
+    NotAMember { mask: u32 },
+    #[error("the threads in the member mask {mask:#010x} never meet")]
+    MembersNeverMeet { mask: u32 },
+    #[error("the calls overflow the stack")]
+    StackOverflow,
 }
 
 fn name(space: Space) -> &'static str {
