@@ -25,7 +25,7 @@ impl Folder<'_> {
             before.fingerprint == fingerprint(old) && pairs().all(|(&old, &new)| self.work.facts[new].original == old);
         let depends_on_place =
             matches!(old.op, Op::Select | Op::Query(_)) || old.ty == Type::I1 && matches!(old.op, Op::And | Op::Or);
-        if is_same && !depends_on_place && !(self.mode.expand && wavesmith_libm_device::is_expanded(old)) {
+        if is_same && !depends_on_place && !(self.mode.expand && self.mode.vendor.may_expand(old)) {
             let bits = before.bits;
             self.order_operands(&mut inst);
             let copy = self.number(&inst, bits, self.block);
