@@ -22,12 +22,15 @@ import numpy as np
 from launching import FAULT, Outcome, link_with_llvm, run, tool
 from made_up import Array, Launch, make_launch, read_signature
 
-ATTEMPTS = 60
+ATTEMPTS = 150
 LAUNCHES = 2
-STEP_LIMIT = ["--step-limit", "300000"]
+# The most that LLVM's code may run over all waves, which keeps the interpreter's time short.
+INSTRUCTIONS = 60_000
 EMULATED = ["--on", "gfx900", "--counts", "json"]
 # By the size of a float in bytes.
 TOLERANCE = {2: 2e-2, 4: 1e-4, 8: 1e-12}
+# The faults that senseless inputs cause. Any other fault in LLVM's code is a mistake of the emulator's.
+EXCUSES = ["out of bounds", "step limit", "never met", "negative base", "a vector store wrote", "is outstanding"]
 # The bits of a word that `--doubts` writes.
 OPEN_BITS, APPROXIMATE = 0xFF, 0x100
 
@@ -102,11 +105,13 @@ class Kernel:
     def try_launch(self, attempt: int) -> str | None:
         """Returns why the launch is no use, or None."""
         launch = make_launch(self.signature, attempt, self.work)
-        llvm = self.run(self.llvm_object, launch, [*EMULATED, *STEP_LIMIT])
+        llvm = self.run(self.llvm_object, launch, [*EMULATED, "--step-limit", str(INSTRUCTIONS)])
         if llvm.outcome.status != 0:
             if not any(cause in llvm.outcome.message for cause in EXCUSES):
                 self.report.failures.append(f"attempt {attempt}, LLVM: {llvm.outcome.message}")
             return llvm.outcome.message
+        if llvm.outcome.counts["instructions"] > INSTRUCTIONS:
+            return "it runs too long"
         if same_bytes(llvm.buffers, launch.buffers):
             return "it changes nothing"
         if not same_bytes(llvm.buffers, self.run(self.llvm_object, launch, [*EMULATED, "--seed", "1"]).buffers):
@@ -138,10 +143,6 @@ class Kernel:
         for totals, result in [(report.llvm, llvm), (report.ours, ours["-O2"])]:
             for name, count in result.outcome.counts.items():
                 totals[name] = totals.get(name, 0) + count
-
-
-# The faults that senseless inputs cause. Any other fault in LLVM's code is a mistake of the emulator's.
-EXCUSES = ["out of bounds", "step limit", "never met", "negative base", "a vector store wrote", "is outstanding"]
 
 
 def check(binary: Path, source: Path) -> Report:

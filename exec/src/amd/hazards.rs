@@ -1,5 +1,6 @@
 //! The dependences that gfx9 leaves to software, checked along the path that a wave takes.
 
+use smallvec::SmallVec;
 use wavesmith_isa::{Class, Form, Format, Inst, Opcode, Operand, Reg};
 
 use super::code::Decoded;
@@ -9,6 +10,8 @@ use crate::FaultKind;
 
 /// Later than any rule reaches back from time zero.
 const START: u64 = 8;
+/// How many instructions back a store at the head of a clause still counts.
+const NEAR: u64 = 5;
 
 /// Time is counted in wait states. An event's time is that of the instruction after it.
 pub struct Hazards {
@@ -55,7 +58,7 @@ impl Hazards {
             self.check_scalar(&decoded.inst)?;
         }
         if may_replay {
-            self.clause.extend(decoded, format)?;
+            self.clause.extend(decoded, format, self.now)?;
         }
         self.now += u64::from(wait_states(&decoded.inst));
         self.record(decoded, format);
@@ -143,31 +146,41 @@ impl Hazards {
 }
 
 /// A run of adjacent scalar or vector memory instructions. After a page fault, all of it may run again.
+///
+/// LLVM's code relies on two exceptions: a run's first load may overwrite anything, and the stores before that load
+/// count only while they are near.
 #[derive(Default)]
 struct Clause {
     /// `None` outside a run.
     is_scalar: Option<bool>,
+    /// What the stores before the first load read, and when.
+    early_reads: SmallVec<[(Reg, u64); 16]>,
     reads: [u64; SOURCE_NUMBERS / 64],
     writes: [u64; SOURCE_NUMBERS / 64],
 }
 
 impl Clause {
     #[inline]
-    fn extend(&mut self, decoded: &Decoded, format: Format) -> Result<(), FaultKind> {
+    fn extend(&mut self, decoded: &Decoded, format: Format, now: u64) -> Result<(), FaultKind> {
         let is_scalar = (format == Format::Smem || format.is_vmem()).then_some(format == Format::Smem);
         let continues = std::mem::replace(&mut self.is_scalar, is_scalar) == is_scalar;
         if is_scalar.is_none() {
             return Ok(());
         }
         if !continues {
-            (self.reads, self.writes) = Default::default();
+            *self = Self { is_scalar, ..Self::default() };
         }
-        // As in LLVM, the first load of a run may overwrite what it and the stores before it read.
+        self.early_reads.retain(|&mut (_, time)| now - time <= NEAR);
         let follows_load = self.writes.iter().any(|&word| word != 0);
-        for (set, registers) in [(&mut self.reads, &decoded.reads), (&mut self.writes, &decoded.writes)] {
-            numbers(registers).for_each(|number| set[number / 64] |= 1 << (number % 64));
+        if !follows_load && decoded.writes.is_empty() {
+            self.early_reads.extend(decoded.reads.iter().map(|&register| (register, now)));
+            return Ok(());
         }
-        let overlaps = self.reads.iter().zip(self.writes).map(|(reads, writes)| reads & writes);
+        insert(&mut self.reads, numbers(&decoded.reads));
+        insert(&mut self.writes, numbers(&decoded.writes));
+        let mut reads = self.reads;
+        insert(&mut reads, self.early_reads.iter().flat_map(|(register, _)| register.indices()));
+        let overlaps = reads.into_iter().zip(self.writes).map(|(reads, writes)| reads & writes);
         match overlaps.enumerate().find(|&(_, overlap)| follows_load && overlap != 0) {
             Some((word, overlap)) => {
                 let register = register_name(word * 64 + overlap.trailing_zeros() as usize);
@@ -176,4 +189,8 @@ impl Clause {
             None => Ok(()),
         }
     }
+}
+
+fn insert(set: &mut [u64], numbers: impl Iterator<Item = usize>) {
+    numbers.for_each(|number| set[number / 64] |= 1 << (number % 64));
 }

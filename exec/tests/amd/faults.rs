@@ -60,6 +60,8 @@ faults! {
 
     a_vector_clause_overwrites_its_address: ClauseOverlap { .. },
         "global_load_dword v2, v1, s[8:9] | ? | global_load_dword v1, v1, s[8:9]", "", "s_nop 0";
+    a_clause_overwrites_what_it_stores: ClauseOverlap { .. },
+        "global_store_dword v1, v3, s[8:9] | global_load_dword v2, v1, s[8:9] | global_load_dword v?, v1, s[8:9]", "3", "4";
     a_scalar_clause_overwrites_its_base: ClauseOverlap { .. },
         "s_load_dword s10, s[4:5], 0 | ? | s_load_dword s4, s[8:9], 0", "", "s_nop 0";
 
