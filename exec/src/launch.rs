@@ -18,11 +18,21 @@ pub struct Launch {
     pub seed: u64,
     /// Whether approximate operations err up to their bound, instead of being as exact as they can.
     pub approximate: bool,
+    /// Whether the emulator's waves take turns at every instruction, instead of each running up to a barrier.
+    pub interleave: bool,
 }
 
 impl Default for Launch {
     fn default() -> Self {
-        Self { grid: [1; 3], block: [1; 3], dimensions: 1, step_limit: 10_000_000, seed: 0, approximate: false }
+        Self {
+            grid: [1; 3],
+            block: [1; 3],
+            dimensions: 1,
+            step_limit: 10_000_000,
+            seed: 0,
+            approximate: false,
+            interleave: false,
+        }
     }
 }
 

@@ -2,9 +2,11 @@
 """Run the corpus on made-up inputs: LLVM's code, ours at -O2 and -O0, and the interpreter must agree.
 
 A launch is kept if LLVM's code finishes, changes a buffer and gives the same bytes under other noise, and if the
-interpreter finds the result defined. Our compiler has no say in that. Results agree bit for bit, but for those that
-the interpreter traces to a contraction or an approximate operation: they may differ by TOLERANCE, relative to the
-value plus the typical size of the results in its buffer.
+interpreter finds the result defined. If those two disagree and LLVM's result changes with the order of the waves, the
+launch has a race and is dropped. Our back end has no say in any of that.
+
+Results agree bit for bit, but for the floats that the interpreter traces to a contraction or an approximate
+operation: they may differ by TOLERANCE, relative to the value plus the median size of such results in its buffer.
 """
 
 import argparse
@@ -65,7 +67,7 @@ def wrong_elements(got: Array, expected: Array, doubts: Array) -> Array:
     approximate = (doubts & APPROXIMATE).reshape(-1, got.itemsize).any(axis=1)
     sizes = np.abs(expected[approximate & np.isfinite(expected)].astype(float))
     tolerance = TOLERANCE[got.itemsize]
-    floor = tolerance * float(np.median(sizes)) if sizes.size else 0.0
+    floor = tolerance * max(float(np.median(sizes)) if sizes.size else 0.0, float(np.finfo(got.dtype).tiny))
     with np.errstate(invalid="ignore"):
         close = np.isclose(got.astype(float), expected.astype(float), rtol=tolerance, atol=floor, equal_nan=True)
     return np.where(approximate | np.isnan(expected), ~close, wrong)
@@ -95,12 +97,8 @@ class Kernel:
         saved = launch.buffers if outcome.status == 0 else {}
         return Result(outcome, {number: np.load(self.work / f"out{number}.npy") for number in saved})
 
-    def llvm_disagrees_with_itself(self, launch: Launch, llvm: Result, doubts: Array) -> bool:
-        """It does if the launch has a race, or if rounding decides which way it goes."""
-        unfused = tool("opt-22", "-passes=always-inline,sroa", self.source)
-        plain = link_with_llvm(unfused, self.work / "plain.hsaco", "-O0")
-        result = self.run(plain, launch, [*EMULATED, "--approximate"])
-        return result.outcome.status == 0 and difference(result, llvm, doubts) is not None
+    def has_race(self, launch: Launch, llvm: Result) -> bool:
+        return not same_bytes(llvm.buffers, self.run(self.llvm_object, launch, ["--interleave"]).buffers)
 
     def try_launch(self, attempt: int) -> str | None:
         """Returns why the launch is no use, or None."""
@@ -127,8 +125,8 @@ class Kernel:
         pairs = zip(launch.buffers.values(), reference.buffers.values(), doubts, strict=True)
         if not any(wrong_elements(before, after, doubt).any() for before, after, doubt in pairs):
             return "all that it changes is left open"
-        if difference(llvm, reference, doubts) and self.llvm_disagrees_with_itself(launch, llvm, doubts):
-            return "LLVM's code gives other results at -O0"
+        if difference(llvm, reference, doubts) and self.has_race(launch, llvm):
+            return "its result depends on the order of the waves"
         self.judge(attempt, launch, llvm, reference, doubts)
         return None
 

@@ -40,7 +40,8 @@ pub struct Machine<'a> {
 impl Machine<'_> {
     /// After an error, the wave's `pc` is that of the instruction at fault.
     pub fn take_turn(&mut self, wave: &mut Wave, code: &mut Code) -> Result<(), Stop> {
-        for _ in 0..TURN {
+        let turn = if self.launch.interleave { 1 } else { TURN };
+        for _ in 0..turn {
             if wave.status != Status::Running {
                 break;
             }

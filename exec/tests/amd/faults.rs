@@ -4,7 +4,7 @@ use wavesmith_exec::{Argument, Error, FaultKind::*, Launch, amd};
 use wavesmith_ir::Space;
 use wavesmith_isa::Target;
 
-use crate::harness::{fault_in, lanes_with, object, object_for, program};
+use crate::harness::{fault_in, lanes_with, launch, object, object_for, program};
 
 /// The code faults with the first text in place of `?`, and runs with the second.
 macro_rules! faults {
@@ -120,6 +120,18 @@ fn what_is_unset_holds_noise_that_follows_the_seed() {
         assert_eq!(first, again);
         assert!(first.iter().zip(other).all(|(&first, other)| first != other), "{body}");
     }
+}
+
+#[test]
+fn interleaving_shows_a_missing_barrier() {
+    let code = "ds_write_b32 v1, v0 | s_waitcnt 0 | ? | v_xor_b32 v2, 0x100, v1 | ds_read_b32 v2, v2 | s_waitcnt 0
+                global_store_dword v1, v2, s[8:9]";
+    let depends_on_order = |barrier| {
+        let object = object(&code.replace('?', barrier));
+        let run = |interleave| launch(&object, &Launch { interleave, ..Launch::linear(1, 128) }, &[0; 128]).unwrap().0;
+        run(false) != run(true)
+    };
+    assert!(depends_on_order("") && !depends_on_order("s_barrier"));
 }
 
 #[test]

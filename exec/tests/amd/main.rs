@@ -4,4 +4,5 @@ mod faults;
 mod floats;
 mod harness;
 mod loading;
+mod random_bytes;
 mod values;

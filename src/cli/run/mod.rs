@@ -72,6 +72,10 @@ pub struct Arguments {
     #[arg(long)]
     approximate: bool,
 
+    /// Switch between the emulator's waves at every instruction; a result that changes then has a race
+    #[arg(long)]
+    interleave: bool,
+
     /// Print the emulator's counts of instructions, accesses and estimated cycles on standard output
     #[arg(long, value_name = "FORMAT", value_parser = ["json"])]
     counts: Option<String>,
@@ -177,9 +181,9 @@ impl Arguments {
     }
 
     fn launch(&self) -> Launch {
-        let Self { grid, block, step_limit, seed, approximate, .. } = *self;
+        let Self { grid, block, step_limit, seed, approximate, interleave, .. } = *self;
         let dimensions = grid.dimensions.max(block.dimensions);
-        Launch { grid: grid.sizes, block: block.sizes, dimensions, step_limit, seed, approximate }
+        Launch { grid: grid.sizes, block: block.sizes, dimensions, step_limit, seed, approximate, interleave }
     }
 
     fn reject(&self, cause: impl std::fmt::Display) -> Failure {

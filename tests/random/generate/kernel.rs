@@ -78,7 +78,7 @@ impl Generator {
             [(12, [1, 1, 1]), (3, [2, 1, 1]), (1, [1, 2, 1]), (1, [1, 1, 2]), (usize::from(is_small), [2, 3, 1])];
         let grid = self.dice.weighted(&grids);
         let dimensions = 1 + (0..3).rposition(|axis| grid[axis] * block[axis] > 1).unwrap_or(0) as u8;
-        Launch { grid, block, dimensions, seed, step_limit: 1_000_000, approximate: false }
+        Launch { grid, block, dimensions, seed, step_limit: 1_000_000, ..Launch::default() }
     }
 
     fn globals(&mut self) {
