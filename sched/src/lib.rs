@@ -4,7 +4,8 @@
 //! it first finds the most waves that the kernel can have, sinking instructions toward their uses in the blocks that
 //! stand in the way. It then spends the registers that this occupancy leaves on latency: it walks each block with a
 //! clock, pulls loads and their address arithmetic up from a bounded window, and fills the stalls that remain with
-//! independent work. Whatever has no reason to move keeps its order.
+//! independent work. Whatever has no reason to move keeps its order, and a block with no loads and low pressure
+//! never gets a dependence graph.
 //!
 //! After allocation, [`Scheduler::insert_waits`] follows the pending accesses along the wave's paths, and
 //! [`Scheduler::resolve_hazards`] adds the wait states that the hardware doesn't keep by itself. That comes last,

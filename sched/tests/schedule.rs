@@ -190,3 +190,19 @@ fn copies_of_one_value_for_two_successors_take_one_register() {
     // Ten waves leave seven registers beside the sums and the address.
     assert!((2..=7).contains(&leading_loads(&after)), "{after}");
 }
+
+#[test]
+fn spilled_sgprs_give_loads_no_more_vgprs() {
+    let mut text = String::from("max_group_size 256\nblock0: wave 1\n");
+    (1000..1150).for_each(|word| writeln!(text, "s_mov_b32 %s{word}, 0").unwrap());
+    text += "block1: wave 2\n";
+    for word in 2..202 {
+        writeln!(text, "global_load_dword %v{word}, %v0, s[0:1]\nv_add_f32 %v1, %v1, %v{word}").unwrap();
+    }
+    text += "ds_write_b32 %v0, %v1\nblock2:\n";
+    (1000..1150).for_each(|word| writeln!(text, "s_cmp_eq_u32 %s{word}, 0").unwrap());
+    let (_, mut after) = scheduled(&text);
+    after.blocks.remove(0);
+    // All the SGPRs leave room for seven waves.
+    assert!(peak_vgprs(&after) <= 36, "{after}");
+}

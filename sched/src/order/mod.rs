@@ -77,23 +77,23 @@ impl Order {
         let info = &program.info;
         let fewest = target.least_waves(info.max_group_size);
         let most = target.waves_per_simd(1, 1, info.lds_bytes, info.max_group_size).max(fewest);
-        let mut occupancy = Occupancy { waves: most, fewest, budget: budget(info, target, most) };
+        let ceiling = budget(info, target, fewest);
+        let mut occupancy = Occupancy { waves: most, fewest, budget: budget(info, target, most), ceiling };
         // No order changes what is live between blocks.
         let starts = self.blocks.iter().map(|block| self.profile[block.profile.start]);
         occupancy.allow(starts.fold(Pressure::ZERO, Pressure::max), info, target);
         // The worst block goes first: what it can't reach, the others need not try for.
         let limit = with_margin(occupancy.budget);
         self.blocks.sort_by_key(|block| Reverse(excess(block.peak, limit)));
-        let spills_above = budget(info, target, fewest);
         for index in 0..self.blocks.len() {
-            self.sink(program, index, occupancy.budget, spills_above);
+            self.sink(program, index, &occupancy);
             occupancy.allow(self.blocks[index].peak, &program.info, target);
         }
         with_margin(occupancy.budget)
     }
 
     /// Tries other orders until the block fits the budget, and keeps the best.
-    fn sink(&mut self, program: &mut Program, which: usize, budget: Pressure, spills_above: Pressure) {
+    fn sink(&mut self, program: &mut Program, which: usize, &Occupancy { budget, ceiling, .. }: &Occupancy) {
         let limit = with_margin(budget);
         let mut has_graph = false;
         // Each later order is less often of use, so it takes more to try it.
@@ -101,7 +101,7 @@ impl Order {
             (Laziness::Operands, limit),
             (Laziness::Growth, budget),
             (Laziness::InStep, budget),
-            (Laziness::All, spills_above),
+            (Laziness::All, ceiling),
         ];
         for (laziness, threshold) in attempts {
             let BlockState { index, peak, profile, live_out } = self.blocks[which].clone();
@@ -158,11 +158,15 @@ struct Occupancy {
     /// What a workgroup needs to start at all.
     fewest: u32,
     budget: Pressure,
+    /// The budget at the fewest waves.
+    ceiling: Pressure,
 }
 
 impl Occupancy {
     /// Gives up waves until `pressure` fits.
     fn allow(&mut self, pressure: Pressure, info: &KernelInfo, target: &Target) {
+        // SGPRs beyond the most that a wave can have are spilled, which no lower occupancy avoids.
+        let pressure = Pressure { sgprs: pressure.sgprs.min(self.ceiling.sgprs), ..pressure };
         while self.waves > self.fewest && excess(pressure, self.budget) > 0 {
             self.waves -= 1;
             self.budget = budget(info, target, self.waves);
