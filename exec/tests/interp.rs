@@ -215,6 +215,7 @@ fn faults_name_their_place_and_cause() {
         ("^%r = load i64 @cells", "is not aligned to 8 bytes"),
         ("%p = dispatch_packet\n%q = bitcast ptr.global %p\n^store i8 %q, 0", "a store to read-only memory"),
         ("store i8 %at, 0\n^%r = load unwritten i8 %at", "reads bytes that the launch has written"),
+        ("%r = load read_only i8 %at\n^store i8 %at, 0", "a store writes bytes that a constant or `read_only` load"),
         ("%p = ptradd %at, undef\n^store i8 %p, 0", "an address depends on an open value"),
         ("^branch undef, end, end\nend:", "a branch depends on an open value"),
         ("^trap\nend:", "the kernel trapped"),

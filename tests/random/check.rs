@@ -86,7 +86,7 @@ pub fn check(case: &Case, context: &mut Context) -> Result<Tally, Failure> {
     attempt(Stage::RoundTrip, || round_trip(&module))?;
     let options =
         |opt_level| Options { opt_level, code_object_version: setting.version, check: true, ..Options::default() };
-    let launch = Launch { approximate: setting.seed % 2 == 1, ..setting.launch };
+    let launch = Launch { approximate: setting.seed & 1 != 0, interleave: setting.seed & 2 != 0, ..setting.launch };
 
     attempt(Stage::OptimizedIr, || {
         let (optimized, _) = context.optimize(module.clone(), &options(OptLevel::O2))?;

@@ -15,6 +15,8 @@ bitflags::bitflags! {
         const NAN = 1 << 3;
         /// The launch has stored to this byte.
         const WRITTEN = 1 << 4;
+        /// A load has promised that the launch never stores to this byte.
+        const READ_ONLY = 1 << 5;
         /// The marks that pass from operands to results, and through memory.
         const INHERITED = Self::BROKEN.bits() | Self::APPROXIMATE.bits() | Self::FUSABLE.bits();
     }
@@ -93,6 +95,14 @@ impl Doubt {
     /// The bits on which all right runs agree.
     pub fn settled_bits(self) -> u8 {
         if self.is_approximate() { 0 } else { !self.open }
+    }
+
+    pub(super) fn promise_read_only(&mut self) {
+        self.marks |= Marks::READ_ONLY;
+    }
+
+    pub(super) fn is_read_only(self) -> bool {
+        self.marks.contains(Marks::READ_ONLY)
     }
 
     pub fn is_written(self) -> bool {

@@ -140,12 +140,12 @@ impl Memories {
     }
 
     #[inline]
-    pub fn read(&mut self, span: Span) -> Result<(&[u8], &[Doubt]), FaultKind> {
-        if span.space.offset_type().bits() == 32 {
-            return self.write(span).map(|(bytes, doubts)| (&*bytes, &*doubts));
+    pub fn read(&mut self, span: Span) -> Result<(&[u8], &mut [Doubt]), FaultKind> {
+        if matches!(span.space, Space::Shared | Space::Private) {
+            return self.write(span).map(|(bytes, doubts)| (&*bytes, doubts));
         }
         let (buffer, place) = self.device.locate(span.address, span.size).map_err(|_| out_of_bounds(span))?;
-        Ok((&self.device.buffer(buffer)[place.clone()], &self.device_doubts[buffer][place]))
+        Ok((&self.device.buffer(buffer)[place.clone()], &mut self.device_doubts[buffer][place]))
     }
 
     #[inline]
@@ -153,13 +153,21 @@ impl Memories {
         let (local, copy) = match span.space {
             Space::Shared => (&mut self.shared, 0),
             Space::Private => (&mut self.private, span.item),
-            Space::Global | Space::Constant => {
-                let (buffer, place) = self.device.locate(span.address, span.size)?;
-                return Ok((self.device.bytes_mut(span.address, span.size)?, &mut self.device_doubts[buffer][place]));
-            }
+            Space::Global | Space::Constant => return self.write_device(span),
         };
         let place = local.layout.locate(span.address, span.size).ok_or_else(|| out_of_bounds(span))?;
         Ok(local.part(copy, place))
+    }
+
+    #[inline]
+    fn write_device(&mut self, span: Span) -> Result<(&mut [u8], &mut [Doubt]), FaultKind> {
+        let (buffer, place) = self.device.locate(span.address, span.size)?;
+        let (bytes, doubts) = (self.device.bytes_mut(span.address, span.size)?, &mut self.device_doubts[buffer][place]);
+        if doubts.iter().any(|doubt| doubt.is_read_only()) {
+            let broken = "a store writes bytes that a constant or `read_only` load has read";
+            return Err(FaultKind::Undefined(broken.to_owned()));
+        }
+        Ok((bytes, doubts))
     }
 }
 

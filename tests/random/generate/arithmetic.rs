@@ -216,7 +216,7 @@ impl Generator {
         self.compare_these(args[0], args[1])
     }
 
-    fn compare_these(&mut self, left: Value, right: Value) -> Value {
+    pub(super) fn compare_these(&mut self, left: Value, right: Value) -> Value {
         let (op, conds) = if left.ty.is_float() { ("fcmp", &FLOAT_CONDS[..]) } else { ("icmp", &INT_CONDS[..]) };
         let cond = self.dice.pick(conds);
         self.op(&format!("{op} {cond}"), Type::I1, &[left, right])
@@ -240,79 +240,6 @@ impl Generator {
         self.keep(result);
     }
 
-    /// Shapes that compilers look for.
-    pub(super) fn idiom(&mut self) {
-        let ty = self.number_type();
-        let [a, b, c] = [self.variable(ty), self.operand(ty), self.operand(ty)];
-        let [zero, one] = [0, 1].map(|number| self.int(ty, number));
-        let [low, high] = if self.dice.percent(40) { [zero, one] } else { [(); 2].map(|()| self.random_constant(ty)) };
-        let family = if ty.is_float() { "f" } else { self.dice.pick(&["u", "s"]) };
-        let mut extreme = || format!("{family}{}", self.dice.pick(&["min", "max"]));
-        let [inner, outer] = [extreme(), extreme()];
-        let result = match self.dice.below(8) {
-            0 => self.nest(&outer, &inner, [a, low, high]),
-            1 => self.nest(&outer, &inner, [a, b, c]),
-            2 => {
-                let args = [self.compare_these(a, b), a, b];
-                self.apply("select", &args)
-            }
-            3 => {
-                let negated = if ty.is_float() { self.apply("fneg", &[a]) } else { self.apply("sub", &[zero, a]) };
-                let args = [self.compare_these(a, zero), negated, a];
-                self.apply("select", &args)
-            }
-            _ if ty.is_float() => {
-                let [outer, inner] = [(); 2].map(|()| self.dice.pick(&["fadd", "fsub", "fmul", "fdiv"]));
-                let last = self.dice.pick(&[a, c, high]);
-                self.nest(outer, inner, [a, b, last])
-            }
-            4 => self.int_idiom(family, [a, b, c]),
-            _ => {
-                let ops = ["add", "add", "sub", "mul", "and", "or", "xor", "shl", "lshr", "ashr"];
-                let [outer, inner] = [(); 2].map(|()| self.dice.pick(&ops));
-                let args =
-                    self.dice.pick(&[[a, b, c], [a, low, high], [a, low, low], [a, b, a], [a, b, b], [low, a, c]]);
-                self.nest(outer, inner, args)
-            }
-        };
-        self.keep(result);
-    }
-
-    fn nest(&mut self, outer: &str, inner: &str, [a, b, c]: [Value; 3]) -> Value {
-        let first = self.apply(inner, &[a, b]);
-        let args = if self.dice.percent(75) { [first, c] } else { [c, first] };
-        self.apply(outer, &args)
-    }
-
-    fn int_idiom(&mut self, family: &str, [a, b, c]: [Value; 3]) -> Value {
-        let width = i64::from(a.ty.bits());
-        let (op, parts) = match self.dice.below(5) {
-            0 => ("xor", ["div", "rem"].map(|op| self.apply(&format!("{family}{op}"), &[a, b]))),
-            1 => {
-                let inverse = self.apply_int("xor", c, -1);
-                ("or", [self.apply("and", &[a, c]), self.apply("and", &[b, inverse])])
-            }
-            2 => {
-                let (count, other) = (self.dice.between(1, width - 1), self.dice.pick(&[a, b]));
-                ("or", [self.apply_int("shl", a, count), self.apply_int("lshr", other, width - count)])
-            }
-            3 => {
-                let sum = self.apply("add", &[a, b]);
-                let carry = self.op("icmp ult", Type::I1, &[sum, a]);
-                (self.dice.pick(&["add", "sub"]), [c, self.resize(carry, a.ty, family == "s")])
-            }
-            _ => {
-                // Operands around the widths at which a narrower multiplication or division will do.
-                let shift = if family == "s" { "ashr" } else { "lshr" };
-                let counts =
-                    [(); 2].map(|()| (width - self.dice.pick(&[7, 8, 16, 20, 21, 23, 24, 25, 31, 32, 33])).max(0));
-                let op = self.dice.pick(&["mul", "mul", "umulhi", "smulhi", "udiv", "sdiv", "urem", "srem"]);
-                (op, [self.apply_int(shift, a, counts[0]), self.apply_int(shift, b, counts[1])])
-            }
-        };
-        self.apply(op, &parts)
-    }
-
     pub(super) fn query(&mut self) {
         let (axis, constant) = (self.dice.below(3), Type::Ptr(Space::Constant));
         let name = ["x", "y", "z"][axis];
@@ -330,6 +257,12 @@ impl Generator {
                 let fields = [(Type::I32, 4 * axis), (Type::I16, 12 + 2 * axis), (Type::I64, 40 + 8 * axis)];
                 let (ty, offset) = self.dice.pick(&fields);
                 self.op(&format!("load {ty} {hidden}, offset {offset}"), ty, &[])
+            }
+            6 => {
+                let pairs = [["group_id", "group_count"], ["local_id", "group_size"]];
+                let mut args = self.dice.pick(&pairs).map(|fact| self.op(&format!("{fact}.{name}"), Type::I32, &[]));
+                args.rotate_left(self.dice.below(2));
+                self.compare_these(args[0], args[1]).divergent()
             }
             _ => {
                 let fact = self.dice.pick(&["group_id", "group_size", "group_count"]);

@@ -250,7 +250,12 @@ impl Generator {
         let (first, early_count) = (self.scope.len() - carried.len() - 1, self.dice.pick(&[0, 0, 0, 2]));
         self.sequence(early_count);
         if tests_first {
-            let (goes_on, body) = (self.op(&test, Type::I1, &[count, counter.limit]), self.plain_label());
+            let (mut goes_on, body) = (self.op(&test, Type::I1, &[count, counter.limit]), self.plain_label());
+            if !is_uniform && self.dice.percent(25) {
+                let (other, no) = (self.unknown_condition(), self.int(Type::I1, 0));
+                let (op, count) = self.dice.pick(&[("and", 2), ("select", 3)]);
+                goes_on = self.apply(op, &[goes_on, other, no][..count]);
+            }
             let [staying, leaving] = [body, done].map(|label| self.edge(label, &[]));
             self.branch(goes_on, &staying, &leaving);
             self.begin(body, "");
@@ -322,8 +327,11 @@ impl Generator {
             return;
         }
         let ty = self.dice.pick(&[Type::I32, Type::I32, Type::I64]);
-        let registers =
-            if self.wants_uniform { self.dice.pick(&[90, 130]) } else { self.dice.pick(&[56, 80, 140, 270]) };
+        let registers = if self.wants_uniform {
+            self.dice.weighted(&[(8, 90), (8, 130), (1, 1300)])
+        } else {
+            self.dice.pick(&[56, 80, 140, 270])
+        };
         let chunk = self.dice.pick(&[1, 2, 4, 16]);
         self.cost += 200 * self.place.repeats;
         let mut held = Vec::new();

@@ -56,7 +56,7 @@ impl Generator {
     pub(super) fn load_input(&mut self, ty: Type, count: usize) -> Vec<Value> {
         let width = ty.bytes() as usize;
         let address = self.input_address(input_offset(ty), width, width * count);
-        let flags = self.dice.weighted(&[(10, ""), (10, " unwritten"), (1, " volatile")]);
+        let flags = self.dice.weighted(&[(10, ""), (8, " unwritten"), (2, " read_only"), (1, " volatile")]);
         self.emit_load(flags, ty, count, &address)
     }
 
@@ -231,7 +231,12 @@ impl Generator {
     pub(super) fn pointer_operation(&mut self) {
         let ty = Type::Ptr(self.dice.pick(&[Space::Global, Space::Constant, Space::Shared, Space::Private]));
         let (first, least) = (self.variable(ty), Region::LEAST);
-        let result = match self.dice.below(6) {
+        let result = match self.dice.below(7) {
+            6 => {
+                let later = self.advance(first, (first.region.size - least.size) / least.align + 1, least.align);
+                let args = [self.condition(), later, first];
+                self.apply("select", &args)
+            }
             0 | 1 => {
                 let args = [self.condition(), first, self.variable(ty)];
                 self.apply("select", &args)

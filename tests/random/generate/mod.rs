@@ -5,6 +5,7 @@
 
 mod arithmetic;
 mod control;
+mod idioms;
 mod kernel;
 mod memory;
 mod operands;
@@ -164,7 +165,7 @@ impl Generator {
     fn choose_statements(dice: &mut Dice, has_barriers: bool, has_wave_operations: bool) -> Vec<(usize, Statement)> {
         let always = |is_on: bool| if is_on { 100 } else { 0 };
         // The chance that a program has the statement, and its weight if so.
-        let kinds: [(usize, usize, Statement); 24] = [
+        let kinds: [(usize, usize, Statement); 27] = [
             (100, 16, Self::int_operation),
             (60, 16, Self::float_operation),
             (60, 6, Self::bounded_operation),
@@ -173,6 +174,9 @@ impl Generator {
             (100, 3, Self::comparison),
             (80, 6, Self::selection),
             (50, 5, Self::idiom),
+            (40, 4, Self::division_idiom),
+            (30, 4, Self::vector_operation),
+            (20, 2, Self::undefined_operand),
             (40, 2, Self::query),
             (100, 4, Self::input),
             (70, 8, Self::load),

@@ -3,7 +3,7 @@
 use wavesmith_ir::{Access, AtomicOp, Flags, Inst, IntCond, Op, Query, Space, Type, Value};
 
 use super::Wave;
-use crate::interp::cell::Cell;
+use crate::interp::cell::{Cell, Doubt};
 use crate::interp::memory::Span;
 use crate::interp::{State, WAVE_SIZE, pure};
 use crate::{Error, FaultKind};
@@ -94,10 +94,13 @@ impl Wave<'_> {
     fn load(&mut self, value: Value, inst: &Inst, access: Access, lane: usize, state: &mut State) -> Result<(), Error> {
         let span = self.span(inst.args[0], inst.ty, access, lane, state)?;
         let (bytes, doubts) = state.memories.read(span).map_err(|kind| self.fault(lane, kind))?;
-        let is_promised = inst.flags.contains(Flags::UNWRITTEN) || span.space == Space::Constant;
-        if is_promised && doubts.iter().any(|doubt| doubt.is_written()) {
-            let broken = "a constant or `unwritten` load reads bytes that the launch has written";
+        let is_read_only = inst.flags.contains(Flags::READ_ONLY) || span.space == Space::Constant;
+        if (is_read_only || inst.flags.contains(Flags::UNWRITTEN)) && doubts.iter().any(|doubt| doubt.is_written()) {
+            let broken = "a constant, `unwritten` or `read_only` load reads bytes that the launch has written";
             return Err(self.fault(lane, FaultKind::Undefined(broken.to_owned())));
+        }
+        if is_read_only {
+            doubts.iter_mut().for_each(Doubt::promise_read_only);
         }
         let size = inst.ty.bytes() as usize;
         for n in 0..usize::from(access.count) {
