@@ -34,13 +34,15 @@ fn division(bits: u32) -> Vec<u8> {
     object(&code)
 }
 
-/// Floats of every exponent, most of them near the ends of the range or near one, and many with few bits set.
+/// Floats of every exponent, most of them near the ends of the range or near one, and many with few bits set or clear.
 fn awkward(noise: &mut Noise, fraction_bits: u32, bits: u32) -> u64 {
     let largest = (1 << (bits - fraction_bits - 1)) - 1;
     let near = noise.word() % 30;
     let exponent = [0, near, largest / 2 + near - 15, largest - near, largest - near % 3, noise.word() % largest];
     let fraction = (noise.word() >> (64 - fraction_bits)) >> (noise.word() % 2 * noise.word() % 64);
-    let fraction = if noise.word().is_multiple_of(4) { fraction & u64::MAX << (fraction_bits - 3) } else { fraction };
+    let all_ones = (1 << fraction_bits) - 1;
+    let fraction =
+        [fraction, fraction, fraction & 7 << (fraction_bits - 3), all_ones - fraction % 2][noise.word() as usize % 4];
     noise.word() >> 63 << (bits - 1) | exponent[noise.word() as usize % 6] << fraction_bits | fraction
 }
 

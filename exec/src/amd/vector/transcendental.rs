@@ -27,7 +27,9 @@ fn approximate<F: Float>(alu: &mut Alu, function: impl Fn(f64) -> f64) {
         let exact = function(flush(input).wide());
         // The same input always errs the same way, as it does in hardware.
         let noise = || Noise::new(launch.seed ^ input.bits()).word();
-        flush(if launch.approximate { erring(exact, noise()) } else { F::narrow(exact) })
+        // No Newton step mends the reciprocal of a fraction of all ones, and AMD's division is correctly rounded.
+        let is_critical = input.bits().trailing_ones() >= F::FRACTION_BITS;
+        flush(if launch.approximate && !is_critical { erring(exact, noise()) } else { F::narrow(exact) })
     });
 }
 
