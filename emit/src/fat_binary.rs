@@ -11,7 +11,9 @@ use crate::Error;
 const FAT_BINARY_MAGIC: u32 = 0xba55_ed50;
 const WRAPPER_MAGIC: u32 = 0x4662_43b1;
 const KIND_PTX: u16 = 1;
-const ENTRY_HEADER_BYTES: u32 = 64;
+/// Where an entry's header gives the place and length of its options for `ptxas`. There are none.
+const OPTIONS_OFFSET: u32 = 64;
+const ENTRY_HEADER_BYTES: u32 = 80;
 /// 64-bit addresses, for Linux.
 const ENTRY_FLAGS: u64 = 0x11;
 
@@ -24,18 +26,21 @@ fn fat_binary(ptx: &str, target: &Target, version: Version) -> Vec<u8> {
         &16_u16.to_le_bytes(),
         &(u64::from(ENTRY_HEADER_BYTES) + payload).to_le_bytes(),
     ];
-    let entry: [&[u8]; 11] = [
+    let entry: [&[u8]; 14] = [
         &KIND_PTX.to_le_bytes(),
         &0x0101_u16.to_le_bytes(),
         &ENTRY_HEADER_BYTES.to_le_bytes(),
         &payload.to_le_bytes(),
-        &[0; 8],
+        &[0; 4],
+        &OPTIONS_OFFSET.to_le_bytes(),
         &u16::from(version.minor).to_le_bytes(),
         &u16::from(version.major).to_le_bytes(),
         &target.number.to_le_bytes(),
         &[0; 8],
         &ENTRY_FLAGS.to_le_bytes(),
         &[0; 16],
+        &(OPTIONS_OFFSET + 8).to_le_bytes(),
+        &[0; 12],
     ];
     let mut bytes = [header.concat(), entry.concat()].concat();
     let end = bytes.len() + payload as usize;

@@ -72,7 +72,8 @@ pub enum Op {
     /// Gives NaN if an operand is NaN. -0 is less than +0.
     FMinimum,
     FMaximum,
-    /// The median of three `f32`; with a NaN among them, their `FMin`. Open for a signalling NaN.
+    /// The median of three `f32`; with a NaN among them, their `FMin`. Open for a signalling NaN, and in
+    /// the sign of a zero if both zeros are there.
     FMed3,
     Floor,
     Ceil,

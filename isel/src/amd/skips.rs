@@ -20,8 +20,11 @@ pub(crate) fn remove_short_skips(program: &mut Program, needs_lanes: &[bool]) {
     }
 }
 
-/// A scalar load would run, perhaps on an address that only the branch's condition makes valid.
+/// A scalar load would run, perhaps on an address that only the branch's condition makes valid. A load from device
+/// memory would still be waited for.
 fn is_harmless(inst: &Inst) -> bool {
     let info = inst.opcode.info();
-    !matches!(info.format, Format::Smem | Format::Sopp) && !info.has(Props::SIDE_EFFECT)
+    !matches!(info.format, Format::Smem | Format::Sopp)
+        && !info.has(Props::SIDE_EFFECT)
+        && !(info.format.is_vmem() && inst.defs[0] != Operand::None)
 }
