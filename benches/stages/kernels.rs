@@ -2,9 +2,17 @@
 
 use std::fmt::Write;
 
-const START: &str = r#"target triple = "amdgcn-amd-amdhsa"
+/// Gives a module of about this many instructions.
+type Generator = fn(usize) -> String;
+
+pub const SHAPES: [(&str, Generator); 4] =
+    [("straight", straight), ("branchy", branchy), ("crowded", crowded), ("many", many)];
+
+const HEAD: &str = r#"target triple = "amdgcn-amd-amdhsa"
 declare i32 @llvm.amdgcn.workitem.id.x()
-define amdgpu_kernel void @k(ptr addrspace(1) %out, ptr addrspace(1) %in) {
+"#;
+
+const START: &str = r#"define amdgpu_kernel void @k(ptr addrspace(1) %out, ptr addrspace(1) %in) {
 b0:
   %t = call i32 @llvm.amdgcn.workitem.id.x()
   %from = getelementptr i32, ptr addrspace(1) %in, i32 %t
@@ -14,14 +22,14 @@ b0:
 
 /// `step(i, i + 1)` gives the text that makes one `%x` from the one before.
 fn chain(steps: usize, step: impl Fn(usize, usize) -> String) -> String {
-    let mut text = START.to_owned();
+    let mut text = [HEAD, START].concat();
     text.extend((0..steps).map(|i| step(i, i + 1)));
     writeln!(text, "  store i32 %x{steps}, ptr addrspace(1) %to, align 4\n  ret void\n}}").unwrap();
     text
 }
 
 /// Loads and arithmetic in one block.
-pub fn straight(instructions: usize) -> String {
+fn straight(instructions: usize) -> String {
     chain(instructions / 5, |i, next| {
         format!(
             "  %p{i} = getelementptr i32, ptr addrspace(1) %from, i32 {}
@@ -36,7 +44,7 @@ pub fn straight(instructions: usize) -> String {
 }
 
 /// One divergent `if` after another, each with a store that keeps it a branch.
-pub fn branchy(instructions: usize) -> String {
+fn branchy(instructions: usize) -> String {
     chain(instructions / 8, |i, next| {
         format!(
             "  %c{i} = icmp ult i32 %x{i}, {}
@@ -55,9 +63,9 @@ b{next}:
     })
 }
 
-/// Chains of 300 values that are made forward and used backward, so that each must spill.
-pub fn crowded(instructions: usize) -> String {
-    const LIVE: usize = 300;
+/// Chains of 250 values that are made forward and used backward, so that each must spill.
+fn crowded(instructions: usize) -> String {
+    const LIVE: usize = 250;
     chain(instructions / (4 * LIVE), |i, next| {
         let mut text = format!("  %v{i}.0 = add i32 %x{i}, %t\n  %h{i}.{LIVE} = add i32 %x{i}, 1\n");
         for k in 1..=LIVE {
@@ -70,4 +78,11 @@ pub fn crowded(instructions: usize) -> String {
         }
         text + &format!("  %x{next} = add i32 %h{i}.0, 1\n")
     })
+}
+
+/// A kernel for every 100 instructions.
+fn many(instructions: usize) -> String {
+    let kernel = branchy(100).replace(HEAD, "");
+    HEAD.to_owned()
+        + &String::from_iter((0..instructions / 100).map(|index| kernel.replace("@k(", &format!("@k{index}("))))
 }

@@ -63,11 +63,10 @@ fn stages(criterion: &mut Criterion) {
     let read_llvm = |source: &str| import::llvm::read(source).unwrap();
     bench_kernel(criterion, "saxpy", include_str!("../../kernel.ir"), read_ir);
     bench_kernel(criterion, "matrix product", include_str!("../../examples/matrix_product.ir"), read_ir);
-    bench_kernel(criterion, "straight 200", &kernels::straight(200), read_llvm);
-    for size in [10_000, 100_000] {
-        bench_kernel(criterion, &format!("straight {size}"), &kernels::straight(size), read_llvm);
-        bench_kernel(criterion, &format!("branchy {size}"), &kernels::branchy(size), read_llvm);
-        bench_kernel(criterion, &format!("crowded {size}"), &kernels::crowded(size), read_llvm);
+    for (shape, make) in kernels::SHAPES {
+        for size in [1_000, 100_000] {
+            bench_kernel(criterion, &format!("{shape} {size}"), &make(size), read_llvm);
+        }
     }
 }
 
