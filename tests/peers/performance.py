@@ -140,7 +140,7 @@ def scale_columns(binary: Path, scratch: Path) -> dict[str, dict[str, str]]:
         file, peak = scratch / "large.ll", scratch / "peak"
         generate = ["cargo", "run", "-q", "--example", "large_kernel", shape, str(size)]
         file.write_bytes(subprocess.run(generate, cwd=ROOT, capture_output=True, check=True).stdout)
-        command = [binary, "--gfx900", "-j1", "-o", scratch / "large.hsaco", file]
+        command: Command = [binary, "--gfx900", "-j1", "-o", scratch / "large.hsaco", file]
         # A child's own peak starts at its parent's, so a small parent has to measure it.
         measured(["time", "-f", "%M", "-o", peak, *command])
         return best_wall(9, command) * 1e3, int(peak.read_text()) / 1024

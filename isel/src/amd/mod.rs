@@ -9,6 +9,7 @@ mod lds_pairs;
 mod ops;
 mod selection;
 mod skips;
+mod split_edges;
 mod variables;
 mod version4;
 mod word;
@@ -97,6 +98,9 @@ impl Selector {
 
     fn analyse(&mut self, function: &mut Function) {
         self.layout.compute(function);
+        if split_edges::split_crowded_edges(function, &self.layout) {
+            self.layout.compute(function);
+        }
         self.uniformity.compute(function, &self.layout);
         self.plan.compute(function, &self.layout, &self.uniformity);
         self.known.compute(function, &self.layout.cfg);

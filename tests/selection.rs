@@ -1,0 +1,116 @@
+//! What the back ends make of a kernel, where the values alone would not show it.
+
+use wavesmith::{Context, Error, Options, ir};
+
+fn try_compile(target: &str, source: &str, change: impl FnOnce(&mut Options)) -> Result<String, Error> {
+    let mut options = Options { target: target.parse().unwrap(), check: true, ..Options::default() };
+    change(&mut options);
+    Context::default().compile(ir::text::parse(source).unwrap(), &options)?.assembly()
+}
+
+fn compile(target: &str, source: &str) -> String {
+    try_compile(target, source, |_| {}).unwrap()
+}
+
+/// A kernel with `%id`, and `%at` for the work-item's word of `%out`.
+fn kernel(parameters: &str, body: &str) -> String {
+    format!(
+        "kernel @k(%out: ptr.global no_alias{parameters}) {{
+            %id = local_id.x
+            %index = zext i64 %id
+            %offset = shl %index, 2
+            %at = ptradd %out, %offset
+            {body}
+        }}"
+    )
+}
+
+fn store_if(left: &str) -> String {
+    let body = format!(
+        "%c = icmp ult {left}, %n\n branch %c, then, done\n then:\n store %at, %n\n jump done\n done:\n return"
+    );
+    kernel(", %n: i32, %m: i32", &body)
+}
+
+#[test]
+fn only_a_divergent_branch_touches_exec() {
+    let (uniform, divergent) = (compile("gfx900", &store_if("%m")), compile("gfx900", &store_if("%id")));
+    assert!(uniform.contains("s_cbranch_scc") && !uniform.contains("exec"), "{uniform}");
+    assert!(divergent.contains("exec") && !divergent.contains("s_cbranch_scc"), "{divergent}");
+}
+
+#[test]
+fn a_small_index_is_an_offset_from_a_scalar_base() {
+    let text = compile("gfx900", &kernel("", "store %at, %id\n return"));
+    assert!(text.lines().any(|line| line.contains("global_store_dword") && line.contains("s[")), "{text}");
+}
+
+#[test]
+fn a_uniform_load_is_scalar_unless_a_store_may_precede_it() {
+    let copy = |first: &str| {
+        let body = format!("{first}\n %x = load i32 %from\n store %at, %x\n return");
+        compile("gfx900", &kernel(", %from: ptr.global, %other: ptr.global", &body))
+    };
+    assert!(!copy("").contains("global_load"));
+    assert!(copy("store %other, %id").contains("global_load"));
+}
+
+#[test]
+fn neighbouring_halves_share_an_instruction() {
+    let body =
+        "%a, %b = load f16 %at align 4\n %x = fmul %a, %a\n %y = fmul %b, %b\n store %at, %x, %y align 4\n return";
+    let text = compile("gfx900", &kernel("", body));
+    assert!(text.contains("v_pk_mul_f16") && !text.contains("v_mul_f16"), "{text}");
+}
+
+#[test]
+fn too_much_shared_memory_is_refused_with_both_figures() {
+    let source = |bytes: u32| {
+        let body = "%p = ptradd @tile, %id\n %x = load i32 %p volatile\n store %at, %x\n return";
+        format!("shared @tile: i8[{bytes}] align 4\n{}", kernel("", body))
+    };
+    for (target, limit) in [("gfx900", 65536), ("sm_90", 49152)] {
+        assert!(try_compile(target, &source(limit), |_| {}).is_ok());
+        let message = try_compile(target, &source(limit + 4), |_| {}).unwrap_err().to_string();
+        assert!(message.contains(&(limit + 4).to_string()) && message.contains(&limit.to_string()), "{message}");
+    }
+}
+
+#[test]
+fn the_ptx_version_is_the_least_that_will_do() {
+    let plain = kernel("", "store %at, %id\n return");
+    let shuffles = kernel("", "%x = shuffle %id, 3\n store %at, %x\n return");
+    assert!(compile("sm_50", &plain).starts_with(".version 4.0\n.target sm_50\n"));
+    assert!(compile("sm_50", &shuffles).starts_with(".version 6.0\n"));
+    assert!(compile("sm_90", &shuffles).starts_with(".version 7.8\n"));
+    let asking = |version: &str| try_compile("sm_50", &shuffles, |options| options.ptx_version = version.parse().ok());
+    assert!(asking("8.1").unwrap().starts_with(".version 8.1\n"));
+    assert!(asking("5.0").unwrap_err().to_string().contains("needs PTX version 6.0"));
+}
+
+#[test]
+fn ptx_rounds_explicitly_unless_fusing_is_allowed() {
+    let square = |flag: &str| {
+        compile("sm_90", &kernel(", %x: f32", &format!("%y = fmul %x, %x {flag}\n store %at, %y\n return")))
+    };
+    assert!(square("").contains("mul.rn.f32"));
+    assert!(square("contract").contains("mul.f32"));
+}
+
+#[test]
+fn ptx_loads_are_read_only_just_where_nothing_writes() {
+    let body = "%p = ptradd %from, %offset\n %a, %b = load f32 %p align 8\n %x = fadd %a, %b\n store %at, %x\n";
+    assert!(
+        compile("sm_90", &kernel(", %from: ptr.global", &format!("{body} return"))).contains("ld.global.nc.v2.f32")
+    );
+    let written_later = kernel(", %from: ptr.global", &format!("{body} store %from, %id\n return"));
+    assert!(compile("sm_90", &written_later).contains("ld.global.v2.f32"));
+}
+
+#[test]
+fn names_that_ptx_forbids_are_escaped() {
+    for (name, symbol) in [("a.b", "a$2eb"), ("1st", "$31st"), ("_", "$5f"), ("é(){};", "$c3$a9$28$29$7b$7d$3b")] {
+        let text = compile("sm_90", &format!("kernel @\"{name}\"() {{\n return\n }}"));
+        assert!(text.contains(&format!(".entry {symbol}(")), "{text}");
+    }
+}
