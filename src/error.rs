@@ -2,12 +2,16 @@
 
 use wavesmith_ir::{Pos, VerifyError};
 
+use crate::Target;
+
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
     #[error(transparent)]
     Verify(#[from] VerifyError),
     #[error("the module has no kernel")]
     NoKernel,
+    #[error("kernel `{name}` needs waves of {lanes} lanes, but those of {target} have {}", target.wave_size())]
+    WaveSize { kernel: Pos, name: String, lanes: u32, target: Target },
     #[error(transparent)]
     Optimize(#[from] wavesmith_opt::Error),
     #[error(transparent)]
@@ -25,7 +29,7 @@ impl Error {
             Self::Verify(error) => Some(error.pos),
             Self::Optimize(error) => Some(error.pos),
             Self::Select(error) => Some(error.pos),
-            Self::Allocate { kernel, .. } => Some(*kernel),
+            Self::WaveSize { kernel, .. } | Self::Allocate { kernel, .. } => Some(*kernel),
             Self::NoKernel | Self::Emit(_) => None,
         }
     }

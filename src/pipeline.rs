@@ -35,6 +35,7 @@ impl Context {
         if functions.is_empty() {
             return Err(Error::NoKernel);
         }
+        functions.iter().try_for_each(|kernel| check_wave_size(kernel, options.target))?;
         let code = match options.target {
             Target::Amd(target) => {
                 let (mut data, version) = (DataTable::default(), options.code_object_version);
@@ -72,5 +73,14 @@ impl Context {
         self.scheduler.resolve_hazards(&mut program, target);
         wavesmith_emit::relax_branches(&mut program, target);
         Ok(program)
+    }
+}
+
+fn check_wave_size(function: &Function, target: Target) -> Result<(), Error> {
+    match function.kernel.as_ref().and_then(|kernel| kernel.wave_size) {
+        Some(lanes) if lanes != target.wave_size() => {
+            Err(Error::WaveSize { kernel: function.pos, name: function.name.clone(), lanes, target })
+        }
+        _ => Ok(()),
     }
 }

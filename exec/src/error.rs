@@ -133,5 +133,6 @@ fn name(space: Space) -> &'static str {
         Space::Constant => "constant",
         Space::Shared => "shared",
         Space::Private => "private",
+        Space::Generic => "generic",
     }
 }

@@ -56,6 +56,6 @@ pub enum ErrorKind {
     Unsupported(String),
     #[error("more than {limit} {what}")]
     Limit { what: &'static str, limit: u64 },
-    #[error("the module defines no kernel (no `amdgpu_kernel` function)")]
+    #[error("the module defines no kernel (no `amdgpu_kernel` or `ptx_kernel` function)")]
     NoKernel,
 }

@@ -7,5 +7,6 @@ mod error;
 pub mod limits;
 pub mod llvm;
 mod lower;
+mod waves;
 
 pub use error::{Error, ErrorKind};

@@ -3,7 +3,7 @@
 use std::cmp::Ordering;
 
 use crate::float::{from_f64, to_f64};
-use crate::{Flags, FloatCond, Inst, IntCond, MathFn, Op, Type};
+use crate::{Direction, Flags, FloatCond, Inst, IntCond, MathFn, Op, Space, Type};
 
 /// The bits of a pure operation's result. `operand_ty` is the first operand's type, and `args` are zero-extended.
 ///
@@ -22,6 +22,7 @@ pub fn eval(inst: &Inst, operand_ty: Type, args: [u64; 3]) -> Option<u64> {
             }
             chosen
         }
+        Op::SpaceCast => cast_pointer(operand_ty.space()?, inst.ty.space()?, a)?,
         Op::PtrAdd => a.wrapping_add(b),
         Op::ICmp(cond) => u64::from(compare_ints(cond, operand_ty, a, b)),
         Op::UToF => int_to_float(inst.ty, i128::from(a)),
@@ -68,6 +69,14 @@ pub fn compare_ints(cond: IntCond, ty: Type, a: u64, b: u64) -> bool {
         IntCond::ULe | IntCond::SLe => order.is_le(),
         IntCond::UGt | IntCond::SGt => order.is_gt(),
         IntCond::UGe | IntCond::SGe => order.is_ge(),
+    }
+}
+
+fn cast_pointer(from: Space, to: Space, address: u64) -> Option<u64> {
+    match from {
+        _ if address == from.null() => Some(to.null()),
+        Space::Generic => (Space::of_generic(address).aperture() == to.aperture()).then_some(address),
+        _ => Some(from.aperture().wrapping_add_signed(Type::Ptr(from).signed(address))),
     }
 }
 
@@ -150,7 +159,7 @@ fn int_to_float(ty: Type, value: i128) -> u64 {
 fn float_op(inst: &Inst, ty: Type, args: [u64; 3]) -> Option<u64> {
     let [a, b, _] = args;
     let count = match inst.op {
-        Op::Fma | Op::FMed3 => 3,
+        Op::Fma | Op::FmaToward(_) | Op::FMed3 => 3,
         Op::FAdd | Op::FSub | Op::FMul | Op::FDiv | Op::CopySign | Op::FCmp(_) => 2,
         Op::FMin | Op::FMax | Op::FMinimum | Op::FMaximum => 2,
         _ => 1,
@@ -169,6 +178,7 @@ fn float_op(inst: &Inst, ty: Type, args: [u64; 3]) -> Option<u64> {
         Op::Ldexp => round(ty, libm::scalbn(x, b as i32)),
         // Rounding to `f64` first could land on a tie of `f32`. The narrower `f16` leaves room to spare.
         Op::Fma if ty == Type::F32 => round(ty, libm::fmaf(x as f32, y as f32, floats[2] as f32).into()),
+        Op::FmaToward(direction) => round(ty, fma_toward(direction, floats).into()),
         Op::RcpApprox | Op::RsqApprox | Op::SqrtApprox | Op::Exp2Approx | Op::Log2Approx if ty == Type::F32 => {
             flush(ty, round(ty, arithmetic(inst.op, [to_f64(ty, flush(ty, a)), 0.0, 0.0])?))
         }
@@ -176,6 +186,23 @@ fn float_op(inst: &Inst, ty: Type, args: [u64; 3]) -> Option<u64> {
     };
     let meets_nan = || is_nan(inst.ty, bits) || floats[..count].iter().any(|float| float.is_nan());
     (!(inst.flags.contains(Flags::NO_NAN) && meets_nan())).then_some(bits)
+}
+
+/// The product of two `f32` is exact in `f64`, and so is the error of a sum there.
+fn fma_toward(direction: Direction, [x, y, z]: [f64; 3]) -> f32 {
+    if direction == Direction::Down {
+        return -fma_toward(Direction::Up, [-x, y, -z]);
+    }
+    let (large, small) = if (x * y).abs() >= z.abs() { (x * y, z) } else { (z, x * y) };
+    let sum = large + small;
+    let nearest = sum as f32;
+    let shortfall = (sum - f64::from(nearest)) + (small - (sum - large));
+    match direction {
+        Direction::Zero if sum > 0.0 && shortfall < 0.0 => nearest.next_down(),
+        Direction::Zero if sum > 0.0 => nearest,
+        _ if shortfall > 0.0 => nearest.next_up(),
+        _ => nearest,
+    }
 }
 
 /// `f64` has more than twice the digits of the narrower types, so rounding these results again does no harm.

@@ -20,7 +20,9 @@ pub use eval::eval;
 pub use function::{BlockData, Edge, Function, Inst, List, SlotData, Terminator, UnrollHint};
 pub use ids::{Block, FuncId, GlobalId, Pos, Slot, Value};
 pub use module::{Argument, ArgumentKind, Global, Kernel, Module};
-pub use op::{Access, Atomic, AtomicOp, Axis, Flags, FloatCond, IntCond, MathFn, Op, Ordering, Query, Scope};
+pub use op::{
+    Access, Atomic, AtomicOp, Axis, Direction, Flags, FloatCond, IntCond, MathFn, Op, Ordering, Query, Scope,
+};
 pub use signature::Class;
 pub use types::{Space, Type};
 pub use verify::{MAX_ALIGN, MAX_GLOBAL_BYTES, MAX_LOCAL_BYTES, VerifyError, VerifyErrorKind, verify};

@@ -36,6 +36,8 @@ pub struct Kernel {
     pub max_group_size: u32,
     /// Whether no launch has partial workgroups at the grid's edge.
     pub whole_groups: bool,
+    /// The lanes in a wave, if the kernel is right for only one number: 32 or 64.
+    pub wave_size: Option<u32>,
 }
 
 impl Kernel {

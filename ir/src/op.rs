@@ -61,6 +61,8 @@ pub enum Op {
     FMul,
     FDiv,
     Fma,
+    /// `Fma` on `f32`, rounded in a direction rather than to nearest.
+    FmaToward(Direction),
     Sqrt,
     /// `FNeg`, `FAbs` and `CopySign` change only the sign bit, even of a NaN.
     FNeg,
@@ -115,6 +117,8 @@ pub enum Op {
     FToS,
     /// Between any two types of one width.
     Bitcast,
+    /// A pointer to the same place, to or from the generic space. Null stays null.
+    SpaceCast,
 
     /// `(condition, if true, if false)`
     Select,
@@ -174,7 +178,7 @@ impl Op {
     pub const fn is_commutative(self) -> bool {
         use Op::*;
         matches!(self, Add | Mul | UMulHi | SMulHi | And | Or | Xor | UMin | UMax | SMin | SMax)
-            || matches!(self, FAdd | FMul | Fma | FMin | FMax | FMinimum | FMaximum)
+            || matches!(self, FAdd | FMul | Fma | FmaToward(_) | FMin | FMax | FMinimum | FMaximum)
     }
 }
 
@@ -259,6 +263,27 @@ pub enum AtomicOp {
     FMax,
 }
 
+impl AtomicOp {
+    /// The operation on the old value and the operand whose result is stored, where there is one.
+    pub const fn arithmetic(self) -> Option<Op> {
+        Some(match self {
+            Self::Load | Self::Store | Self::Swap | Self::CompareSwap | Self::Inc | Self::Dec => return None,
+            Self::Add => Op::Add,
+            Self::Sub => Op::Sub,
+            Self::And => Op::And,
+            Self::Or => Op::Or,
+            Self::Xor => Op::Xor,
+            Self::UMin => Op::UMin,
+            Self::UMax => Op::UMax,
+            Self::SMin => Op::SMin,
+            Self::SMax => Op::SMax,
+            Self::FAdd => Op::FAdd,
+            Self::FMin => Op::FMin,
+            Self::FMax => Op::FMax,
+        })
+    }
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Ordering {
     Relaxed,
@@ -312,6 +337,13 @@ pub enum Query {
     DispatchPacket,
     /// AMD's hidden arguments, laid out as in code object version 5.
     HiddenArguments,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Direction {
+    Zero,
+    Down,
+    Up,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]

@@ -83,8 +83,8 @@ impl Class {
             Self::NarrowFloat => matches!(ty, F16 | F32),
             Self::F32 => matches!(ty, F32),
             Self::Pointer => matches!(ty, Ptr(_)),
-            Self::WritablePointer => matches!(ty, Ptr(Space::Global | Space::Shared | Space::Private)),
-            Self::AtomicPointer => matches!(ty, Ptr(Space::Global | Space::Shared)),
+            Self::WritablePointer => matches!(ty, Ptr(Space::Global | Space::Shared | Space::Private | Space::Generic)),
+            Self::AtomicPointer => matches!(ty, Ptr(Space::Global | Space::Shared | Space::Generic)),
             Self::AtomicValue => ty.bits() >= 32,
             Self::AtomicInt => matches!(ty, I32 | I64),
             Self::AtomicFloat => matches!(ty, F32 | F64),
@@ -129,7 +129,7 @@ impl Signature {
                 (Class::Float, Main, two, float)
             }
             Fma => (Class::Float, Main, three, float),
-            FMed3 => (Class::F32, Main, three, float),
+            FMed3 | FmaToward(_) => (Class::F32, Main, three, float),
             Sqrt | FNeg | FAbs | Floor | Ceil | RoundToZero | RoundEven | Round | FrexpMant | Canonicalize
             | RcpApprox | RsqApprox | SqrtApprox | Math(_) => (Class::Float, Main, one, float),
             Exp2Approx | Log2Approx => (Class::NarrowFloat, Main, one, float),
@@ -142,6 +142,7 @@ impl Signature {
             UToF | SToF => (Class::Float, Main, from(Class::Bits), float),
             FToU | FToS => (Class::Int, Main, from(Class::Float), open | float),
             Bitcast => (Class::Value, Main, from(Class::Value), plain),
+            SpaceCast => (Class::Pointer, Main, from(Class::Pointer), plain),
             Select => (Class::Value, Main, [Condition, Main, Main], float),
             Copy | FirstLane => (Class::Value, Main, one, plain),
             PtrAdd => (Class::Pointer, Main, [Main, Offset, Absent], plain),

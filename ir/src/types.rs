@@ -10,6 +10,8 @@ pub enum Space {
     Shared,
     /// One copy for each work-item.
     Private,
+    /// Any of the others, as the address tells. The optimiser leaves no such pointer.
+    Generic,
 }
 
 impl Space {
@@ -17,7 +19,7 @@ impl Space {
     #[inline]
     pub const fn offset_type(self) -> Type {
         match self {
-            Self::Global | Self::Constant => Type::I64,
+            Self::Global | Self::Constant | Self::Generic => Type::I64,
             Self::Shared | Self::Private => Type::I32,
         }
     }
@@ -25,9 +27,25 @@ impl Space {
     /// The bits of the null pointer. Address zero is in use in the two small spaces.
     pub const fn null(self) -> u64 {
         match self {
-            Self::Global | Self::Constant => 0,
+            Self::Global | Self::Constant | Self::Generic => 0,
             Self::Shared | Self::Private => 0xffff_ffff,
         }
+    }
+
+    /// The generic address of address zero. An address in a small space is sign-extended and added to this, which
+    /// leaves a top byte that no address in device memory has.
+    pub const fn aperture(self) -> u64 {
+        match self {
+            Self::Global | Self::Constant | Self::Generic => 0,
+            Self::Shared => 0x5080 << 48,
+            Self::Private => 0x6080 << 48,
+        }
+    }
+
+    /// The space that a generic address lies in. Constant memory counts as global.
+    pub fn of_generic(address: u64) -> Self {
+        let holds = |space: &Self| space.aperture() >> 56 == address >> 56;
+        [Self::Shared, Self::Private].into_iter().find(holds).unwrap_or(Self::Global)
     }
 }
 
@@ -55,7 +73,7 @@ impl Type {
             Self::I8 => 8,
             Self::I16 | Self::F16 => 16,
             Self::I32 | Self::F32 | Self::Ptr(Space::Shared | Space::Private) => 32,
-            Self::I64 | Self::F64 | Self::Ptr(Space::Global | Space::Constant) => 64,
+            Self::I64 | Self::F64 | Self::Ptr(Space::Global | Space::Constant | Space::Generic) => 64,
         }
     }
 

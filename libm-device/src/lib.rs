@@ -7,12 +7,14 @@
 //! error bounds, and what the sequences need of the hardware's approximations.
 
 mod convert;
+pub mod directed;
 mod divide;
 mod divide_by_constant;
 mod exp_log;
 mod float;
 mod nvidia;
 mod representation;
+pub mod sine;
 mod wide;
 
 use wavesmith_ir::analysis::Bits;
@@ -49,7 +51,7 @@ impl Vendor {
 fn is_common(inst: &Inst) -> bool {
     match inst.op {
         Op::UDiv | Op::SDiv | Op::URem | Op::SRem => true,
-        Op::FDiv | Op::FMinimum | Op::FMaximum | Op::Round | Op::UToF | Op::SToF => true,
+        Op::FDiv | Op::FMinimum | Op::FMaximum | Op::Round | Op::FmaToward(_) | Op::UToF | Op::SToF => true,
         Op::UMulHi | Op::SMulHi => inst.ty == Type::I64,
         Op::FShl | Op::FShr => inst.ty != Type::I32,
         Op::Sqrt => inst.ty != Type::F16,
@@ -73,6 +75,7 @@ fn expand_common(out: &mut impl Emit, inst: &Inst, bits: impl Fn(Value) -> Bits)
         Op::Sqrt => float::square_root(out, first, inst.flags),
         Op::FMinimum => float::propagate_nan(out, Op::FMin, inst),
         Op::FMaximum => float::propagate_nan(out, Op::FMax, inst),
+        Op::FmaToward(direction) => directed::fma(out, direction, inst.args),
         Op::Round => float::round(out, first),
         Op::Math(function) => exp_log::expand(out, function, first, inst.flags),
         Op::UToF | Op::SToF if out.ty(first) == Type::I64 => convert::from_i64(out, inst, bits(first)),

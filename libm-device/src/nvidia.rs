@@ -26,7 +26,7 @@ pub fn expand(out: &mut impl Emit, inst: &Inst, bits: impl Fn(Value) -> Bits) ->
         }
         Op::FDiv if inst.ty != Type::F16 => float::divide_by_constant(out, inst),
         Op::FToU | Op::FToS if inst.ty == Type::I64 => None,
-        Op::UMulHi | Op::SMulHi | Op::Sqrt | Op::UToF | Op::SToF | Op::FTrunc => None,
+        Op::UMulHi | Op::SMulHi | Op::Sqrt | Op::UToF | Op::SToF | Op::FTrunc | Op::FmaToward(_) => None,
         _ => expand_common(out, inst, bits),
     }
 }

@@ -24,12 +24,13 @@ impl Objects {
             Space::Shared => (24, 24),
             Space::Private => (48, 16),
             Space::Constant => (0, 0),
+            Space::Generic => (0, 64),
         }
     }
 
     pub const fn all_in(space: Space) -> Self {
         let (first, count) = Self::bits(space);
-        Self(((1 << count) - 1) << first)
+        Self((((1_u128 << count) - 1) << first) as u64)
     }
 
     /// Never `COMMON`.

@@ -8,6 +8,7 @@ mod copy;
 mod cost;
 mod finish;
 mod fold;
+mod generic;
 mod hoist;
 mod indexed;
 mod irreducible;

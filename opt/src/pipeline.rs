@@ -8,6 +8,7 @@ use crate::calls::CallGraph;
 use crate::contract::Contractor;
 use crate::copy::{self, Source, Step};
 use crate::fold::{Folder, Mode, Workspace};
+use crate::generic::{self, Resolver};
 use crate::hoist::{Appetite, Hoister};
 use crate::indexed::Indexer;
 use crate::merge::Merger;
@@ -44,6 +45,7 @@ pub struct Optimizer {
     tables: copy::Tables,
     ssa: Ssa,
     promoter: Promoter,
+    resolver: Resolver,
     aliases: Aliases,
     branches: Branches,
     repair: Repair,
@@ -77,6 +79,8 @@ impl Optimizer {
             self.inline(&module, id);
             if is_optimized {
                 self.improve(&module.globals, options.remarks.then_some(&mut remarks));
+            } else {
+                self.resolve_generic_pointers(&module.globals);
             }
             kernels.push(self.finish(&module.functions[id]));
         }
@@ -105,6 +109,9 @@ impl Optimizer {
 
     fn improve(&mut self, globals: &[Global], remarks: Option<&mut Vec<Remark>>) {
         self.promote(globals);
+        if self.resolve_generic_pointers(globals) {
+            self.promote(globals);
+        }
         self.simplify_flow(globals);
         if self.shape.has_loops() {
             self.improve_loops(globals, remarks);
@@ -118,6 +125,17 @@ impl Optimizer {
         }
         self.settle(globals);
         self.arrange();
+    }
+
+    /// Whether there were any.
+    fn resolve_generic_pointers(&mut self, globals: &[Global]) -> bool {
+        generic::has_generic_pointers(&self.kernel, &self.usage) && {
+            self.resolver.run(&mut self.kernel, &self.shape);
+            self.shape.compute(&self.kernel);
+            self.workspace.forget();
+            self.copy(globals);
+            true
+        }
     }
 
     fn improve_loops(&mut self, globals: &[Global], remarks: Option<&mut Vec<Remark>>) {

@@ -2,7 +2,7 @@
 //!
 //! A slot is cut at each offset where an access starts or ends. Each piece becomes a variable.
 
-use wavesmith_ir::{Block, Builder, Emit, Flags, Function, Inst, Op, Slot, Type, Value};
+use wavesmith_ir::{Block, Builder, Emit, Flags, Function, Inst, Op, Slot, Space, Type, Value};
 
 use crate::shape::{Shape, refill};
 use crate::ssa::{Ssa, Variable};
@@ -102,6 +102,10 @@ impl Promoter {
                 self.places[value] = Place { slot, offset: offset.wrapping_add(step as i32) };
                 return true;
             }
+            Op::SpaceCast if matches!(inst.ty, Type::Ptr(Space::Generic | Space::Private)) => {
+                self.places[value] = Place { slot, offset };
+                return true;
+            }
             Op::Load(access) => (access, inst.ty, false),
             Op::Store(access) => (access, function.ty(function.args(value)[1]), true),
             _ => return false,
@@ -187,7 +191,7 @@ impl Promoter {
     #[inline]
     fn rewrite_access(&mut self, builder: &mut Builder, value: Value, ssa: &mut Ssa) -> bool {
         let Inst { op, ty, .. } = builder.function.insts[value];
-        if !matches!(op, Op::Load(_) | Op::Store(_) | Op::PtrAdd) {
+        if !matches!(op, Op::Load(_) | Op::Store(_) | Op::PtrAdd | Op::SpaceCast) {
             return false;
         }
         let Some(&place) = self.places.get(builder.function.args(value)[0].index()) else { return false };

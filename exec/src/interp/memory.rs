@@ -153,7 +153,7 @@ impl Memories {
         let (local, copy) = match span.space {
             Space::Shared => (&mut self.shared, 0),
             Space::Private => (&mut self.private, span.item),
-            Space::Global | Space::Constant => return self.write_device(span),
+            Space::Global | Space::Constant | Space::Generic => return self.write_device(span),
         };
         let place = local.layout.locate(span.address, span.size).ok_or_else(|| out_of_bounds(span))?;
         Ok(local.part(copy, place))

@@ -18,6 +18,7 @@ use memory::Memories;
 use plan::Plan;
 use wave::{Pause, Wave};
 
+/// The lanes in a wave, unless the kernel asks for fewer.
 pub const WAVE_SIZE: usize = 64;
 
 /// What the IR doesn't fix about a launch's results.
@@ -48,7 +49,7 @@ pub fn run(
     let mut memories = Memories::new(arguments);
     let plan = Plan::new(module, id, kernel, launch, arguments, &mut memories)?;
     let mut state = State { memories, noise: launch.approximate.then(|| Noise::new(launch.seed)), steered: false };
-    let starts = (0..launch.group_size() as u32).step_by(WAVE_SIZE);
+    let starts = (0..launch.group_size() as u32).step_by(plan.wave_size);
     let mut waves: Vec<Wave> = starts.map(|first| Wave::new(&plan, first)).collect();
     for group in launch.groups() {
         state.memories.start_group();

@@ -15,6 +15,7 @@ pub struct Plan<'a> {
     pub module: &'a Module,
     pub launch: &'a Launch,
     pub kernel: FuncId,
+    pub wave_size: usize,
     /// Empty for the functions that the kernel doesn't reach.
     pub functions: Vec<FunctionPlan>,
     pub global_addresses: Vec<u64>,
@@ -90,6 +91,7 @@ impl<'a> Plan<'a> {
             module,
             launch,
             kernel: id,
+            wave_size: kernel.wave_size.map_or(super::WAVE_SIZE, |lanes| lanes as usize),
             functions,
             global_addresses,
             argument_values,

@@ -159,7 +159,8 @@ fn on_open(inst: &Inst, operand_ty: Type, args: [Cell; 3]) -> Cell {
 /// Tries every case, where operands are open only as far as NaNs and the signs of zeros make them.
 fn on_each_possibility(inst: &Inst, operand_ty: Type, args: [Cell; 3]) -> Option<Cell> {
     let is_float = |index: usize| operand_ty.is_float() && (index == 0 || inst.op != Op::Ldexp);
-    let obeys_nan = matches!(inst.op, Op::FAdd | Op::FSub | Op::FMul | Op::FDiv | Op::Fma | Op::FCmp(_));
+    let obeys_nan =
+        matches!(inst.op, Op::FAdd | Op::FSub | Op::FMul | Op::FDiv | Op::Fma | Op::FmaToward(_) | Op::FCmp(_));
     let is_decided = obeys_nan && args.iter().any(|&arg| is_surely_nan(operand_ty, arg));
     let [firsts, seconds, thirds] = [0, 1, 2].map(|index| match args[index] {
         Cell { bits, open: 0, .. } => Some(smallvec![bits]),

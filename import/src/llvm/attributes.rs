@@ -3,6 +3,7 @@
 use wavesmith_ir::{Kernel, Pos};
 
 use super::Reader;
+use super::nvvm::LaunchBounds;
 use crate::error::{Error, Result};
 use crate::lower::ParameterAttributes;
 
@@ -44,8 +45,9 @@ impl Reader<'_> {
     }
 
     /// Reads what stands between a kernel's parameters and its body.
-    pub(super) fn kernel_attributes(&mut self, kernel: &mut Kernel) -> Result<()> {
+    pub(super) fn kernel_attributes(&mut self, kernel: &mut Kernel, name: &[u8]) -> Result<()> {
         kernel.max_group_size = 0;
+        self.annotated_bounds.get(name).into_iter().for_each(|bounds| bounds.apply(kernel));
         while self.scanner.peek() != b'{' {
             match self.scanner.peek() {
                 b'#' => self.attribute_group(kernel)?,
@@ -87,7 +89,14 @@ impl Reader<'_> {
         }
         match self.string_attribute()? {
             (b"amdgpu-flat-work-group-size", range) => kernel.max_group_size = largest_group(range, pos)?,
-            (b"uniform-work-group-size", value) => kernel.whole_groups = value != b"false",
+            (b"uniform-work-group-size", value) => kernel.whole_groups = value != b"false" || self.outline.is_nvptx,
+            (key @ (b"nvvm.maxntid" | b"nvvm.reqntid"), sizes) => {
+                LaunchBounds::of_attribute(key, sizes, pos)?.apply(kernel)
+            }
+            (b"target-cpu", [b's', b'm', b'_', version @ ..]) => {
+                let digits = version.iter().take_while(|byte| byte.is_ascii_digit()).take(3);
+                self.architecture = 10 * digits.fold(0, |number, digit| 10 * number + u64::from(digit - b'0'));
+            }
             (b"target-features", features) => {
                 self.has_narrow_waves |= features.split(|&byte| byte == b',').any(|name| name == b"+wavefrontsize32");
             }
@@ -123,6 +132,7 @@ impl Reader<'_> {
             | b"nofpclass"
             | b"initializes"
             | b"sret"
+            | b"alignstack"
             | b"elementtype"
             | b"dead_on_return" => self.skip_arguments()?,
             b"inalloca" | b"preallocated" | b"nest" | b"swifterror" => return Err(start.unsupported("the attribute")),
@@ -167,6 +177,7 @@ pub fn is_linkage(word: &[u8]) -> bool {
 
 pub fn is_convention(word: &[u8]) -> bool {
     matches!(word, b"amdgpu_kernel" | b"ccc" | b"fastcc" | b"coldcc" | b"spir_func" | b"amdgpu_gfx")
+        || matches!(word, b"ptx_kernel" | b"ptx_device" | b"spir_kernel")
 }
 
 fn changes_float_mode(key: &[u8], value: &[u8]) -> bool {

@@ -21,6 +21,7 @@ impl<'a> Reader<'a> {
         let at_callee = self.scanner;
         let name = match at_callee.peek() {
             b'@' => self.scanner.name()?,
+            _ if at_callee.peek_word() == b"asm" && self.outline.is_nvptx => return self.inline_ptx(result),
             _ if at_callee.peek_word() == b"asm" => return Err(Error::unsupported(at_callee.pos(), "inline assembly")),
             _ => return Err(Error::unsupported(at_callee.pos(), "an indirect call")),
         };
@@ -32,6 +33,27 @@ impl<'a> Reader<'a> {
             self.lowering.check_type(result, TypeId::VOID)?;
             return self.skip_hint().map(|()| Operand::VOID);
         }
+        let (arguments, trailer) = (self.arguments()?, self.trailer()?);
+        match symbol {
+            Symbol::Builtin(Builtin::Intrinsic(intrinsic)) => {
+                if let Intrinsic::Float(op, _) = intrinsic {
+                    flags |= self.accuracy_flags(op, trailer)?;
+                }
+                return self.lowering.intrinsic(intrinsic, &arguments, result, flags);
+            }
+            Symbol::Builtin(Builtin::Reflect) => return self.reflect(&arguments, result),
+            Symbol::Builtin(Builtin::Tally(tally)) => return self.tally(tally, &arguments, result),
+            _ => {}
+        }
+        let values = arguments.iter().map(|argument| argument.value);
+        let signature: Signature = std::iter::once(result).chain(values.clone().map(|value| value.ty)).collect();
+        let callee = self.callee(symbol, name, &signature, at_callee)?;
+        Ok(self.lowering.call(callee, values, result))
+    }
+
+    /// Also skips the attributes after them.
+    #[inline]
+    pub(super) fn arguments(&mut self) -> Result<Arguments> {
         let mut arguments = Arguments::new();
         self.scanner.expect(b'(')?;
         self.list(b')', |this| this.argument().map(|argument| arguments.push(argument)))?;
@@ -39,17 +61,7 @@ impl<'a> Reader<'a> {
         if self.scanner.peek() == b'[' {
             return Err(Error::unsupported(self.scanner.pos(), "an operand bundle"));
         }
-        let trailer = self.trailer()?;
-        if let Symbol::Builtin(Builtin::Intrinsic(intrinsic)) = symbol {
-            if let Intrinsic::Float(op, _) = intrinsic {
-                flags |= self.accuracy_flags(op, trailer)?;
-            }
-            return self.lowering.intrinsic(intrinsic, &arguments, result, flags);
-        }
-        let values = arguments.iter().map(|argument| argument.value);
-        let signature: Signature = std::iter::once(result).chain(values.clone().map(|value| value.ty)).collect();
-        let callee = self.callee(symbol, name, &signature, at_callee)?;
-        Ok(self.lowering.call(callee, values, result))
+        Ok(arguments)
     }
 
     #[inline]
@@ -107,18 +119,18 @@ impl<'a> Reader<'a> {
     }
 
     fn resolve_builtin(&mut self, name: &'a [u8], at_callee: Scanner) -> Result<Symbol> {
-        let Some(short_name) = name.strip_prefix(b"llvm.") else { return Err(at_callee.undefined()) };
+        let short_name = match name {
+            b"__nvvm_reflect" | b"__nvvm_reflect_ocl" => b"nvvm.reflect",
+            _ => name.strip_prefix(b"llvm.").ok_or_else(|| at_callee.undefined())?,
+        };
         let builtin = Builtin::named(short_name).ok_or_else(|| at_callee.unsupported("the intrinsic"))?;
-        match builtin {
-            Builtin::Intrinsic(Intrinsic::Query(Query::HiddenArguments))
-                if self.code_object_version()?.is_some_and(|version| version < 500) =>
-            {
-                return Err(at_callee.unsupported("in a module for a code object version below 5,"));
-            }
-            Builtin::Intrinsic(Intrinsic::Wave(_)) if self.has_narrow_waves => {
-                return Err(at_callee.unsupported("in a module for waves of 32 lanes,"));
-            }
-            _ => {}
+        if short_name.starts_with(if self.outline.is_nvptx { b"amdgcn." } else { b"nvvm." }) {
+            return Err(at_callee.unsupported("in a module for another vendor,"));
+        }
+        if matches!(builtin, Builtin::Intrinsic(Intrinsic::Query(Query::HiddenArguments)))
+            && self.module_flag(b"amdhsa_code_object_version")?.is_some_and(|version| version < 500)
+        {
+            return Err(at_callee.unsupported("in a module for a code object version below 5,"));
         }
         self.outline.symbols.insert(name, Symbol::Builtin(builtin));
         Ok(Symbol::Builtin(builtin))

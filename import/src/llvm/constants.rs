@@ -43,9 +43,10 @@ impl Reader<'_> {
         let value = if self.scanner.peek() == b'%' {
             return Err(self.scanner.expected("a constant"));
         } else if self.scanner.peek() == b'@' {
-            let (global, space) = self.variable()?;
-            let pointer = Type::Ptr(space);
-            Operand::scalar(pointer, self.lowering.emit(Inst::new(Op::Global(global), pointer, &[])))
+            let (global, declared) = self.variable()?;
+            let pointer = Type::Ptr(self.module.globals[global].space);
+            let address = Operand::scalar(pointer, self.lowering.emit(Inst::new(Op::Global(global), pointer, &[])));
+            self.lowering.pointer_as(address, self.pointer_type(declared))
         } else if self.scanner.eat_keyword(b"poison") || self.scanner.eat_keyword(b"undef") {
             self.lowering.build(ty, Emit::undef)
         } else if self.scanner.eat_keyword(b"zeroinitializer") {
@@ -161,7 +162,7 @@ impl Reader<'_> {
         self.scanner.expect(b')').map(|()| value)
     }
 
-    /// `addrspacecast (ptr null to ...)`, the one use of a generic pointer that needs none.
+    /// `addrspacecast (ptr null to ...)`, which may stand in an initial value.
     fn cast_null(&mut self, ty: Type) -> Result<Option<u64>> {
         let mut ahead = self.scanner;
         let casts_null = ahead.eat_keyword(b"addrspacecast")

@@ -41,7 +41,8 @@ impl<'a> Reader<'a> {
         if self.scanner.peek() != b'@' {
             return Err(self.scanner.expected("the function's name"));
         }
-        let name = decode_name(self.scanner.name()?, pos)?;
+        let symbol = self.scanner.name()?;
+        let name = decode_name(symbol, pos)?;
         self.lowering.begin_function(pos, ((end.0 - header.0) / BYTES_PER_VALUE) as usize);
         self.locals.reset(end.0 - header.0);
 
@@ -50,12 +51,13 @@ impl<'a> Reader<'a> {
             arguments: Vec::new(),
             group_size: None,
             max_group_size: Kernel::GROUP_SIZE_LIMIT,
-            whole_groups: false,
+            whole_groups: self.outline.is_nvptx,
+            wave_size: None,
         });
         self.scanner.expect(b'(')?;
         self.list(b')', |this| this.parameter(kernel.as_mut()).map(|ty| signature.push(ty)))?;
         if let Some(kernel) = &mut kernel {
-            self.kernel_attributes(kernel)?;
+            self.kernel_attributes(kernel, symbol)?;
         }
         if let Some(call) = queued.first_call {
             self.check_signature(call, &signature, call.pos)?;
@@ -81,12 +83,16 @@ impl<'a> Reader<'a> {
         if self.scanner.eat_keyword(b"...") {
             return Err(Error::unsupported(self.lowering.pos, "a variable number of arguments"));
         }
-        let ty = self.value_type()?;
+        let (at_type, ty) = (self.scanner, self.value_type()?);
         let attributes = self.parameter_attributes()?;
         let pos = self.scanner.pos();
         let name = if self.scanner.peek() == b'%' { Some(self.scanner.local_name()?) } else { None };
         let value = if let Some(kernel) = kernel {
-            let (value, kind) = self.lowering.kernel_parameter(ty, attributes)?;
+            let (value, kind) = if ty == TypeId::GENERIC {
+                self.lowering.generic_kernel_parameter(self.declared_space(at_type), attributes)?
+            } else {
+                self.lowering.kernel_parameter(ty, attributes)?
+            };
             let name = if let Some(Name::Text(text)) = name { decode_name(text, pos)? } else { String::new() };
             kernel.arguments.push(Argument { name, kind });
             value

@@ -7,21 +7,20 @@ use super::attributes::is_linkage;
 use super::instructions::Opcode;
 use super::outline::Symbol;
 use super::scanner::decode_name;
-use super::types::unsupported_space;
 use crate::error::{Error, Result};
 use crate::limits;
 use crate::lower::TypeId;
 
 impl Reader<'_> {
-    /// The variable that the `@` here names.
+    /// The variable that the `@` here names, and the address space that it is declared in.
     pub(super) fn variable(&mut self) -> Result<(GlobalId, Space)> {
         let start = self.scanner;
         let name = self.scanner.name()?;
         match *self.outline.symbols.get(name).ok_or_else(|| start.undefined())? {
             Symbol::Variable(id, space) => Ok((id, space)),
             Symbol::UnreadVariable(pos) => {
-                let global = self.visit(pos, Self::variable_definition)?;
-                let (id, space) = (GlobalId::new(self.module.globals.len()), global.space);
+                let (global, space) = self.visit(pos, Self::variable_definition)?;
+                let id = GlobalId::new(self.module.globals.len());
                 self.module.globals.push(global);
                 self.outline.symbols.insert(name, Symbol::Variable(id, space));
                 Ok((id, space))
@@ -30,16 +29,16 @@ impl Reader<'_> {
         }
     }
 
-    fn variable_definition(&mut self) -> Result<Global> {
+    fn variable_definition(&mut self) -> Result<(Global, Space)> {
         let (start, pos) = (self.scanner, self.scanner.pos());
         let name = decode_name(self.scanner.name()?, pos)?;
         self.scanner.expect(b'=')?;
-        let mut space = None;
+        let mut declared = Space::Generic;
         loop {
             let here = self.scanner;
             match self.scanner.word() {
                 b"global" | b"constant" => break,
-                b"addrspace" => space = Some(self.address_space(here.pos())?),
+                b"addrspace" => declared = self.address_space(here.pos())?,
                 b"external" | b"extern_weak" => return Err(start.unsupported("the external variable")),
                 b"alias" | b"ifunc" | b"thread_local" | b"externally_initialized" => {
                     return Err(here.unsupported("a variable marked"));
@@ -48,7 +47,7 @@ impl Reader<'_> {
                 _ => return Err(here.expected("`global` or `constant`")),
             }
         }
-        let space = space.ok_or_else(|| unsupported_space(0, pos))?;
+        let space = if declared == Space::Generic { Space::Global } else { declared };
         let ty = self.ty()?;
         let mut init = Vec::new();
         if space == Space::Shared && !matches!(self.scanner.peek_word(), b"undef" | b"poison") {
@@ -57,7 +56,7 @@ impl Reader<'_> {
         self.initializer(ty, 0, &mut init)?;
         let layout = self.lowering.types[ty];
         let align = self.variable_alignment()?.unwrap_or(layout.align);
-        Ok(Global { name, pos, space, size: layout.size, align, init })
+        Ok((Global { name, pos, space, size: layout.size, align, init }, declared))
     }
 
     fn variable_alignment(&mut self) -> Result<Option<u32>> {

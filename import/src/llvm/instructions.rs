@@ -1,7 +1,7 @@
 //! The opcodes, and the syntax of the instructions that only compute.
 
 use smallvec::SmallVec;
-use wavesmith_ir::{Flags, FloatCond, IntCond, Op};
+use wavesmith_ir::{Flags, FloatCond, IntCond, Op, Type};
 
 use super::Reader;
 use super::scanner::Scanner;
@@ -197,9 +197,17 @@ impl Reader<'_> {
             Cast::FloatTrunc | Cast::FloatExt => _ = self.fast_math_flags(),
             _ => {}
         }
-        let value = self.typed_operand()?;
+        let mut value = self.typed_operand()?;
         self.scanner.expect_keyword(b"to")?;
-        let ty = self.value_type()?;
+        let (at_type, ty) = (self.scanner, self.value_type()?);
+        // Only the low word of the integer counts, so an address may have been kept in 32 bits.
+        if cast == Cast::IntToPointer
+            && let Some(space) = self.declared_space(at_type)
+        {
+            let narrow = self.lowering.types.shaped_like(ty, Type::Ptr(space), self.lowering.pos)?;
+            value = self.lowering.cast(cast, value, narrow)?;
+            return self.lowering.cast(Cast::AddressSpace, value, ty);
+        }
         self.lowering.cast(cast, value, ty)
     }
 

@@ -2,6 +2,7 @@
 
 use wavesmith_ir::{Axis, MathFn, Op, Query};
 
+use super::nvvm::names::{self, Tally};
 use crate::lower::{Class, Intrinsic, Transfer, WaveOp};
 
 #[derive(Clone, Copy)]
@@ -9,6 +10,9 @@ pub enum Builtin {
     Intrinsic(Intrinsic),
     /// A call that only informs an optimiser or a debugger.
     Hint,
+    /// A question about the target or the options.
+    Reflect,
+    Tally(Tally),
 }
 
 impl Builtin {
@@ -20,6 +24,9 @@ impl Builtin {
         let name = str::from_utf8(name).ok()?;
         if is_hint(name) {
             return Some(Self::Hint);
+        }
+        if let Some(name) = name.strip_prefix("nvvm.") {
+            return names::builtin(name);
         }
         name.strip_prefix("amdgcn.").map_or_else(|| general(name), amdgcn).map(Self::Intrinsic)
     }
@@ -61,6 +68,9 @@ fn general(name: &str) -> Option<Intrinsic> {
         "log" => Float(Op::Math(MathFn::Log), 1),
         "log2" => Float(Op::Math(MathFn::Log2), 1),
         "log10" => Float(Op::Math(MathFn::Log10), 1),
+        "sin" => QuickSine { is_cosine: false },
+        "cos" => QuickSine { is_cosine: true },
+        "convert.from.fp16" => FromHalfBits,
         "ldexp" => Ldexp,
         "frexp" => Frexp,
         "is.fpclass" => FloatClass,

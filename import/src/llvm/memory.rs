@@ -3,7 +3,6 @@
 use wavesmith_ir::{Atomic, AtomicOp, Flags, Op, Ordering, Scope, Space};
 
 use super::Reader;
-use super::types::unsupported_space;
 use crate::error::{Error, Result};
 use crate::lower::{Operand, TypeId};
 
@@ -12,21 +11,21 @@ impl Reader<'_> {
         let pos = self.lowering.pos;
         let ty = self.ty()?;
         let count = if self.has_next_operand() { Some(self.next_operand()?) } else { None };
-        let (mut align, mut space) = (self.plain_alignment(), None);
+        let (mut align, mut space) = (self.plain_alignment(), Space::Generic);
         while self.scanner.eat(b',') {
             if self.scanner.eat_keyword(b"align") {
                 align = Some(self.alignment()?);
             } else if self.scanner.eat_keyword(b"addrspace") {
-                space = Some(self.address_space(pos)?);
+                space = self.address_space(pos)?;
             } else {
                 self.attachment(&mut Default::default())?;
             }
         }
-        match space {
-            Some(Space::Private) => self.lowering.allocate(ty, count, align),
-            Some(_) => Err(Error::invalid(pos, "an `alloca` must be in `addrspace(5)`")),
-            None => Err(unsupported_space(0, pos)),
+        if !matches!(space, Space::Private | Space::Generic) {
+            return Err(Error::invalid(pos, "an `alloca` must be in address space 0 or 5"));
         }
+        let slot = self.lowering.allocate(ty, count, align)?;
+        Ok(self.lowering.pointer_as(slot, self.pointer_type(space)))
     }
 
     #[inline]
@@ -138,8 +137,8 @@ impl Reader<'_> {
         self.scanner.expect(b')')?;
         match name.strip_suffix(b"-one-as").unwrap_or(name) {
             b"singlethread" | b"wavefront" => Ok(Scope::Wave),
-            b"workgroup" => Ok(Scope::Workgroup),
-            b"cluster" | b"agent" => Ok(Scope::Device),
+            b"workgroup" | b"block" => Ok(Scope::Workgroup),
+            b"cluster" | b"agent" | b"device" => Ok(Scope::Device),
             b"one-as" | b"" => Ok(Scope::System),
             _ => Err(start.unsupported("the scope")),
         }

@@ -120,26 +120,24 @@ impl Reader<'_> {
         self.skip_metadata()
     }
 
-    /// The module's flag: 500 for version 5.
-    pub(super) fn code_object_version(&mut self) -> Result<Option<u64>> {
+    /// The value of one of the module's flags, if it is there.
+    pub(super) fn module_flag(&mut self, name: &[u8]) -> Result<Option<u64>> {
         let Some(pos) = self.outline.module_flags else { return Ok(None) };
-        let mut definition = self.scanner.at(pos);
-        definition.expect(b'=')?;
-        let mut version = None;
-        self.items(definition.pos(), |this| {
+        let mut value = None;
+        self.named_items(pos, |this| {
             let flag = this.first_item()?;
             this.visit(flag.pos(), |this| {
                 this.metadata_number()?;
                 this.scanner.expect(b',')?;
                 this.scanner.expect(b'!')?;
-                if this.scanner.string()? == b"amdhsa_code_object_version" {
+                if this.scanner.string()? == name {
                     this.scanner.expect(b',')?;
-                    version = Some(this.metadata_number()?);
+                    value = Some(this.metadata_number()?);
                 }
                 Ok(())
             })
         })?;
-        Ok(version)
+        Ok(value)
     }
 
     /// Skips a reference to a node, or a node or string written in place.
@@ -163,7 +161,8 @@ impl Reader<'_> {
         match self.scanner.name()? {
             b"fpmath" => trailer.accuracy = Some(self.scanner.pos()),
             b"llvm.loop" => trailer.loop_properties = Some(self.scanner.pos()),
-            b"invariant.load" | b"amdgpu.noclobber" => trailer.flags |= Flags::UNWRITTEN,
+            b"invariant.load" => trailer.flags |= Flags::UNWRITTEN | Flags::READ_ONLY,
+            b"amdgpu.noclobber" => trailer.flags |= Flags::UNWRITTEN,
             _ => {}
         }
         self.skip_metadata()
@@ -178,7 +177,14 @@ impl Reader<'_> {
         })
     }
 
-    fn metadata_number(&mut self) -> Result<u64> {
+    /// The same for named metadata, from just after its name.
+    pub(super) fn named_items(&mut self, pos: Pos, read: impl FnMut(&mut Self) -> Result<()>) -> Result<()> {
+        let mut definition = self.scanner.at(pos);
+        definition.expect(b'=')?;
+        self.items(definition.pos(), read)
+    }
+
+    pub(super) fn metadata_number(&mut self) -> Result<u64> {
         self.ty()?;
         self.scanner.number()
     }
@@ -186,7 +192,7 @@ impl Reader<'_> {
 
 impl<'a> Reader<'a> {
     /// Moves past the item here, and gives a cursor on its own first item if it is a tuple.
-    fn first_item(&mut self) -> Result<super::Scanner<'a>> {
+    pub(super) fn first_item(&mut self) -> Result<super::Scanner<'a>> {
         if self.scanner.eat_keyword(b"null") {
             return Ok(self.scanner);
         }

@@ -12,12 +12,14 @@ mod intrinsics;
 mod locals;
 mod memory;
 mod metadata;
+mod nvvm;
 mod outline;
 mod scanner;
 mod terminators;
 mod types;
 
-use wavesmith_ir::{Module, Pos};
+use rustc_hash::FxHashMap;
+use wavesmith_ir::{FuncId, GlobalId, Module, Pos};
 
 use crate::error::{Error, ErrorKind, Result};
 use crate::limits;
@@ -29,26 +31,39 @@ pub fn read(text: &str) -> Result<Module> {
     Error::check_limit(Pos(0), text.len() as u64, limits::INPUT_BYTES, "bytes of input")?;
     let mut scanner = Scanner::new(text);
     let outline = outline::Outline::read(&mut scanner)?;
-    if outline.kernels.is_empty() {
-        return Err(Error::new(Pos(0), ErrorKind::NoKernel));
-    }
-    let queue = outline.kernels.iter().map(|&definition| functions::Queued { definition, first_call: None }).collect();
     let mut reader = Reader {
         scanner,
         outline,
         lowering: Lowering::default(),
         locals: locals::Locals::default(),
         module: Module::default(),
-        queue,
+        queue: Vec::new(),
         signatures: Vec::new(),
         depth: 0,
         initialized_bytes: 0,
         has_narrow_waves: false,
+        annotated_bounds: FxHashMap::default(),
+        architecture: nvvm::LEAST_ARCHITECTURE,
+        reflected_flush: None,
+        barrier_counter: None,
     };
+    reader.lowering.types.aligns_wide_integers = reader.outline.is_nvptx;
+    reader.annotations()?;
+    let queued = |&definition| functions::Queued { definition, first_call: None };
+    reader.queue.extend(reader.outline.kernels.iter().map(queued));
+    if reader.queue.is_empty() {
+        return Err(Error::new(Pos(0), ErrorKind::NoKernel));
+    }
+    let mut assuming = Vec::new();
     while let Some(&next) = reader.queue.get(reader.module.functions.len()) {
         let function = reader.function(next)?;
+        if std::mem::take(&mut reader.lowering.assumes_wave_size) {
+            assuming.push(FuncId::new(reader.module.functions.len()));
+        }
         reader.module.functions.push(function);
     }
+    let lanes = if reader.outline.is_nvptx || reader.has_narrow_waves { 32 } else { 64 };
+    crate::waves::require_size(&mut reader.module, assuming, lanes);
     Ok(reader.module)
 }
 
@@ -67,6 +82,12 @@ struct Reader<'a> {
     initialized_bytes: u64,
     /// Whether a kernel was compiled for waves of 32 lanes.
     has_narrow_waves: bool,
+    annotated_bounds: FxHashMap<&'a [u8], nvvm::LaunchBounds>,
+    /// The answers to `__CUDA_ARCH` and, once it has been asked, to `__CUDA_FTZ`.
+    architecture: u64,
+    reflected_flush: Option<u64>,
+    /// The shared variable that barriers count in.
+    barrier_counter: Option<GlobalId>,
 }
 
 impl Reader<'_> {

@@ -57,6 +57,8 @@ pub struct Outline<'a> {
     pub attribute_groups: Numbered,
     pub metadata: Numbered,
     pub module_flags: Option<Pos>,
+    pub annotations: Option<Pos>,
+    pub is_nvptx: bool,
 }
 
 impl<'a> Outline<'a> {
@@ -89,7 +91,7 @@ impl<'a> Outline<'a> {
                 self.attribute_groups.0.push((scanner.number()?, pos));
                 scanner.skip_braced_statement()
             }
-            b"target" if scanner.eat_keyword(b"triple") => check_triple(scanner),
+            b"target" if scanner.eat_keyword(b"triple") => self.triple(scanner),
             b"declare" | b"target" | b"source_filename" | b"uselistorder" | b"uselistorder_bb" => {
                 scanner.skip_statement()
             }
@@ -101,8 +103,10 @@ impl<'a> Outline<'a> {
     fn function(&mut self, scanner: &mut Scanner<'a>) -> Result<()> {
         let (header, mut is_kernel) = (scanner.pos(), false);
         while scanner.peek() != b'@' {
-            if scanner.eat_keyword(b"amdgpu_kernel") {
+            if scanner.eat_keyword(b"amdgpu_kernel") || scanner.eat_keyword(b"spir_kernel") {
                 is_kernel = true;
+            } else if scanner.eat_keyword(b"ptx_kernel") {
+                (is_kernel, self.is_nvptx) = (true, true);
             } else {
                 scanner.skip()?;
             }
@@ -153,6 +157,8 @@ impl<'a> Outline<'a> {
             self.metadata.0.push((number, start));
         } else if scanner.eat_keyword(b"llvm.module.flags") {
             self.module_flags = Some(scanner.pos());
+        } else if scanner.eat_keyword(b"nvvm.annotations") {
+            (self.annotations, self.is_nvptx) = (Some(scanner.pos()), true);
         }
         scanner.skip_braced_statement()
     }
@@ -160,13 +166,17 @@ impl<'a> Outline<'a> {
     fn define(&mut self, at_name: Scanner, name: &'a [u8], symbol: Symbol) -> Result<()> {
         self.symbols.insert(name, symbol).map_or(Ok(()), |_| Err(at_name.redefined()))
     }
-}
 
-/// Other systems lay out a kernel's arguments differently.
-fn check_triple(scanner: &mut Scanner) -> Result<()> {
-    scanner.expect(b'=')?;
-    let start = *scanner;
-    let mut fields = scanner.string()?.split(|&byte| byte == b'-');
-    let is_hsa = fields.next() == Some(b"amdgcn") && fields.nth(1) == Some(b"amdhsa");
-    if is_hsa { Ok(()) } else { Err(start.unsupported("the target triple")) }
+    /// Other systems lay out a kernel's arguments differently.
+    fn triple(&mut self, scanner: &mut Scanner) -> Result<()> {
+        scanner.expect(b'=')?;
+        let start = *scanner;
+        let mut fields = scanner.string()?.split(|&byte| byte == b'-');
+        match (fields.next(), fields.nth(1)) {
+            (Some(b"amdgcn"), Some(b"amdhsa")) => {}
+            (Some(b"nvptx64"), _) => self.is_nvptx = true,
+            _ => return Err(start.unsupported("the target triple")),
+        }
+        Ok(())
+    }
 }

@@ -33,7 +33,13 @@ impl Reader<'_> {
         self.scanner.expect(b'(')?;
         let number = self.scanner.number()?;
         self.scanner.expect(b')')?;
-        space_of(number).ok_or_else(|| unsupported_space(number, pos))
+        space_of(number).ok_or_else(|| Error::unsupported(pos, format!("address space {number}")))
+    }
+
+    /// The type that stands for a pointer into this space.
+    #[inline]
+    pub(super) fn pointer_type(&self, space: Space) -> Type {
+        Type::Ptr(if self.outline.is_nvptx && space.null() != 0 { Space::Generic } else { space })
     }
 
     /// Most types, as LLVM prints them, are told by their first bytes.
@@ -45,8 +51,9 @@ impl Reader<'_> {
             [b'i', b'6', b'4', b' ' | b',', ..] => (const { TypeId::of(Type::I64) }, 3),
             [b'i', b'1', b' ', ..] => (TypeId::BOOL, 2),
             [prefix @ .., digit, b')'] if prefix == *b"ptr addrspace(" => {
-                (TypeId::of(Type::Ptr(space_of(digit.wrapping_sub(b'0').into())?)), 16)
+                (TypeId::of(self.pointer_type(space_of(digit.wrapping_sub(b'0').into())?)), 16)
             }
+            [b'p', b't', b'r', b' ', b'%' | b'n', ..] => (TypeId::GENERIC, 3),
             [b'f', b'l', b'o', b'a', b't', b' ' | b',' | b'>', ..] => (const { TypeId::of(Type::F32) }, 5),
             _ => return None,
         };
@@ -76,8 +83,10 @@ impl Reader<'_> {
             b"float" => Type::F32,
             b"half" => Type::F16,
             b"double" => Type::F64,
-            b"ptr" if self.scanner.eat_keyword(b"addrspace") => Type::Ptr(self.address_space(pos)?),
-            b"ptr" => return Err(unsupported_space(0, pos)),
+            b"ptr" if self.scanner.eat_keyword(b"addrspace") => {
+                self.address_space(pos).map(|space| self.pointer_type(space))?
+            }
+            b"ptr" => Type::Ptr(Space::Generic),
             b"bfloat" | b"fp128" | b"x86_fp80" | b"ppc_fp128" | b"x86_amx" | b"token" | b"metadata" | b"target" => {
                 return Err(start.unsupported("the type"));
             }
@@ -140,20 +149,13 @@ fn decimal(digits: &[u8]) -> Option<u64> {
 }
 
 #[inline]
-fn space_of(number: u64) -> Option<Space> {
+pub fn space_of(number: u64) -> Option<Space> {
     match number {
+        0 => Some(Space::Generic),
         1 => Some(Space::Global),
         3 => Some(Space::Shared),
         4 => Some(Space::Constant),
         5 => Some(Space::Private),
         _ => None,
-    }
-}
-
-#[cold]
-pub fn unsupported_space(number: u64, pos: Pos) -> Error {
-    match number {
-        0 => Error::unsupported(pos, "the generic address space (a `ptr` without `addrspace`)"),
-        _ => Error::unsupported(pos, format!("address space {number}")),
     }
 }

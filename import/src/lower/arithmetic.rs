@@ -113,7 +113,8 @@ impl Lowering {
             return Err(self.invalid(format!("this cast cannot {}", self.describe_cast(operand.ty, ty))));
         }
         let is_device_memory = |pointer| matches!(pointer, Type::Ptr(Space::Global | Space::Constant));
-        if cast == Cast::AddressSpace && !(is_device_memory(from) && is_device_memory(to)) {
+        let is_generic = [from, to].contains(&Type::Ptr(Space::Generic));
+        if cast == Cast::AddressSpace && !(is_generic || is_device_memory(from) && is_device_memory(to)) {
             return Err(self.unsupported(format!("a cast to {}", self.describe_cast(operand.ty, ty))));
         }
         Ok(self.map(ty, [operand], |this, [value]| this.cast_lane(cast, value, to)))
@@ -131,7 +132,13 @@ impl Lowering {
             Cast::FloatExt => self.convert(Op::FExt, to, value),
             Cast::IntToFloat { signed } => self.convert(if signed { Op::SToF } else { Op::UToF }, to, value),
             Cast::FloatToInt { signed, saturates } => self.float_to_int(value, to, signed, saturates),
-            Cast::PointerToInt | Cast::IntToPointer | Cast::AddressSpace | Cast::Bits => {
+            Cast::AddressSpace
+                if (self.ty(value) == Type::Ptr(Space::Generic)) != (to == Type::Ptr(Space::Generic)) =>
+            {
+                self.convert(Op::SpaceCast, to, value)
+            }
+            Cast::AddressSpace => self.reinterpret(value, to),
+            Cast::PointerToInt | Cast::IntToPointer | Cast::Bits => {
                 let bits = self.reinterpret(value, self.ty(value).as_int());
                 let bits = self.resize(bits, to.as_int(), false);
                 self.reinterpret(bits, to)
@@ -168,7 +175,7 @@ impl Lowering {
 
     /// Compares two scalars, which may be `i1`.
     #[inline]
-    pub(super) fn compare(&mut self, cond: IntCond, left: Value, right: Value) -> Value {
+    pub fn compare(&mut self, cond: IntCond, left: Value, right: Value) -> Value {
         if self.ty(left) != Type::I1 {
             return self.icmp(cond, left, right);
         }
@@ -186,7 +193,7 @@ impl Lowering {
 
     /// Cuts or extends an integer.
     #[inline]
-    pub(super) fn resize(&mut self, value: Value, to: Type, signed: bool) -> Value {
+    pub fn resize(&mut self, value: Value, to: Type, signed: bool) -> Value {
         let Inst { op, ty: from, args, .. } = self.function.insts[value];
         match op {
             _ if from == to => value,
@@ -198,7 +205,7 @@ impl Lowering {
     }
 
     /// The same bits as another type of their width.
-    pub(super) fn reinterpret(&mut self, value: Value, to: Type) -> Value {
+    pub fn reinterpret(&mut self, value: Value, to: Type) -> Value {
         let Inst { op, ty: from, args, .. } = self.function.insts[value];
         match op {
             _ if from == to => value,

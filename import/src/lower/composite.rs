@@ -81,7 +81,7 @@ impl Lowering {
     }
 
     /// The same bits, lowest first, in parts of another type. The last is padded with zeros.
-    pub(super) fn repack(&mut self, parts: &[Value], to: Type) -> Parts {
+    pub fn repack(&mut self, parts: &[Value], to: Type) -> Parts {
         let Some(from) = parts.first().map(|&first| self.ty(first)) else { return Parts::new() };
         if from.bits() == to.bits() {
             return parts.iter().map(|&part| self.reinterpret(part, to)).collect();
@@ -99,7 +99,7 @@ impl Lowering {
         pieces
     }
 
-    pub(super) fn piece(&mut self, bits: Value, shift: u32, to: Type) -> Value {
+    pub fn piece(&mut self, bits: Value, shift: u32, to: Type) -> Value {
         let shifted = match self.function.op(bits) {
             Op::Undef => return self.undef(to),
             Op::Const(bits) => return self.constant(to, bits >> shift),

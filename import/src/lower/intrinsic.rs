@@ -2,7 +2,9 @@
 
 use smallvec::SmallVec;
 use wavesmith_ir::{Emit, Flags, Inst, Op, Ordering, Query, Scope, Type, Value};
+use wavesmith_libm_device::sine;
 
+use super::nvvm::NvvmOp;
 use super::{Cast, Class, Lowering, Operand, Parts, Transfer, TypeId, WaveOp};
 use crate::error::{Error, Result};
 
@@ -32,6 +34,11 @@ pub enum Intrinsic {
     },
     /// Rounds with this operation, then converts to a signed integer.
     RoundToInteger(Op),
+    /// Only where an approximation is allowed.
+    QuickSine {
+        is_cosine: bool,
+    },
+    FromHalfBits,
     Ldexp,
     Frexp,
     FrexpExponent,
@@ -43,6 +50,7 @@ pub enum Intrinsic {
     Transfer(Transfer),
     Query(Query),
     Wave(WaveOp),
+    Nvvm(NvvmOp),
     Barrier,
     WaveBarrier,
     Trap,
@@ -70,6 +78,7 @@ impl Lowering {
                 self.transfer(kind, [target, source, length], flags)?;
                 Operand::VOID
             }
+            (Intrinsic::Nvvm(op), []) => self.nvvm(op, &[], result)?,
             (_, []) => self.nullary(intrinsic)?,
             _ => {
                 let operands: SmallVec<[Operand; 4]> = arguments.iter().map(|argument| argument.value).collect();
@@ -133,6 +142,17 @@ impl Lowering {
                 // Out of range, the result is unspecified but not poison.
                 Ok(self.freeze(converted))
             }
+            (QuickSine { is_cosine }, &[a]) => {
+                if !flags.contains(Flags::APPROX) || self.types[a.ty].part != Type::F32 {
+                    return Err(self.unsupported("`llvm.sin` or `llvm.cos`, but on `float` with `afn`,"));
+                }
+                self.lane_type(a.ty, Class::Float)?;
+                Ok(self.map(a.ty, [a], |this, [a]| if is_cosine { sine::cosine(this, a) } else { sine::sine(this, a) }))
+            }
+            (FromHalfBits, &[a]) => {
+                let half = self.cast(Cast::Bits, a, TypeId::of(Type::F16))?;
+                self.cast(Cast::FloatExt, half, result)
+            }
             (Ldexp, &[a, exponent]) => self.ldexp(a, exponent),
             (Frexp, &[a]) => {
                 let fraction = self.float_op(Op::FrexpMant, Flags::empty(), [a])?;
@@ -148,12 +168,13 @@ impl Lowering {
                 self.reduce(op, class, flags, None, vector)
             }
             (Identity, &[a, ..]) => Ok(a),
+            (Nvvm(op), _) => self.nvvm(op, operands, result),
             (Wave(op), _) => self.wave(op, operands, result),
             _ => Err(self.wrong_argument_count()),
         }
     }
 
-    fn on_integers<const N: usize>(
+    pub(super) fn on_integers<const N: usize>(
         &mut self,
         operands: [Operand; N],
         make: impl FnMut(&mut Self, [Value; N]) -> Value,
@@ -188,7 +209,7 @@ impl Lowering {
         self.pair(wrapped, overflows)
     }
 
-    fn pair(&mut self, first: Operand, second: Operand) -> Result<Operand> {
+    pub(super) fn pair(&mut self, first: Operand, second: Operand) -> Result<Operand> {
         let ty = self.types.structure(&[first.ty, second.ty], false, self.pos)?;
         let parts: Parts = self.parts(first).chain(self.parts(second)).collect();
         Ok(self.assemble(ty, &parts))
@@ -244,11 +265,11 @@ impl Lowering {
         Ok(total)
     }
 
-    fn immediate(&self, operand: Operand) -> Result<u64> {
+    pub(super) fn immediate(&self, operand: Operand) -> Result<u64> {
         self.constant_of(operand).ok_or_else(|| self.unsupported("a variable as this intrinsic's last argument"))
     }
 
-    pub(super) fn wrong_argument_count(&self) -> Error {
+    pub fn wrong_argument_count(&self) -> Error {
         self.invalid("wrong number of arguments for this intrinsic")
     }
 }

@@ -1,6 +1,6 @@
 //! Private variables, address arithmetic, loads and stores.
 
-use wavesmith_ir::{Access, Block, Emit, Flags, Inst, Op, Space, Type, Value};
+use wavesmith_ir::{Access, Block, Emit, Flags, GlobalId, Inst, Op, Space, Type, Value};
 
 use super::types::{self, Run};
 use super::{Lowering, Operand, Parts, Shape, TypeId};
@@ -52,6 +52,24 @@ impl Lowering {
         Ok(Operand::scalar(pointer, self.function.add_value(Inst::new(Op::Slot(slot), pointer, &[]), self.pos)))
     }
 
+    /// A pointer as it is, or as a generic one.
+    #[inline]
+    pub fn pointer_as(&mut self, pointer: Operand, ty: Type) -> Operand {
+        if pointer.ty == TypeId::of(ty) {
+            return pointer;
+        }
+        Operand::scalar(ty, self.convert(Op::SpaceCast, ty, self.part(pointer, 0)))
+    }
+
+    /// The variable that a pointer, with or without a cast, is the address of.
+    pub fn variable_of(&self, pointer: Operand) -> Option<GlobalId> {
+        let mut inst = &self.function.insts[self.pointer_value(pointer).ok()?.0];
+        if inst.op == Op::SpaceCast {
+            inst = &self.function.insts[inst.args[0]];
+        }
+        if let Op::Global(id) = inst.op { Some(id) } else { None }
+    }
+
     /// Starts at an array of `element` that `base` points to.
     #[inline]
     pub fn begin_address(&self, base: Operand, element: TypeId, flags: Flags) -> Result<Address> {
@@ -100,7 +118,7 @@ impl Lowering {
     #[inline]
     pub fn load(&mut self, ty: TypeId, pointer: Operand, align: Option<u32>, flags: Flags) -> Result<Operand> {
         let (pointer, space) = self.pointer_value(pointer)?;
-        let flags = if space == Space::Global { flags } else { flags - Flags::UNWRITTEN };
+        let flags = if matches!(space, Space::Global | Space::Generic) { flags } else { flags & Flags::VOLATILE };
         let place = Place { pointer, align: align.unwrap_or_else(|| self.types[ty].align), flags };
         Ok(match ty.scalar() {
             Some(Type::I1) | None => self.load_composite(ty, place),

@@ -9,6 +9,7 @@ mod control;
 mod integer;
 mod intrinsic;
 mod memory;
+pub mod nvvm;
 mod parameters;
 mod transfer;
 pub mod types;
@@ -60,6 +61,8 @@ pub struct Lowering {
     pub types: Types,
     /// Of the source instruction.
     pub pos: Pos,
+    /// Set by each operation whose meaning rests on the size of a wave.
+    pub assumes_wave_size: bool,
     function: Function,
     block: Block,
     parts: Vec<Value>,
@@ -75,6 +78,7 @@ impl Default for Lowering {
         Self {
             types: Types::default(),
             pos: Pos::default(),
+            assumes_wave_size: false,
             function: Function::default(),
             block: Block::NONE,
             parts: Vec::new(),
@@ -216,7 +220,7 @@ impl Lowering {
     }
 
     #[inline]
-    fn integer_value(&self, operand: Operand) -> Result<Value> {
+    pub fn integer_value(&self, operand: Operand) -> Result<Value> {
         self.lane_type(operand.ty, Class::Integer)?;
         operand.ty.scalar().map(|_| Value(operand.place)).ok_or_else(|| self.expected("one integer", operand.ty))
     }

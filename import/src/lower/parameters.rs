@@ -19,10 +19,32 @@ impl Lowering {
     pub fn parameter(&mut self, ty: TypeId, attributes: ParameterAttributes) -> Result<Operand> {
         let parameter = self.entry_parameter(ty);
         let Some(copied) = attributes.by_value else { return Ok(parameter) };
-        if ty != TypeId::of(Type::Ptr(Space::Private)) {
+        let Some(pointer @ Type::Ptr(Space::Private | Space::Generic)) = ty.scalar() else {
             return Err(self.unsupported("a `byval` parameter outside private memory"));
-        }
-        let align = Some(attributes.align.unwrap_or(self.types[copied].align));
+        };
+        let copy = self.private_copy(parameter, copied, attributes.align)?;
+        Ok(self.pointer_as(copy, pointer))
+    }
+
+    /// A generic pointer from the host is to global memory, unless it is `declared` otherwise or is to a copy.
+    pub fn generic_kernel_parameter(
+        &mut self,
+        declared: Option<Space>,
+        attributes: ParameterAttributes,
+    ) -> Result<(Operand, ArgumentKind)> {
+        let (pointer, kind) = if let Some(copied) = attributes.by_value {
+            let align = attributes.align.max(Some(self.types[copied].align));
+            let by_reference = ParameterAttributes { align, by_reference: Some(copied), ..Default::default() };
+            let (bytes, kind) = self.kernel_parameter(TypeId::of(Type::Ptr(Space::Constant)), by_reference)?;
+            (self.private_copy(bytes, copied, align)?, kind)
+        } else {
+            self.kernel_parameter(TypeId::of(Type::Ptr(declared.unwrap_or(Space::Global))), attributes)?
+        };
+        Ok((self.pointer_as(pointer, Type::Ptr(Space::Generic)), kind))
+    }
+
+    fn private_copy(&mut self, parameter: Operand, copied: TypeId, align: Option<u32>) -> Result<Operand> {
+        let align = Some(align.unwrap_or(self.types[copied].align));
         let copy = self.allocate(copied, None, align)?;
         let length = Operand::scalar(Type::I32, self.constant(Type::I32, self.types[copied].size.into()));
         self.transfer(

@@ -4,7 +4,7 @@ use wavesmith_ir::{Emit, Flags, IntCond, Op, Type, Value};
 
 use super::memory::Place;
 use super::types::Run;
-use super::{Argument, Lowering, Parts, TypeId};
+use super::{Argument, Cast, Lowering, Parts, TypeId};
 use crate::error::Result;
 
 /// The most words that are transferred without a loop.
@@ -34,7 +34,13 @@ struct Ends {
 
 impl Lowering {
     pub(super) fn transfer(&mut self, kind: Transfer, arguments: [Argument; 3], flags: Flags) -> Result<()> {
-        let [target, source, length] = arguments;
+        let [mut target, mut source, length] = arguments;
+        // Whether the ranges overlap is found by comparing the two pointers.
+        if kind == Transfer::Move && [target.value.ty, source.value.ty].contains(&TypeId::GENERIC) {
+            for end in [&mut target, &mut source] {
+                end.value = self.cast(Cast::AddressSpace, end.value, TypeId::GENERIC)?;
+            }
+        }
         let place = |this: &Self, argument: Argument| -> Result<Place> {
             Ok(Place { pointer: this.pointer_value(argument.value)?.0, align: argument.align.unwrap_or(1), flags })
         };

@@ -7,7 +7,7 @@ use wavesmith_ir::{Pos, Space, Type};
 use crate::error::{Error, Result};
 use crate::limits;
 
-const SCALARS: [Type; 13] = [
+const SCALARS: [Type; 14] = [
     Type::Void,
     Type::I1,
     Type::I8,
@@ -21,6 +21,7 @@ const SCALARS: [Type; 13] = [
     Type::Ptr(Space::Constant),
     Type::Ptr(Space::Shared),
     Type::Ptr(Space::Private),
+    Type::Ptr(Space::Generic),
 ];
 
 /// Types with the same structure have the same id.
@@ -30,6 +31,7 @@ pub struct TypeId(u32);
 impl TypeId {
     pub const VOID: Self = Self::of(Type::Void);
     pub const BOOL: Self = Self::of(Type::I1);
+    pub const GENERIC: Self = Self::of(Type::Ptr(Space::Generic));
 
     #[inline]
     pub const fn of(scalar: Type) -> Self {
@@ -106,6 +108,8 @@ pub struct Run {
 pub type Runs = SmallVec<[Run; 4]>;
 
 pub struct Types {
+    /// Whether integers over 64 bits are aligned to 16 or 32 bytes, rather than to 8.
+    pub aligns_wide_integers: bool,
     layouts: Vec<Layout>,
     fields: Vec<Member>,
     by_shape: FxHashMap<Shape, TypeId>,
@@ -133,7 +137,13 @@ impl Default for Types {
         };
         let mut layouts = Vec::with_capacity(32);
         layouts.extend(SCALARS.map(layout));
-        Self { layouts, fields: Vec::new(), by_shape: FxHashMap::default(), by_fields: FxHashMap::default() }
+        Self {
+            aligns_wide_integers: false,
+            layouts,
+            fields: Vec::new(),
+            by_shape: FxHashMap::default(),
+            by_fields: FxHashMap::default(),
+        }
     }
 }
 
@@ -147,8 +157,9 @@ impl Types {
         }
         let bits = bits as u32;
         let part = if bits.is_multiple_of(64) { Type::I64 } else { Type::I32 };
-        let (parts, size) = (bits / part.bits(), (bits / 8).next_multiple_of(8));
-        Ok(self.intern(Layout { shape: Shape::Wide { bits }, part, parts, size, align: 8, depth: 0 }))
+        let align = if self.aligns_wide_integers { (bits / 8).next_power_of_two().min(32) } else { 8 };
+        let (parts, size) = (bits / part.bits(), (bits / 8).next_multiple_of(align));
+        Ok(self.intern(Layout { shape: Shape::Wide { bits }, part, parts, size, align, depth: 0 }))
     }
 
     pub fn vector(&mut self, element: TypeId, lanes: u64, pos: Pos) -> Result<TypeId> {
@@ -347,5 +358,6 @@ fn describe_scalar(ty: Type) -> &'static str {
         Type::Ptr(Space::Shared) => "ptr addrspace(3)",
         Type::Ptr(Space::Constant) => "ptr addrspace(4)",
         Type::Ptr(Space::Private) => "ptr addrspace(5)",
+        Type::Ptr(Space::Generic) => "ptr",
     }
 }

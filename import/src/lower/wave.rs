@@ -23,6 +23,7 @@ pub enum WaveOp {
 
 impl Lowering {
     pub(super) fn wave(&mut self, op: WaveOp, operands: &[Operand], result: TypeId) -> Result<Operand> {
+        self.assumes_wave_size |= op != WaveOp::FirstLane;
         match (op, operands) {
             (WaveOp::Ballot, &[condition]) => {
                 self.check_type(condition.ty, TypeId::BOOL)?;

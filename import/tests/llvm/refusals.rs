@@ -19,8 +19,6 @@ fn refuses_body(body: &str, words: &str) {
 
 #[test]
 fn unsupported_types() {
-    refuses_body("%x = addrspacecast ptr addrspace(1) %p to ^ptr", "the generic address space");
-    refuses_body("^%x = alloca i32", "the generic address space");
     refuses_body("%x = load ^ptr addrspace(7), ptr addrspace(1) %p", "address space 7 is not supported");
     refuses_body("%x = load ^i24, ptr addrspace(1) %p", "`i24` is not supported");
     refuses_body("^%x = add i128 1, 2", "arithmetic on `i128` is not supported");
@@ -33,7 +31,9 @@ fn unsupported_instructions() {
     refuses_body("%x = ^frem float 1.0, 2.0", "`frem` is not supported");
     refuses_body(r#"call void ^asm "s_nop 0", ""()"#, "inline assembly");
     refuses_body("call void ^%p()", "indirect call");
-    refuses_body("%x = call float ^@llvm.sin.f32(float 1.0)", "`@llvm.sin.f32` is not supported");
+    refuses_body("%x = call float ^@llvm.tan.f32(float 1.0)", "`@llvm.tan.f32` is not supported");
+    refuses_body("^%x = call float @llvm.sin.f32(float 1.0)", "`llvm.sin`");
+    refuses_body("call void ^@llvm.nvvm.barrier0()", "another vendor");
     refuses_body("call void ^@k(ptr addrspace(1) %p)", "a call to the kernel `@k`");
     refuses_body("%x = atomicrmw ^nand ptr addrspace(1) %p, i32 1 seq_cst", "`nand`");
     refuses_body("^%x = atomicrmw add ptr addrspace(1) %p, i8 1 seq_cst", "atomic access to `i8`");
@@ -46,7 +46,7 @@ fn unsupported_instructions() {
 
 #[test]
 fn unsupported_modules() {
-    refuses(r#"target triple = ^"nvptx64-nvidia-cuda""#, "nvptx64-nvidia-cuda");
+    refuses(r#"target triple = ^"nvptx-nvidia-cuda""#, "nvptx-nvidia-cuda");
     refuses(r#"target triple = ^"amdgcn-mesa-mesa3d""#, "amdgcn-mesa-mesa3d");
     refuses(r#"^module asm "s_nop 0""#, "inline assembly");
     refuses(&kernel("call void ^@f()", "declare void @f()"), "`@f` is not defined");
@@ -60,8 +60,6 @@ fn unsupported_modules() {
     refuses(&with_attribute(r#"^"denormal-fp-math-f32"="preserve-sign,preserve-sign""#, ""), "preserve-sign");
     refuses(&with_attribute(r#"^"amdgpu-flat-work-group-size"="1,2048""#, ""), "up to 1024");
     refuses(&with_attribute("^#3", ""), "`#3` is not defined");
-    let ballot = "%x = call i32 ^@llvm.amdgcn.ballot.i32(i1 true)";
-    refuses(&with_attribute(r#""target-features"="+dpp,+wavefrontsize32""#, ballot), "waves of 32 lanes");
     let old = "!llvm.module.flags = !{!0}\n!0 = !{i32 1, !\"amdhsa_code_object_version\", i32 400}";
     refuses(&kernel("%x = call ptr addrspace(4) ^@llvm.amdgcn.implicitarg.ptr()", old), "version below 5");
     for text in ["", "; nothing", "define void @f() { ret void }"] {

@@ -220,17 +220,19 @@ pub(super) fn is_numeral(name: &str) -> bool {
 }
 
 fn parse_kernel(lexer: &mut Lexer, arguments: Vec<Argument>) -> Parsed<Kernel> {
-    let (mut group_size, mut max_group_size, mut whole_groups) = (None, None, true);
+    let (mut group_size, mut max_group_size, mut whole_groups, mut wave_size) = (None, None, true, None);
     loop {
         if group_size.is_none() && lexer.eat("group_size") {
             group_size = Some(parse_sizes::<3>(lexer)?);
         } else if max_group_size.is_none() && lexer.eat("max_group_size") {
             max_group_size = Some(parse_sizes::<1>(lexer)?[0]);
+        } else if wave_size.is_none() && lexer.eat("wave_size") {
+            wave_size = Some(parse_sizes::<1>(lexer)?[0]);
         } else if lexer.eat("partial_groups") {
             whole_groups = false;
         } else {
             let max_group_size = max_group_size.unwrap_or(default_max_group_size(group_size));
-            return Ok(Kernel { arguments, group_size, max_group_size, whole_groups });
+            return Ok(Kernel { arguments, group_size, max_group_size, whole_groups, wave_size });
         }
     }
 }

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use crate::{AtomicOp, Axis, Flags, IntCond, MathFn, Op, Ordering, Query, Scope, Space, Type};
+use crate::{AtomicOp, Axis, Direction, Flags, IntCond, MathFn, Op, Ordering, Query, Scope, Space, Type};
 
 /// Defines a function from words to values, and its inverse.
 macro_rules! words {
@@ -29,11 +29,12 @@ words!(read_type, type_name, Type, {
     "f16" => [Type::F16], "f32" => [Type::F32], "f64" => [Type::F64],
     "ptr.global" => [Type::Ptr(Space::Global)], "ptr.constant" => [Type::Ptr(Space::Constant)],
     "ptr.shared" => [Type::Ptr(Space::Shared)], "ptr.private" => [Type::Ptr(Space::Private)],
+    "ptr.generic" => [Type::Ptr(Space::Generic)],
 } Type::Void => "void");
 
 words!(read_space, space_name, Space, {
     "global" => [Space::Global], "constant" => [Space::Constant], "shared" => [Space::Shared],
-    "private" => [Space::Private],
+    "private" => [Space::Private], "generic" => [Space::Generic],
 });
 
 words!(read_simple_op, mnemonic, Op, {
@@ -55,7 +56,9 @@ words!(read_simple_op, mnemonic, Op, {
     "log" => [Op::Math(MathFn::Log)], "log2" => [Op::Math(MathFn::Log2)], "log10" => [Op::Math(MathFn::Log10)],
     "zext" => [Op::ZExt], "sext" => [Op::SExt], "trunc" => [Op::Trunc], "fext" => [Op::FExt],
     "ftrunc" => [Op::FTrunc], "utof" => [Op::UToF], "stof" => [Op::SToF], "ftou" => [Op::FToU],
-    "ftos" => [Op::FToS], "bitcast" => [Op::Bitcast],
+    "ftos" => [Op::FToS], "bitcast" => [Op::Bitcast], "space_cast" => [Op::SpaceCast],
+    "fma.zero" => [Op::FmaToward(Direction::Zero)], "fma.down" => [Op::FmaToward(Direction::Down)],
+    "fma.up" => [Op::FmaToward(Direction::Up)],
     "select" => [Op::Select], "copy" => [Op::Copy], "ptradd" => [Op::PtrAdd], "barrier" => [Op::Barrier],
     "shuffle" => [Op::Shuffle], "ballot" => [Op::Ballot], "first_lane" => [Op::FirstLane],
     "local_id.x" => [Op::Query(Query::LocalId(Axis::X))],

@@ -144,6 +144,9 @@ fn write_launch_bounds(out: &mut fmt::Formatter, kernel: &Kernel) -> fmt::Result
     if kernel.max_group_size != default_max_group_size(kernel.group_size) {
         write!(out, " max_group_size({})", kernel.max_group_size)?;
     }
+    if let Some(lanes) = kernel.wave_size {
+        write!(out, " wave_size({lanes})")?;
+    }
     out.write_str(if kernel.whole_groups { "" } else { " partial_groups" })
 }
 

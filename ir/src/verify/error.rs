@@ -2,7 +2,7 @@
 
 use super::{MAX_ALIGN, MAX_GLOBAL_BYTES, MAX_LOCAL_BYTES};
 use crate::signature::Class;
-use crate::{Access, Kernel, Pos, Type};
+use crate::{Access, Kernel, Pos, Space, Type};
 
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[error("in `{item}`: {kind}")]
@@ -49,8 +49,8 @@ pub enum VerifyErrorKind {
     InitialiserTooLong { size: u32, found: usize },
     #[error("shared memory can't have an initialiser")]
     SharedInitialiser,
-    #[error("a global can't be in private memory")]
-    PrivateGlobal,
+    #[error("a global can't be in {0} memory")]
+    GlobalSpace(Space),
     #[error("no edge may enter the entry block")]
     EdgeToEntry,
     #[error("`{callee}` is a kernel, and can't be called")]
@@ -67,4 +67,6 @@ pub enum VerifyErrorKind {
     KernelArgument { argument: usize, found: Type },
     #[error("a workgroup has from 1 to {} work-items, and no more than `max_group_size`", Kernel::GROUP_SIZE_LIMIT)]
     GroupSize,
+    #[error("a wave has 32 or 64 lanes")]
+    WaveSize,
 }

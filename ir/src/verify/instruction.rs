@@ -118,6 +118,7 @@ fn check_details(inst: &Inst, from: Type) -> Checked {
         Op::ZExt | Op::SExt | Op::FExt => converts(from.bits() < to.bits()),
         Op::Trunc | Op::FTrunc => converts(from.bits() > to.bits()),
         Op::Bitcast => converts(from.bits() == to.bits()),
+        Op::SpaceCast => converts((from == Type::Ptr(Space::Generic)) != (to == Type::Ptr(Space::Generic))),
         Op::Select if !to.is_float() => check_flags(inst, Flags::empty()),
         Op::FCmp(cond) => ensure(FloatCond::all().contains(cond), || Kind::Malformed("no such comparison")),
         Op::FClass(classes) => {

@@ -63,7 +63,7 @@ fn check_global(global: &Global) -> Result<(), Kind> {
     check_align(global.align)?;
     require(init.len() <= size as usize, || Kind::InitialiserTooLong { size, found: init.len() })?;
     match global.space {
-        Space::Private => Err(Kind::PrivateGlobal),
+        Space::Private | Space::Generic => Err(Kind::GlobalSpace(global.space)),
         Space::Shared if !init.is_empty() => Err(Kind::SharedInitialiser),
         Space::Shared => check_local_size(size.into()),
         Space::Global | Space::Constant => {
@@ -91,6 +91,7 @@ fn check_kernel(function: &Function, kernel: &Kernel) -> Result<(), Kind> {
     let fixed_size = kernel.group_size.map_or(1, |size| size.into_iter().fold(1, u32::saturating_mul));
     let fits = (1..=kernel.max_group_size).contains(&fixed_size) && kernel.max_group_size <= Kernel::GROUP_SIZE_LIMIT;
     require(fits, || Kind::GroupSize)?;
+    require(matches!(kernel.wave_size, None | Some(32 | 64)), || Kind::WaveSize)?;
     let params = function.params();
     require(params.len() == kernel.arguments.len(), || Kind::Malformed("parameters and arguments differ in number"))?;
     for (index, (&param, argument)) in params.iter().zip(&kernel.arguments).enumerate() {

@@ -1,7 +1,7 @@
 //! Floating-point operations and comparisons.
 
 use smallvec::SmallVec;
-use wavesmith_ir::{Flags, FloatCond, Inst, Op, Type, Value, float};
+use wavesmith_ir::{Direction, Flags, FloatCond, Inst, Op, Type, Value, float};
 
 use super::kernel::Selection;
 use super::text::{Class, Operand};
@@ -24,6 +24,11 @@ fn instruction(inst: &Inst, ty: Type) -> Option<&'static str> {
         Op::FSub => ["sub.rn", "sub"][usize::from(may_fuse)],
         Op::FMul => ["mul.rn", "mul"][usize::from(may_fuse)],
         Op::Fma => "fma.rn",
+        Op::FmaToward(Direction::Zero) => "fma.rz",
+        Op::FmaToward(Direction::Down) => "fma.rm",
+        Op::FmaToward(Direction::Up) => "fma.rp",
+        Op::RcpApprox if flags.contains(Flags::APPROX) => "rcp.approx.ftz",
+        Op::RsqApprox if flags.contains(Flags::APPROX) => "rsqrt.approx.ftz",
         Op::FDiv if is_relaxed => ["div.full", "div.approx"][usize::from(flags.contains(Flags::APPROX))],
         Op::FDiv => "div.rn",
         Op::Sqrt => ["sqrt.rn", "sqrt.approx"][usize::from(is_relaxed)],

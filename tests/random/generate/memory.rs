@@ -108,7 +108,7 @@ impl Generator {
             Space::Global => ("%own", OWN_SIZE),
             Space::Shared => ("%own.shared", OWN_SIZE),
             Space::Constant => (self.dice.pick(&["@table", "@sparse", "%constants"]), TABLE_SIZE),
-            Space::Private => return self.declare_array(Region::LEAST),
+            Space::Private | Space::Generic => return self.declare_array(Region::LEAST),
         };
         let pointer = self.op(&format!("ptradd {name}, 0"), Type::Ptr(space), &[]);
         Value { uniform: space == Space::Constant, region: Region::of(size, 16), ..pointer }

@@ -5,7 +5,7 @@ use wavesmith_ir::{Access, AtomicOp, Flags, Inst, IntCond, Op, Query, Space, Typ
 use super::Wave;
 use crate::interp::cell::{Cell, Doubt};
 use crate::interp::memory::Span;
-use crate::interp::{State, WAVE_SIZE, pure};
+use crate::interp::{State, pure};
 use crate::{Error, FaultKind};
 
 /// Whether the instruction may watch for another wave's store, with no barrier between them.
@@ -57,7 +57,7 @@ impl Wave<'_> {
             Query::GroupSize(axis) => launch.block[axis as usize].into(),
             Query::GroupCount(axis) => launch.grid[axis as usize].into(),
             Query::LaneId => lane as u64,
-            Query::WaveSize => WAVE_SIZE as u64,
+            Query::WaveSize => self.plan.wave_size as u64,
             Query::DispatchPacket => self.plan.dispatch_packet,
             Query::HiddenArguments => self.plan.hidden_arguments,
         }
@@ -65,7 +65,7 @@ impl Wave<'_> {
 
     fn shuffle(&self, ty: Type, shuffled: Value, source: Value, lane: usize) -> Cell {
         let source = self.get(source, lane);
-        let source_lane = source.bits as usize % WAVE_SIZE;
+        let source_lane = source.bits as usize % self.plan.wave_size;
         let is_active = source.open == 0 && self.frame.active.0 >> source_lane & 1 != 0;
         if is_active { self.get(shuffled, source_lane) } else { Cell::open(ty) }.marked(source.marks)
     }
@@ -82,9 +82,9 @@ impl Wave<'_> {
     #[inline]
     fn span(&self, pointer: Value, ty: Type, access: Access, lane: usize, state: &mut State) -> Result<Span, Error> {
         let pointer_ty = self.frame.function.ty(pointer);
-        let space = pointer_ty.space().unwrap_or(Space::Global);
         let base = self.steer(pointer, lane, "an address", state)?;
-        let address = base.wrapping_add_signed(access.offset.into()) & pointer_ty.mask();
+        let space = pointer_ty.space().filter(|&space| space != Space::Generic).unwrap_or(Space::of_generic(base));
+        let address = base.wrapping_add_signed(access.offset.into()) & Type::Ptr(space).mask();
         if address & (u64::from(access.align) - 1) != 0 {
             return Err(self.fault(lane, FaultKind::Misaligned { space, address, align: access.align.into() }));
         }
@@ -143,25 +143,13 @@ fn updated(op: AtomicOp, ty: Type, old: Cell, [operand, replacement]: [Cell; 2])
     let combine = |op, a, b| pure::apply(&Inst::new(op, ty, &[]), ty, [a, b, zero]);
     let compare = |cond, a, b| pure::apply(&Inst::new(Op::ICmp(cond), Type::I1, &[]), ty.as_int(), [a, b, zero]);
     let select = |condition, a, b| pure::apply(&Inst::new(Op::Select, ty, &[]), Type::I1, [condition, a, b]);
-    let op = match op {
-        AtomicOp::Load => return None,
-        AtomicOp::Store | AtomicOp::Swap => return Some(operand),
-        AtomicOp::CompareSwap => return Some(select(compare(IntCond::Eq, old, operand), replacement, old)),
-        AtomicOp::Inc => return Some(select(compare(IntCond::UGe, old, operand), zero, combine(Op::Add, old, one))),
+    match op {
+        AtomicOp::Load => None,
+        AtomicOp::Store | AtomicOp::Swap => Some(operand),
+        AtomicOp::CompareSwap => Some(select(compare(IntCond::Eq, old, operand), replacement, old)),
+        AtomicOp::Inc => Some(select(compare(IntCond::UGe, old, operand), zero, combine(Op::Add, old, one))),
         // Zero wraps to the largest number, so one comparison covers both ends.
-        AtomicOp::Dec => return Some(combine(Op::UMin, combine(Op::Sub, old, one), operand)),
-        AtomicOp::Add => Op::Add,
-        AtomicOp::Sub => Op::Sub,
-        AtomicOp::And => Op::And,
-        AtomicOp::Or => Op::Or,
-        AtomicOp::Xor => Op::Xor,
-        AtomicOp::UMin => Op::UMin,
-        AtomicOp::UMax => Op::UMax,
-        AtomicOp::SMin => Op::SMin,
-        AtomicOp::SMax => Op::SMax,
-        AtomicOp::FAdd => Op::FAdd,
-        AtomicOp::FMin => Op::FMin,
-        AtomicOp::FMax => Op::FMax,
-    };
-    Some(combine(op, old, operand))
+        AtomicOp::Dec => Some(combine(Op::UMin, combine(Op::Sub, old, one), operand)),
+        _ => op.arithmetic().map(|op| combine(op, old, operand)),
+    }
 }

@@ -101,7 +101,7 @@ impl<'a> Wave<'a> {
             plan,
             group: [0; 3],
             first_item: first_item as usize,
-            lane_count: (plan.launch.group_size() as usize - first_item as usize).min(WAVE_SIZE),
+            lane_count: (plan.launch.group_size() as usize - first_item as usize).min(plan.wave_size),
             frame: Frame { id, function, block: Block::ENTRY, next: 0, active: Lanes(0) },
             callers: Vec::new(),
             waiting: vec![BTreeMap::new(); function_count],

@@ -1,0 +1,215 @@
+//! PTX's float instructions, with their roundings and their flushing of denormals.
+
+use smallvec::SmallVec;
+use wavesmith_ir::{Direction, Emit, Flags, FloatCond, Op, Type, Value};
+use wavesmith_libm_device::{directed, sine};
+
+use crate::error::Result;
+use crate::lower::{Class, Lowering, Operand, Parts, TypeId};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct FloatOp {
+    pub kind: FloatKind,
+    /// `None` is to nearest.
+    pub direction: Option<Direction>,
+    /// Denormal operands and results become zeros.
+    pub flushes: bool,
+    /// The result is clamped to between 0 and 1, and NaN becomes 0.
+    pub saturates: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum FloatKind {
+    /// One operation on this many floats.
+    Plain(Op, u8, Flags),
+    Unchanged,
+    Reciprocal(Flags),
+    /// `RcpApprox`, `RsqApprox`, `Exp2Approx` or `Log2Approx`, with no more accuracy than NVIDIA's hardware has.
+    Hardware(Op),
+    Sine,
+    Cosine,
+    ToInteger {
+        signed: bool,
+    },
+    FromInteger {
+        signed: bool,
+    },
+    /// From `double` to `float`.
+    Narrow,
+    /// From `float` to the bits of a `half`.
+    ToHalfBits,
+}
+
+impl Lowering {
+    pub(super) fn nvvm_float(&mut self, op: FloatOp, operands: &[Operand], result: TypeId) -> Result<Operand> {
+        let count = if let FloatKind::Plain(_, count, _) = op.kind { count } else { 1 };
+        if operands.len() != usize::from(count) {
+            return Err(self.wrong_argument_count());
+        }
+        let (ty, to) = self.nvvm_float_types(op.kind, operands, result)?;
+        let mut parts = Parts::new();
+        for lane in 0..self.types[ty].parts as usize {
+            let mut args: SmallVec<[Value; 3]> = operands.iter().map(|&operand| self.part(operand, lane)).collect();
+            args.iter_mut().for_each(|arg| *arg = self.flush(op, *arg));
+            let value = match op.direction {
+                Some(direction) => self.directed(op.kind, direction, &args, to),
+                None => self.nearest(op, &args, to),
+            };
+            let value = value.ok_or_else(|| self.unsupported(self.describe_float(op, operands[0].ty)))?;
+            let value = self.flush(op, value);
+            parts.push(if op.saturates { self.saturate(value) } else { value });
+        }
+        Ok(self.assemble(ty, &parts))
+    }
+
+    /// The types of the result and of its lanes.
+    fn nvvm_float_types(&mut self, kind: FloatKind, operands: &[Operand], claimed: TypeId) -> Result<(TypeId, Type)> {
+        let source = operands[0].ty;
+        operands.iter().try_for_each(|operand| self.check_type(operand.ty, source))?;
+        let class = if matches!(kind, FloatKind::FromInteger { .. }) { Class::Integer } else { Class::Float };
+        let lane = self.lane_type(source, class)?;
+        let (from, to) = match kind {
+            FloatKind::ToInteger { .. } if self.types[claimed].part == Type::I64 => (lane, Type::I64),
+            FloatKind::ToInteger { .. } => (lane, Type::I32),
+            FloatKind::FromInteger { .. } => (lane, self.lane_type(claimed, Class::Float)?),
+            FloatKind::Narrow => (Type::F64, Type::F32),
+            FloatKind::ToHalfBits => (Type::F32, Type::I16),
+            FloatKind::Sine | FloatKind::Cosine => (Type::F32, Type::F32),
+            _ => (lane, lane),
+        };
+        self.check_type(TypeId::of(lane), TypeId::of(from))?;
+        Ok((self.types.shaped_like(source, to, self.pos)?, to))
+    }
+
+    fn describe_float(&self, op: FloatOp, ty: TypeId) -> String {
+        let what = match op.direction {
+            Some(Direction::Zero) => "rounding this operation toward zero",
+            Some(Direction::Down) => "rounding this operation down",
+            Some(Direction::Up) => "rounding this operation up",
+            None => "this approximation",
+        };
+        format!("{what} on `{}`", self.types.describe(ty))
+    }
+
+    fn nearest(&mut self, op: FloatOp, args: &[Value], to: Type) -> Option<Value> {
+        let first = args[0];
+        Some(match op.kind {
+            FloatKind::Plain(op, _, flags) => self.apply_with(op, flags, args),
+            FloatKind::Unchanged => first,
+            FloatKind::Reciprocal(flags) => {
+                let one = self.float(to, 1.0);
+                self.apply_with(Op::FDiv, flags, &[one, first])
+            }
+            FloatKind::Hardware(approximation) => return self.approximate(approximation, op.flushes, first),
+            FloatKind::Sine => sine::sine(self, first),
+            FloatKind::Cosine => sine::cosine(self, first),
+            FloatKind::ToInteger { signed } => self.round_to_integer(Some(Op::RoundEven), signed, first, to),
+            FloatKind::FromInteger { signed } => self.convert(if signed { Op::SToF } else { Op::UToF }, to, first),
+            FloatKind::Narrow => self.convert(Op::FTrunc, to, first),
+            FloatKind::ToHalfBits => {
+                let half = self.convert(Op::FTrunc, Type::F16, first);
+                self.reinterpret(half, to)
+            }
+        })
+    }
+
+    fn directed(&mut self, kind: FloatKind, direction: Direction, args: &[Value], to: Type) -> Option<Value> {
+        let fused = |this: &mut Self, args: [Value; 3]| this.apply(Op::FmaToward(direction), &args);
+        Some(match (kind, args, to) {
+            (FloatKind::Plain(Op::Fma, ..), &[a, b, c], Type::F32) => fused(self, [a, b, c]),
+            (FloatKind::Plain(op @ (Op::FAdd | Op::FSub), ..), &[a, b], Type::F32) => {
+                let sign = self.float(to, if op == Op::FAdd { 1.0 } else { -1.0 });
+                fused(self, [b, sign, a])
+            }
+            (FloatKind::Plain(Op::FMul, ..), &[a, b], Type::F32) => {
+                // The zero that changes no sum.
+                let zero = self.float(to, if direction == Direction::Down { 0.0 } else { -0.0 });
+                fused(self, [a, b, zero])
+            }
+            (FloatKind::Plain(op @ (Op::FAdd | Op::FSub), ..), &[a, b], _) => {
+                let b = if op == Op::FAdd { b } else { self.apply(Op::FNeg, &[b]) };
+                directed::add(self, direction, [a, b])
+            }
+            (FloatKind::ToInteger { signed }, &[a], _) => {
+                let rounding = [(Direction::Down, Op::Floor), (Direction::Up, Op::Ceil)];
+                let rounding = rounding.into_iter().find(|pair| pair.0 == direction).map(|pair| pair.1);
+                self.round_to_integer(rounding, signed, a, to)
+            }
+            (_, _, Type::F32) => {
+                let wide = self.exact_enough(kind, args)?;
+                directed::narrow(self, direction, wide)
+            }
+            _ => return None,
+        })
+    }
+
+    /// An `f64` result that no `f32` separates from the true one.
+    fn exact_enough(&mut self, kind: FloatKind, args: &[Value]) -> Option<Value> {
+        let op = FloatOp { kind, direction: None, flushes: false, saturates: false };
+        match kind {
+            FloatKind::Narrow => Some(args[0]),
+            FloatKind::FromInteger { .. } if self.ty(args[0]).bits() <= 32 => self.nearest(op, args, Type::F64),
+            FloatKind::Plain(Op::FDiv | Op::Sqrt, ..) | FloatKind::Reciprocal(_) => {
+                let wide: Parts = args.iter().map(|&arg| self.convert(Op::FExt, Type::F64, arg)).collect();
+                self.nearest(op, &wide, Type::F64)
+            }
+            _ => None,
+        }
+    }
+
+    /// Saturates. Where either type has 64 bits, a NaN gives just the top bit.
+    fn round_to_integer(&mut self, rounding: Option<Op>, signed: bool, value: Value, to: Type) -> Value {
+        let rounded = rounding.map_or(value, |op| self.apply(op, &[value]));
+        let integer = self.convert(if signed { Op::FToS } else { Op::FToU }, to, rounded);
+        if self.ty(value).bits().max(to.bits()) < 64 {
+            return integer;
+        }
+        let (is_nan, top_bit) = (self.fcmp(FloatCond::UNORDERED, value, value), self.constant(to, to.sign_bit()));
+        self.select(is_nan, top_bit, integer)
+    }
+
+    /// The IR's approximations flush denormals, so for the forms that don't, a tiny operand is scaled up first.
+    fn approximate(&mut self, op: Op, flushes: bool, value: Value) -> Option<Value> {
+        let ty = self.ty(value);
+        let raw = |this: &mut Self, value| this.apply_with(op, Flags::APPROX, &[value]);
+        let (undo, amount, neutral) = match (op, ty) {
+            (Op::RcpApprox | Op::RsqApprox, Type::F64) | (_, Type::F32) if flushes => return Some(raw(self, value)),
+            (Op::RsqApprox, Type::F32) => (Op::FMul, 4096.0, 1.0),
+            (Op::Log2Approx, Type::F32) => (Op::FSub, 24.0, 0.0),
+            (Op::RsqApprox, Type::F64) => {
+                let (one, root) = (self.float(ty, 1.0), self.apply(Op::Sqrt, &[value]));
+                return Some(self.apply(Op::FDiv, &[one, root]));
+            }
+            _ => return None,
+        };
+        let is_tiny = self.is_tiny(value);
+        let [scale, amount, neutral] = [16_777_216.0, amount, neutral].map(|number| self.float(ty, number));
+        let scaled = self.apply(Op::FMul, &[value, scale]);
+        let operand = self.select(is_tiny, scaled, value);
+        let (result, correction) = (raw(self, operand), self.select(is_tiny, amount, neutral));
+        Some(self.apply(undo, &[result, correction]))
+    }
+
+    fn is_tiny(&mut self, value: Value) -> Value {
+        let ty = self.ty(value);
+        let (size, least_normal) = (self.apply(Op::FAbs, &[value]), 2 * wavesmith_ir::eval::quiet_bit(ty));
+        let least_normal = self.constant(ty, least_normal);
+        self.fcmp(FloatCond::LESS, size, least_normal)
+    }
+
+    fn flush(&mut self, op: FloatOp, value: Value) -> Value {
+        let ty = self.ty(value);
+        if !op.flushes || !matches!(ty, Type::F16 | Type::F32) || matches!(op.kind, FloatKind::Hardware(_)) {
+            return value;
+        }
+        let (is_tiny, zero) = (self.is_tiny(value), self.float(ty, 0.0));
+        let signed_zero = self.apply(Op::CopySign, &[zero, value]);
+        self.select(is_tiny, signed_zero, value)
+    }
+
+    fn saturate(&mut self, value: Value) -> Value {
+        let [zero, one] = [0.0, 1.0].map(|bound| self.float(self.ty(value), bound));
+        let natural = self.apply(Op::FMax, &[value, zero]);
+        self.apply(Op::FMin, &[natural, one])
+    }
+}

@@ -1,0 +1,143 @@
+//! NVIDIA's intrinsics, as operations that every target has.
+
+mod float;
+mod lanes;
+
+use wavesmith_ir::{Atomic, AtomicOp, Emit, Flags, GlobalId, Inst, IntCond, Op, Ordering, Scope, Space, Type, Value};
+
+pub use float::{FloatKind, FloatOp};
+pub use lanes::{LaneOp, ShuffleMode, Vote};
+
+use super::{Cast, Lowering, Operand, TypeId};
+use crate::error::Result;
+
+const WORD: TypeId = TypeId::of(Type::I32);
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum NvvmOp {
+    Float(FloatOp),
+    Lanes(LaneOp),
+    /// Orders the workgroup's accesses, too. It may be given a number.
+    Barrier,
+    Fence(Ordering, Scope),
+    Atomic(AtomicOp, Scope),
+    /// `(pointer, alignment)`, from global memory that the launch doesn't write.
+    LoadReadOnly,
+    /// `(low, high, selectors)`: four of the eight bytes, or their signs.
+    PermuteBytes,
+    /// `(a, b, c)`: the distance between `a` and `b`, plus `c`.
+    AddDistance {
+        signed: bool,
+    },
+    /// The low word of the product of two 24-bit numbers.
+    Multiply24 {
+        signed: bool,
+    },
+    /// The word of a `double` that starts at this bit.
+    WordOfDouble(u8),
+    /// `(low, high)`
+    DoubleOfWords,
+}
+
+impl Lowering {
+    pub fn nvvm(&mut self, op: NvvmOp, operands: &[Operand], result: TypeId) -> Result<Operand> {
+        match (op, operands) {
+            (NvvmOp::Float(op), _) => self.nvvm_float(op, operands, result),
+            (NvvmOp::Lanes(op), _) => self.nvvm_lanes(op, operands, result),
+            (NvvmOp::Barrier, [] | [_]) => {
+                self.synchronize();
+                Ok(Operand::VOID)
+            }
+            (NvvmOp::Fence(ordering, scope), []) => {
+                self.fence(ordering, scope);
+                Ok(Operand::VOID)
+            }
+            (NvvmOp::Atomic(op, scope), [pointer, values @ ..])
+                if values.len() == 1 + usize::from(op == AtomicOp::CompareSwap) =>
+            {
+                let atomic = Atomic { op, ordering: Ordering::Relaxed, scope };
+                let old = self.atomic(atomic, values[0].ty, *pointer, values, None, Flags::empty())?;
+                Ok(self.assemble(values[0].ty, &[self.part(old, 0)]))
+            }
+            (NvvmOp::LoadReadOnly, &[pointer, align]) => {
+                self.types.check_value(result, self.pos)?;
+                let align = Some(self.immediate(align)? as u32).filter(|align| align.is_power_of_two());
+                let pointer = self.cast(Cast::AddressSpace, pointer, TypeId::of(Type::Ptr(Space::Global)))?;
+                self.load(result, pointer, align, Flags::UNWRITTEN | Flags::READ_ONLY)
+            }
+            (NvvmOp::PermuteBytes, &[low, high, selectors]) => {
+                let words = self.words([low, high, selectors])?;
+                Ok(Operand::scalar(Type::I32, self.permute_bytes(words)))
+            }
+            (NvvmOp::AddDistance { signed }, &[a, b, c]) => self.on_integers([a, b, c], |this, [a, b, c]| {
+                let ends = if signed { [Op::SMax, Op::SMin] } else { [Op::UMax, Op::UMin] };
+                let ends = ends.map(|op| this.apply(op, &[a, b]));
+                let distance = this.apply(Op::Sub, &ends);
+                this.apply(Op::Add, &[distance, c])
+            }),
+            (NvvmOp::Multiply24 { signed }, &[a, b]) => {
+                let factors = self.words([a, b])?.map(|word| {
+                    let raised = self.apply_int(Op::Shl, word, 8);
+                    self.apply_int(if signed { Op::AShr } else { Op::LShr }, raised, 8)
+                });
+                Ok(Operand::scalar(Type::I32, self.apply(Op::Mul, &factors)))
+            }
+            (NvvmOp::WordOfDouble(first_bit), &[double]) => {
+                self.check_type(double.ty, TypeId::of(Type::F64))?;
+                let bits = self.reinterpret(self.part(double, 0), Type::I64);
+                Ok(Operand::scalar(Type::I32, self.piece(bits, first_bit.into(), Type::I32)))
+            }
+            (NvvmOp::DoubleOfWords, &[low, high]) => {
+                let words = self.words([low, high])?;
+                Ok(Operand::scalar(Type::F64, self.repack(&words, Type::F64)[0]))
+            }
+            _ => Err(self.wrong_argument_count()),
+        }
+    }
+
+    /// A barrier that also counts the work-items for which a condition holds, in a shared word that only it uses.
+    pub fn count_at_barrier(&mut self, counter: GlobalId, condition: Value) -> Value {
+        let pointer = self.emit(Inst::new(Op::Global(counter), Type::Ptr(Space::Shared), &[]));
+        let (zero, vote) = (self.int(Type::I32, 0), self.resize(condition, Type::I32, false));
+        let mut step = |op, ty, operands: &[Value]| {
+            let atomic = Atomic { op, ordering: Ordering::Relaxed, scope: Scope::Workgroup };
+            let old = self.emit(Inst::new(Op::Atomic(atomic), ty, operands));
+            self.synchronize();
+            old
+        };
+        step(AtomicOp::Store, Type::Void, &[pointer, zero]);
+        step(AtomicOp::Add, Type::I32, &[pointer, vote]);
+        step(AtomicOp::Load, Type::I32, &[pointer])
+    }
+
+    fn synchronize(&mut self) {
+        self.fence(Ordering::Release, Scope::Workgroup);
+        self.emit(Inst::new(Op::Barrier, Type::Void, &[]));
+        self.fence(Ordering::Acquire, Scope::Workgroup);
+    }
+
+    fn words<const N: usize>(&self, operands: [Operand; N]) -> Result<[Value; N]> {
+        operands.iter().try_for_each(|operand| self.check_type(operand.ty, WORD))?;
+        Ok(operands.map(|operand| self.part(operand, 0)))
+    }
+
+    /// Each selector has four bits: a byte's number, and whether its sign fills the result's byte.
+    fn permute_bytes(&mut self, [low, high, selectors]: [Value; 3]) -> Value {
+        let zero = self.int(Type::I32, 0);
+        (0..4).fold(zero, |whole, place| {
+            let selector = self.apply_int(Op::LShr, selectors, 4 * place);
+            let [is_high, takes_sign] = [4, 8].map(|bit| {
+                let bit = self.apply_int(Op::And, selector, bit);
+                self.icmp(IntCond::Ne, bit, zero)
+            });
+            let (word, distance) = (self.select(is_high, high, low), self.apply_int(Op::Shl, selector, 3));
+            let shifted = self.apply(Op::LShr, &[word, distance]);
+            let byte = self.resize(shifted, Type::I8, false);
+            let sign = self.apply_int(Op::AShr, byte, 7);
+            let chosen = self.select(takes_sign, sign, byte);
+            let wide = self.resize(chosen, Type::I32, false);
+            let placed = self.apply_int(Op::Shl, wide, 8 * place);
+            self.apply(Op::Or, &[whole, placed])
+        })
+    }
+}
