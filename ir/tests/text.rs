@@ -155,3 +155,9 @@ fn errors_between_functions_name_their_place_and_cause() {
         assert_error(source, message);
     }
 }
+
+#[test]
+fn the_reference_opens_with_a_valid_program() {
+    let program = include_str!("../../docs/ir.md").split("```").nth(1).unwrap();
+    assert_eq!(read(program).functions[0].blocks.len(), 4);
+}

@@ -103,7 +103,8 @@ fn sample() -> Module {
 
 #[test]
 fn hand_built_faults_are_named() {
-    let cases: [(fn(&mut Function), &str); 6] = [
+    type Damage = fn(&mut Function);
+    let cases: [(Damage, &str); 6] = [
         (|f| f.positions.clear(), "values and positions differ in number"),
         (|f| f.blocks.clear(), "a function has no blocks"),
         (|f| f.blocks[0].insts.extend_from_within(..1), "a value is defined twice"),

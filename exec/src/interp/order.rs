@@ -49,13 +49,13 @@ impl Order {
 }
 
 /// The strongly connected components among some blocks, in topological order, by Kosaraju's method.
-fn components(cfg: &Cfg, blocks: &[Block], is_left: &mut Vec<bool>) -> Vec<Vec<Block>> {
-    blocks.iter().for_each(|&block| is_left[block] = true);
+fn components(cfg: &Cfg, blocks: &[Block], is_left: &mut [bool]) -> Vec<Vec<Block>> {
+    blocks.iter().for_each(|&block| is_left[block.index()] = true);
     let mut components = Vec::new();
     for &root in blocks {
         let (mut component, mut stack) = (Vec::new(), vec![root]);
         while let Some(block) = stack.pop() {
-            if std::mem::take(&mut is_left[block]) {
+            if std::mem::take(&mut is_left[block.index()]) {
                 component.push(block);
                 stack.extend(cfg.predecessors(block));
             }

@@ -172,8 +172,8 @@ impl Generator {
     pub(super) fn conversion(&mut self) {
         let (from, to) = (self.scalar_type(), self.scalar_type());
         let (value, signed) = (self.dressed(from), self.dice.percent(50));
-        let twins = INTS.into_iter().chain(FLOATS).filter(|&twin| twin != from && twin.bits() == from.bits());
-        let result = match (from.is_float(), to.is_float(), twins.last()) {
+        let twin = INTS.into_iter().chain(FLOATS).find(|&twin| twin != from && twin.bits() == from.bits());
+        let result = match (from.is_float(), to.is_float(), twin) {
             (_, _, Some(twin)) if from == to || self.dice.percent(15) => {
                 let value = self.settle(value);
                 Value { settled: true, ..self.convert("bitcast", twin, value) }
