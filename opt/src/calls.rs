@@ -1,6 +1,6 @@
 //! Which functions the kernels reach, and whether they can all be inlined.
 
-use wavesmith_ir::{FuncId, Function, Module, Op, Pos};
+use wavesmith_ir::{FuncId, Function, Module, Op};
 
 use crate::shape::refill;
 use crate::{Error, ErrorKind, INLINED_SIZE_LIMIT};
@@ -15,7 +15,7 @@ enum State {
 
 #[derive(Clone, Copy)]
 enum Task {
-    Visit(FuncId, Pos),
+    Visit(FuncId),
     Measure(FuncId),
 }
 
@@ -31,8 +31,8 @@ impl CallGraph {
         self.tasks.clear();
         for kernel in module.kernels() {
             let function = &module.functions[kernel];
-            self.tasks.push(Task::Visit(kernel, function.pos));
-            self.run_tasks(module)?;
+            self.tasks.push(Task::Visit(kernel));
+            self.run_tasks(module);
             if self.size(kernel) > INLINED_SIZE_LIMIT {
                 return Err(Error { pos: function.pos, kind: ErrorKind::TooLarge { kernel: function.name.clone() } });
             }
@@ -44,28 +44,23 @@ impl CallGraph {
         self.states[function] != State::Unseen
     }
 
-    fn run_tasks(&mut self, module: &Module) -> Result<(), Error> {
+    fn run_tasks(&mut self, module: &Module) {
         while let Some(task) = self.tasks.pop() {
             match task {
-                Task::Visit(id, pos) if self.states[id] == State::Open => {
-                    let function = module.functions[id].name.clone();
-                    return Err(Error { pos, kind: ErrorKind::Recursion { function } });
-                }
-                Task::Visit(id, _) if self.states[id] == State::Unseen => {
+                Task::Visit(id) if self.states[id] == State::Unseen => {
                     self.states[id] = State::Open;
                     self.tasks.push(Task::Measure(id));
-                    self.tasks.extend(calls(&module.functions[id]).map(|(callee, pos)| Task::Visit(callee, pos)));
+                    self.tasks.extend(calls(&module.functions[id]).map(Task::Visit));
                 }
-                Task::Visit(..) => {}
+                Task::Visit(_) => {}
                 Task::Measure(id) => {
                     let function = &module.functions[id];
                     let own = function.blocks.iter().map(|block| 1 + block.params.len() + block.insts.len());
-                    let inlined = calls(function).map(|(callee, _)| self.size(callee));
+                    let inlined = calls(function).map(|callee| self.size(callee));
                     self.states[id] = State::Done(inlined.fold(own.sum::<usize>() as u64, u64::saturating_add));
                 }
             }
         }
-        Ok(())
     }
 
     fn size(&self, function: FuncId) -> u64 {
@@ -73,9 +68,9 @@ impl CallGraph {
     }
 }
 
-fn calls(function: &Function) -> impl Iterator<Item = (FuncId, Pos)> + '_ {
+fn calls(function: &Function) -> impl Iterator<Item = FuncId> + '_ {
     function.blocks.iter().flat_map(|block| &block.insts).filter_map(|&value| match function.op(value) {
-        Op::Call(callee) => Some((callee, function.positions[value])),
+        Op::Call(callee) => Some(callee),
         _ => None,
     })
 }

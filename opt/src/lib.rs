@@ -63,8 +63,6 @@ pub struct Error {
 
 #[derive(Debug, thiserror::Error)]
 pub enum ErrorKind {
-    #[error("`{function}` calls itself, and recursion is not supported")]
-    Recursion { function: String },
     #[error("kernel `{kernel}` has more than {INLINED_SIZE_LIMIT} instructions once its calls are inlined")]
     TooLarge { kernel: String },
     #[error("internal error: the optimiser's result is not valid: {0}")]

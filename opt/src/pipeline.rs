@@ -123,6 +123,8 @@ impl Optimizer {
         if self.workspace.has_expanded {
             self.is_untidy |= self.hoist(Appetite::OnlyDear);
         }
+        // Selections between addresses have only now been resolved.
+        self.promote(globals);
         self.settle(globals);
         self.arrange();
     }

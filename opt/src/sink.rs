@@ -59,7 +59,8 @@ impl Sinker {
     #[inline]
     fn need(&mut self, shape: &Shape, value: Value, block: Block) {
         let needed = &mut self.needed_in[value];
-        *needed = if *needed == Block::NONE { block } else { shape.dominators.common(*needed, block) };
+        let is_above = *needed == Block::NONE || shape.dominators.dominates(block, *needed);
+        *needed = if is_above { block } else { shape.dominators.common(*needed, block) };
     }
 
     /// Never another loop: not one further in, and not beyond an exit, where lanes come from different iterations.

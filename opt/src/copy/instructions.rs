@@ -13,6 +13,7 @@ impl Copier<'_> {
         }
     }
 
+    #[inline(never)]
     fn copy_floating(&mut self, value: Value) -> Value {
         let mut inst = self.function.insts[value];
         if let Op::Slot(slot) = &mut inst.op {
@@ -63,13 +64,11 @@ impl Copier<'_> {
         self.copy_terminator(block);
     }
 
-    #[inline]
+    #[inline(always)]
     fn operands(&mut self, inst: &Inst) -> [Value; 3] {
-        let mut args = inst.args;
-        for arg in args.iter_mut().take_while(|arg| **arg != Value::NONE) {
-            *arg = self.value(*arg);
-        }
-        args
+        let [first, second, third] = inst.args;
+        let mut copy = |arg: Value| if arg == Value::NONE { arg } else { self.value(arg) };
+        [copy(first), copy(second), copy(third)]
     }
 
     fn inline(&mut self, callee: FuncId, args: &[Value], resume: (Block, usize)) {

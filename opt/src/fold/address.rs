@@ -110,7 +110,11 @@ impl Folder<'_> {
             FxBuildHasher.hash_one(&varying[..])
         });
         let stepped = strided_hash.and_then(|hash| self.step_from_anchor(pointer, sum, hash));
-        let (base, constant) = stepped.unwrap_or_else(|| self.take_constant(pointer, Widening::None, DEPTH_LIMIT));
+        let (base, constant) = match stepped {
+            Some(stepped) => stepped,
+            None if sum.constant == 0 => (pointer, 0),
+            None => self.take_constant(pointer, Widening::None, DEPTH_LIMIT),
+        };
         let anchors = &mut self.work.anchors;
         let anchor = Anchor {
             pointer: base,

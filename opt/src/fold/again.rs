@@ -2,7 +2,7 @@
 
 use std::mem::discriminant;
 
-use wavesmith_ir::{Emit, Function, Inst, Op, Type, Value};
+use wavesmith_ir::{Function, Inst, Op, Type, Value};
 
 use super::Folder;
 
@@ -19,8 +19,12 @@ impl Folder<'_> {
     pub fn emit_copy(&mut self, source: &Function, original: Value, args: [Value; 3]) -> Value {
         let old = &source.insts[original];
         let mut inst = Inst { args, ..*old };
+        // Most of what unrolling copies is arithmetic on its counters.
+        if let Some(constant) = self.evaluate(&inst) {
+            return constant;
+        }
         let pairs = || old.args.iter().zip(&args).take_while(|(old, _)| **old != Value::NONE);
-        let Some(before) = self.work.earlier_facts.get(original.index()) else { return self.emit(inst) };
+        let Some(before) = self.work.earlier_facts.get(original.index()) else { return self.emit_operation(inst) };
         let is_same =
             before.fingerprint == fingerprint(old) && pairs().all(|(&old, &new)| self.work.facts[new].original == old);
         let depends_on_place =
@@ -32,7 +36,7 @@ impl Folder<'_> {
             self.claim(original, copy);
             return copy;
         }
-        let copy = self.emit(inst);
+        let copy = self.emit_operation(inst);
         // Rules look at operands, and at the operands of those.
         if pairs().all(|(&old, &new)| discriminant(&source.op(old)) == discriminant(&self.op(new))) {
             self.adopt(source, original, copy);

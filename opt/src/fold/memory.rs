@@ -89,6 +89,10 @@ impl Folder<'_> {
         if self.ty(pointer) == Type::Ptr(Space::Constant) {
             return self.load_constant(inst, access.offset);
         }
+        if let Some((condition, places)) = self.choice_of_slots(pointer, access, ty) {
+            let [first, second] = places.map(|(slot, access)| self.load(ty, slot, access, flags, objects));
+            return self.select(condition, first, second);
+        }
         let Some(objects) = objects else { return self.append(inst, 1) };
         if let Some(value) = self.content(pointer, access.offset, ty, objects) {
             return reinterpret(self, value, ty);
@@ -103,8 +107,19 @@ impl Folder<'_> {
         if self.op(value) == Op::Undef {
             return;
         }
+        if let Some((condition, places)) = self.choice_of_slots(pointer, access, self.ty(value)) {
+            for (side, (slot, access)) in places.into_iter().enumerate() {
+                let mut arms = [self.load(self.ty(value), slot, access, Flags::empty(), objects); 2];
+                arms[side] = value;
+                let chosen = self.select(condition, arms[0], arms[1]);
+                self.store(slot, chosen, access, objects);
+            }
+            return;
+        }
         if let Some(objects) = objects {
-            if self.content(pointer, access.offset, self.ty(value), objects) == Some(value) {
+            let was_there =
+                self.work.memory.contents.get(&(pointer, access.offset)).is_some_and(|old| old.value == value);
+            if was_there && self.content(pointer, access.offset, self.ty(value), objects).is_some() {
                 return;
             }
             self.work.memory.add_event(self.block, objects, pointer, access.offset, self.ty(value).bytes() as i32);
@@ -112,6 +127,21 @@ impl Folder<'_> {
         }
         let list = self.work.function.add_list(&[pointer, value]);
         self.append(Inst::with_list(Op::Store(self.aligned(pointer, access)), Type::Void, list), 1);
+    }
+
+    /// If a pointer selects between two places in slots: the condition, and an access to each. Making both accesses
+    /// lets the slots be promoted.
+    #[inline]
+    fn choice_of_slots(&self, pointer: Value, access: Access, ty: Type) -> Option<(Value, [(Value, Access); 2])> {
+        let [condition, first, second] = self.operands(pointer, Op::Select)?;
+        let place = |arm: Value| {
+            let (base, step) = self.with_constant(arm, Op::PtrAdd).unwrap_or((arm, 0));
+            let Op::Slot(slot) = self.op(base) else { return None };
+            let offset = access.offset.wrapping_add(step as i32);
+            let is_inside = (offset as u32).saturating_add(ty.bytes()) <= self.function().slots[slot].size;
+            is_inside.then_some((base, Access { offset, align: 1, count: 1 }))
+        };
+        Some((condition, [place(first)?, place(second)?]))
     }
 
     /// Raises the alignment to what the pointer's known bits show.
@@ -132,9 +162,10 @@ impl Folder<'_> {
         if !self.is_above(content.block) || self.ty(content.value).bits() != ty.bits() {
             return None;
         }
+        let size = i64::from(ty.bytes());
         let is_apart = |event: &Event| {
             let distance = i64::from(event.offset) - i64::from(offset);
-            event.pointer == pointer && (distance >= ty.bytes().into() || -distance >= event.size.into())
+            event.pointer == pointer && (distance >= size || -distance >= event.size.into())
         };
         let mut events = self.work.memory.events_since(self.block, content.event);
         let is_intact = events.by_ref().take(WINDOW).all(|event| !event.objects.overlaps(objects) || is_apart(event));

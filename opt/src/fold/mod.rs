@@ -306,12 +306,38 @@ impl<'a> Folder<'a> {
 
     #[inline]
     fn evaluate(&mut self, inst: &Inst) -> Option<Value> {
-        let mut args = [self.known(inst.args[0])?, 0, 0];
-        for (bits, &arg) in args.iter_mut().zip(&inst.args).skip(1).filter(|(_, arg)| **arg != Value::NONE) {
-            *bits = self.known(arg)?;
-        }
+        let [first, second, third] = inst.args;
+        let optional = |arg: Value| if arg == Value::NONE { Some(0) } else { self.known(arg) };
+        let args = [self.known(first)?, optional(second)?, optional(third)?];
         let bits = wavesmith_ir::eval(inst, self.ty(inst.args[0]), args)?;
         Some(self.constant(inst.ty, bits))
+    }
+
+    /// Takes a pure instruction that doesn't fold to a constant as it stands.
+    fn emit_operation(&mut self, mut inst: Inst) -> Value {
+        self.order_operands(&mut inst);
+        let simplifies = self.mode.simplify && self.depth < DEPTH_LIMIT;
+        if simplifies {
+            self.infer_no_wrap(&mut inst);
+            self.depth += 1;
+            let simpler = self.simplify(&inst);
+            self.depth -= 1;
+            if let Some(value) = simpler {
+                return value;
+            }
+        }
+        let bits = Bits::of(&self.work.function, &inst, |value| self.bits(value));
+        if simplifies && bits.maybe == 0 && inst.ty.is_int() {
+            return self.constant(inst.ty, 0);
+        }
+        if self.mode.expand
+            && self.mode.vendor.may_expand(&inst)
+            && let Some(value) = self.expand(&inst)
+        {
+            self.work.has_expanded = true;
+            return value;
+        }
+        self.number(&inst, bits, if let Op::Query(_) = inst.op { Block::ENTRY } else { self.block })
     }
 
     fn simplify(&mut self, inst: &Inst) -> Option<Value> {
@@ -384,39 +410,14 @@ impl Emit for Folder<'_> {
         value
     }
 
-    fn emit(&mut self, mut inst: Inst) -> Value {
+    fn emit(&mut self, inst: Inst) -> Value {
         if inst.op.is_floating() {
             return self.floating(inst);
         }
         if !inst.op.is_pure() {
             return self.append(inst, 1);
         }
-        if let Some(value) = self.evaluate(&inst) {
-            return value;
-        }
-        self.order_operands(&mut inst);
-        let simplifies = self.mode.simplify && self.depth < DEPTH_LIMIT;
-        if simplifies {
-            self.infer_no_wrap(&mut inst);
-            self.depth += 1;
-            let simpler = self.simplify(&inst);
-            self.depth -= 1;
-            if let Some(value) = simpler {
-                return value;
-            }
-        }
-        let bits = Bits::of(&self.work.function, &inst, |value| self.bits(value));
-        if simplifies && bits.maybe == 0 && inst.ty.is_int() {
-            return self.constant(inst.ty, 0);
-        }
-        if self.mode.expand
-            && self.mode.vendor.may_expand(&inst)
-            && let Some(value) = self.expand(&inst)
-        {
-            self.work.has_expanded = true;
-            return value;
-        }
-        self.number(&inst, bits, if let Op::Query(_) = inst.op { Block::ENTRY } else { self.block })
+        self.evaluate(&inst).unwrap_or_else(|| self.emit_operation(inst))
     }
 }
 

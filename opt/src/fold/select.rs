@@ -61,9 +61,7 @@ impl Folder<'_> {
         if !ty.is_int() {
             return None;
         }
-        if let Some([zero, negated, _]) = self.operands(other, Op::Sub)
-            && (self.known(zero), negated) == (Some(0), left)
-        {
+        if self.are_opposite(left, other) {
             let keeps_natural = matches!((cond, self.function().signed_constant(right)?), (SGt, -1 | 0) | (SGe, 0 | 1));
             return keeps_natural.then(|| self.apply(Op::SMax, &[left, other]));
         }
@@ -78,6 +76,15 @@ impl Folder<'_> {
         let number = |value: Value| self.known(value).map(|_| self.range(value, cond.is_signed()).0);
         let is_bound = other == right || number(right)? - number(other)? == slack;
         is_bound.then(|| self.apply(op, &[left, other]))
+    }
+
+    /// Whether `negated` is zero minus `value`, in one of the forms that the rules leave.
+    fn are_opposite(&self, value: Value, negated: Value) -> bool {
+        let Some([minuend, subtrahend, _]) = self.operands(negated, Op::Sub) else { return false };
+        let (base, step) = self.split_sum(value);
+        let cancels = |constant: u64| constant.wrapping_add(step) & self.ty(value).mask() == 0;
+        base == subtrahend && self.known(minuend).is_some_and(cancels)
+            || self.operands(value, Op::Sub).is_some_and(|args| args[..2] == [subtrahend, minuend])
     }
 
     /// `a < b ? b - a : a - b` as the greater minus the lesser.

@@ -30,7 +30,7 @@ impl Table {
         self.used = 0;
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn find(&self, insts: &[Inst], inst: &Inst) -> (Entry, Option<Value>) {
         let [first, second, third] = inst.args.map(|arg| u64::from(arg.0));
         let detail = match inst.op {

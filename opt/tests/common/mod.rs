@@ -13,7 +13,9 @@ pub fn parse(body: &str) -> Module {
 }
 
 pub fn optimize(optimizer: &mut Optimizer, module: &Module, level: OptLevel) -> (Module, Vec<Remark>) {
-    let (result, remarks) = optimizer.optimize(module.clone(), &Options { level, remarks: true, check: true }).unwrap();
+    let (result, remarks) = optimizer
+        .optimize(module.clone(), &Options { level, remarks: true, check: true, ..Options::default() })
+        .unwrap();
     assert_eq!(result.functions.len(), module.kernels().count());
     for kernel in &result.functions {
         let cfg = Cfg::new(kernel);
@@ -49,7 +51,7 @@ fn check_operations(kernel: &Function, cfg: &Cfg) {
         let inst = &kernel.insts[value];
         assert!(!matches!(inst.op, Op::Call(_)));
         let expansion =
-            wavesmith_libm_device::expand(&mut Builder::new(&mut scrap, Block::ENTRY), inst, |arg| bits.get(arg));
+            Options::default().vendor.expand(&mut Builder::new(&mut scrap, Block::ENTRY), inst, |arg| bits.get(arg));
         assert_eq!(expansion, None, "{inst:?} is expanded");
         if inst.op.is_commutative() || matches!(inst.op, Op::ICmp(_) | Op::FCmp(_)) {
             assert!(kernel.constant(inst.args[0]).is_none() || kernel.constant(inst.args[1]).is_some());
