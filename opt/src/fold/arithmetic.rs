@@ -157,12 +157,6 @@ impl Folder<'_> {
         if is_signed && self.is_natural(dividend) && self.is_natural(divisor) {
             return Some(self.emit(Inst { op: if is_quotient { Op::UDiv } else { Op::URem }, ..*inst }));
         }
-        let quotient = Inst { op: if is_signed { Op::SDiv } else { Op::UDiv }, ..*inst };
-        if !is_quotient && constant.is_none() && self.lookup(quotient).is_some() {
-            let quotient = self.emit(quotient);
-            let product = self.apply(Op::Mul, &[quotient, divisor]);
-            return Some(self.apply(Op::Sub, &[dividend, product]));
-        }
         let Some(divisor) = constant.filter(|&divisor| divisor != 0) else { return self.divide_by_shifted_one(inst) };
         let largest = self.bits(dividend).maybe;
         let is_exact = largest & (divisor - 1) == 0 && divisor != inst.ty.sign_bit();
