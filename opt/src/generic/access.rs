@@ -10,7 +10,7 @@ use crate::promote::reinterpret;
 type Values = SmallVec<[Value; 8]>;
 
 /// Emits the access for each space that it may reach. With several, `out` goes on in a new block.
-pub fn rewrite(out: &mut Builder, access: Value, spaces: Spaces, replacements: &mut Vec<Value>) {
+pub fn rewrite(out: &mut Builder, access: Value, spaces: Spaces, replacements: &mut [Value]) {
     let pointer = out.function.args(access)[0];
     let mut tested: SmallVec<[Space; 2]> = [Space::Shared, Space::Private].into();
     tested.retain(|space| spaces.contains(*space));
@@ -31,7 +31,7 @@ pub fn rewrite(out: &mut Builder, access: Value, spaces: Spaces, replacements: &
         }
         originals.iter().map(|&original| out.function.add_param(join, out.function.ty(original))).collect()
     };
-    originals.into_iter().zip(results).for_each(|(original, result)| replacements[original] = result);
+    originals.into_iter().zip(results).for_each(|(original, result)| replacements[original.index()] = result);
 }
 
 /// Goes on where the tag is that of `space`, and gives the block for the other case.
