@@ -180,6 +180,11 @@ impl Generator {
             }
             _ if from == to => self.apply("copy", &[value]),
             (false, ..) => self.resize(value, to, signed),
+            (true, true, _) if (from, to) == (Type::F64, Type::F16) => {
+                // This is compiled to operations on bits, through which the interpreter can't follow an open NaN.
+                let value = self.settle(value);
+                self.convert("ftrunc", to, value)
+            }
             (true, true, _) => self.convert(if from.bits() < to.bits() { "fext" } else { "ftrunc" }, to, value),
             (true, false, _) => {
                 let to = if to == Type::I1 { self.dice.pick(&INTS) } else { to };
