@@ -58,7 +58,7 @@ fn a_uniform_load_is_scalar_unless_a_store_may_precede_it() {
 #[test]
 fn neighbouring_halves_share_an_instruction() {
     let body =
-        "%a, %b = load f16 %at align 4\n %x = fmul %a, %a\n %y = fmul %b, %b\n store %at, %x, %y align 4\n return";
+        "%a, %b = load f16 %at, align 4\n %x = fmul %a, %a\n %y = fmul %b, %b\n store %at, %x, %y, align 4\n return";
     let text = compile("gfx900", &kernel("", body));
     assert!(text.contains("v_pk_mul_f16") && !text.contains("v_mul_f16"), "{text}");
 }
@@ -66,7 +66,7 @@ fn neighbouring_halves_share_an_instruction() {
 #[test]
 fn too_much_shared_memory_is_refused_with_both_figures() {
     let source = |bytes: u32| {
-        let body = "%p = ptradd @tile, %id\n %x = load i32 %p volatile\n store %at, %x\n return";
+        let body = "%p = ptradd @tile, %id\n %x = load volatile i32 %p\n store %at, %x\n return";
         format!("shared @tile: i8[{bytes}] align 4\n{}", kernel("", body))
     };
     for (target, limit) in [("gfx900", 65536), ("sm_90", 49152)] {
@@ -91,7 +91,7 @@ fn the_ptx_version_is_the_least_that_will_do() {
 #[test]
 fn ptx_rounds_explicitly_unless_fusing_is_allowed() {
     let square = |flag: &str| {
-        compile("sm_90", &kernel(", %x: f32", &format!("%y = fmul %x, %x {flag}\n store %at, %y\n return")))
+        compile("sm_90", &kernel(", %x: f32", &format!("%y = fmul {flag} %x, %x\n store %at, %y\n return")))
     };
     assert!(square("").contains("mul.rn.f32"));
     assert!(square("contract").contains("mul.f32"));
@@ -99,7 +99,7 @@ fn ptx_rounds_explicitly_unless_fusing_is_allowed() {
 
 #[test]
 fn ptx_loads_are_read_only_just_where_nothing_writes() {
-    let body = "%p = ptradd %from, %offset\n %a, %b = load f32 %p align 8\n %x = fadd %a, %b\n store %at, %x\n";
+    let body = "%p = ptradd %from, %offset\n %a, %b = load f32 %p, align 8\n %x = fadd %a, %b\n store %at, %x\n";
     assert!(
         compile("sm_90", &kernel(", %from: ptr.global", &format!("{body} return"))).contains("ld.global.nc.v2.f32")
     );
