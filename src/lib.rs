@@ -35,4 +35,4 @@ pub use wavesmith_exec as exec;
 pub use wavesmith_import as import;
 pub use wavesmith_ir as ir;
 pub use wavesmith_isa as isa;
-pub use wavesmith_opt::{OptLevel, Remark};
+pub use wavesmith_opt::{OptLevel, Remark, Stopwatch};

@@ -4,7 +4,7 @@ use wavesmith_ir::{Function, Module};
 use wavesmith_isa::Program;
 use wavesmith_isel::amd::{DataTable, Request};
 use wavesmith_isel::{amd, ptx};
-use wavesmith_opt::{Optimizer, Remark, Vendor};
+use wavesmith_opt::{Optimizer, Remark, Stopwatch, Vendor};
 use wavesmith_regalloc::Allocator;
 use wavesmith_sched::Scheduler;
 
@@ -21,9 +21,15 @@ pub struct Context {
 }
 
 impl Context {
+    /// Once it is started, each pass of a compile takes a lap.
+    pub fn stopwatch(&mut self) -> &mut Stopwatch {
+        &mut self.optimizer.stopwatch
+    }
+
     /// Verifies and optimises a module. What is left are its kernels, with every call inlined.
     pub fn optimize(&mut self, module: Module, options: &Options) -> Result<(Module, Vec<Remark>), Error> {
         wavesmith_ir::verify(&module)?;
+        self.stopwatch().lap("verify");
         let Options { opt_level: level, remarks, check, .. } = *options;
         let vendor = if matches!(options.target, Target::Amd(_)) { Vendor::Amd } else { Vendor::Nvidia };
         Ok(self.optimizer.optimize(module, &wavesmith_opt::Options { level, vendor, remarks, check })?)
@@ -46,6 +52,7 @@ impl Context {
             }
             Target::Nvidia(target) => {
                 let module = self.ptx_selector.select(&mut functions, &globals, &target, options.ptx_version)?;
+                self.stopwatch().lap("select");
                 Code::Nvidia { module, target }
             }
         };
@@ -61,8 +68,12 @@ impl Context {
     ) -> Result<Program, Error> {
         let target = request.target;
         let mut program = self.amd_selector.select(kernel, data, request)?;
+        self.stopwatch().lap("select");
         self.scheduler.schedule(&mut program, target);
-        match self.allocator.allocate(&mut program, target, check) {
+        self.stopwatch().lap("schedule");
+        let allocation = self.allocator.allocate(&mut program, target, check);
+        self.stopwatch().lap("allocate");
+        match allocation {
             // Scratch memory changes which registers the inputs arrive in, so selection starts over.
             Err(wavesmith_regalloc::Error::NeedsScratch) if !request.wants_scratch => {
                 return self.compile_for_amd(kernel, data, Request { wants_scratch: true, ..request }, check);
@@ -70,8 +81,11 @@ impl Context {
             result => result.map_err(|cause| Error::Allocate { kernel: kernel.pos, cause })?,
         }
         self.scheduler.insert_waits(&mut program, target);
+        self.stopwatch().lap("insert waits");
         self.scheduler.resolve_hazards(&mut program, target);
+        self.stopwatch().lap("resolve hazards");
         wavesmith_emit::relax_branches(&mut program, target);
+        self.stopwatch().lap("emit");
         Ok(program)
     }
 }

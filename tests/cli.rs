@@ -288,3 +288,23 @@ fn a_closed_pipe_ends_quietly() {
     let output = folder.command("--gfx900 -S -o - saxpy.ir").stdout(writer).output().unwrap();
     assert_eq!((output.status.code(), output.stderr), (Some(0), Vec::new()));
 }
+
+#[test]
+fn pass_times_name_each_pass_once() {
+    let outcome = Folder::new().run("--gfx900 --time-passes saxpy.ir fill.ll");
+    let passes: Vec<&str> = outcome.stderr.lines().filter_map(|line| Some(line.split_once("%  ")?.1)).collect();
+    for pass in ["read", "inline", "unroll", "select", "allocate", "write", "total"] {
+        assert_eq!(passes.iter().filter(|&&named| named == pass).count(), 1, "{}", outcome.stderr);
+    }
+}
+
+#[test]
+fn nvidia_targets_write_ptx_or_an_object_that_holds_it() {
+    let folder = Folder::new();
+    folder.succeeds("--sm_90 saxpy.ir");
+    folder.succeeds("--sm_90 --emit obj saxpy.ir");
+    let (text, object) = (folder.read("saxpy.ptx"), folder.read("saxpy.o"));
+    assert!(text.starts_with(b".version 7.8\n.target sm_90\n") && object.starts_with(b"\x7fELF"));
+    assert!(object.windows(text.len()).any(|window| window == text));
+    folder.fails("--sm_90 --ptx-version 7.0 saxpy.ir", 1, "sm_90 needs PTX version 7.8");
+}

@@ -21,6 +21,7 @@ mod rotate;
 mod shape;
 mod sink;
 mod ssa;
+mod stopwatch;
 mod strength;
 mod thread;
 mod unroll;
@@ -29,6 +30,7 @@ mod usage;
 use wavesmith_ir::{Pos, VerifyError};
 
 pub use pipeline::Optimizer;
+pub use stopwatch::Stopwatch;
 pub use unroll::{Decision, Gain, Remark};
 pub use wavesmith_libm_device::Vendor;
 

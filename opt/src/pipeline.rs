@@ -20,7 +20,7 @@ use crate::ssa::Ssa;
 use crate::strength::Reducer;
 use crate::unroll::{GROWTH_LIMIT, TripCount, Unroller};
 use crate::usage::Usage;
-use crate::{Error, ErrorKind, OptLevel, Options, Remark, finish, irreducible, rotate, thread};
+use crate::{Error, ErrorKind, OptLevel, Options, Remark, Stopwatch, finish, irreducible, rotate, thread};
 
 /// A step that can expose more work for itself runs at most this often.
 const ROUND_LIMIT: usize = 4;
@@ -30,6 +30,7 @@ const UNROLL_ROUND_LIMIT: usize = 8;
 /// Optimises modules, and keeps its buffers from one to the next.
 #[derive(Default)]
 pub struct Optimizer {
+    pub stopwatch: Stopwatch,
     /// The kernel at hand. Between passes, `shape` and `usage` describe it.
     kernel: Function,
     shape: Shape,
@@ -71,18 +72,21 @@ impl Optimizer {
         if options.level == OptLevel::O2 {
             module.globals.iter_mut().for_each(align_for_wide_accesses);
         }
+        self.stopwatch.lap("promote");
         let mut remarks = Vec::new();
         let mut kernels = Vec::new();
         for id in module.kernels() {
             let is_optimized = options.level == OptLevel::O2;
             self.mode = Mode { simplify: is_optimized, expand: !is_optimized, vendor: options.vendor };
             self.inline(&module, id);
+            self.stopwatch.lap("inline");
             if is_optimized {
                 self.improve(&module.globals, options.remarks.then_some(&mut remarks));
             } else {
                 self.resolve_generic_pointers(&module.globals);
             }
             kernels.push(self.finish(&module.functions[id]));
+            self.stopwatch.lap("merge and sink");
         }
         module.functions = kernels;
         // The copies of a loop mostly meet the same fate.
@@ -112,12 +116,15 @@ impl Optimizer {
         if self.resolve_generic_pointers(globals) {
             self.promote(globals);
         }
+        self.stopwatch.lap("promote");
         self.simplify_flow(globals);
+        self.stopwatch.lap("simplify flow");
         if self.shape.has_loops() {
             self.improve_loops(globals, remarks);
         } else {
             self.promote_indexed();
         }
+        self.stopwatch.lap("loops");
         self.mode.expand = true;
         self.copy(globals);
         if self.workspace.has_expanded {
@@ -125,7 +132,9 @@ impl Optimizer {
         }
         // Selections between addresses have only now been resolved.
         self.promote(globals);
+        self.stopwatch.lap("expand math");
         self.settle(globals);
+        self.stopwatch.lap("simplify flow");
         self.arrange();
     }
 
@@ -144,7 +153,9 @@ impl Optimizer {
         rotate::rotate_loops(&mut self.kernel, &self.shape, &mut self.repair);
         self.repair.finish(&mut self.kernel, &mut self.shape, &mut self.ssa);
         self.copy(globals);
+        self.stopwatch.lap("loops");
         let unrolled = self.unroll(globals, remarks);
+        self.stopwatch.lap("unroll");
         self.promote_indexed();
         if self.shape.has_loops() {
             self.hoist(Appetite::All);

@@ -8,7 +8,7 @@ use std::{io, thread};
 
 use clap::{Args, ValueEnum};
 use wavesmith::ir::{self, Module};
-use wavesmith::{Context, OptLevel, Options, Remark, Target};
+use wavesmith::{Context, OptLevel, Options, Remark, Stopwatch, Target};
 
 use super::failure::{Failure, Status, tell};
 use super::options::CompileOptions;
@@ -51,6 +51,10 @@ pub struct Arguments {
     #[arg(long, value_name = "FORMAT", value_parser = ["json"])]
     stats: Option<String>,
 
+    /// Print the time that each pass took, over all inputs
+    #[arg(long)]
+    time_passes: bool,
+
     #[command(flatten)]
     options: CompileOptions,
 }
@@ -70,6 +74,7 @@ struct Settings {
     language: Option<Language>,
     options: Options,
     wants_stats: bool,
+    time_passes: bool,
 }
 
 #[derive(Default)]
@@ -82,20 +87,23 @@ struct Worker {
 struct Notes {
     remarks: String,
     stats: String,
+    stopwatch: Stopwatch,
 }
 
 pub fn run(arguments: &Arguments) -> Result<(), Failure> {
     let settings = arguments.settings()?;
     let jobs = arguments.jobs(&settings)?;
     let work = |worker: &mut Worker, job: &Job| worker.compile_guarded(job, &settings);
+    let mut times = Stopwatch::default();
     if let [job] = jobs.as_slice() {
-        return work(&mut Worker::default(), job)?.print();
+        return work(&mut Worker::default(), job)?.print(&mut times).map(|()| tell(&stats::pass_times(&times)));
     }
     let threads = arguments.jobs.or_else(|| thread::available_parallelism().ok()).map_or(1, usize::from);
     let mut failures = Vec::new();
     workers::in_order(&jobs, threads, work, |outcome| {
-        failures.extend(outcome.and_then(Notes::print).err().map(Failure::report))
+        failures.extend(outcome.and_then(|notes| notes.print(&mut times)).err().map(Failure::report))
     });
+    tell(&stats::pass_times(&times));
     let summary = format!("{} of {} inputs failed", failures.len(), jobs.len());
     failures.into_iter().max().map_or(Ok(()), |status| Err(Failure::new(status, summary)))
 }
@@ -116,7 +124,13 @@ impl Arguments {
             _ => return Err(Failure::usage("compiling for several targets at once is not supported")),
         };
         let options = self.options.for_target(target)?;
-        Ok(Settings { emit, language: self.options.language, options, wants_stats: self.stats.is_some() })
+        Ok(Settings {
+            emit,
+            language: self.options.language,
+            options,
+            wants_stats: self.stats.is_some(),
+            time_passes: self.time_passes,
+        })
     }
 
     fn jobs(&self, settings: &Settings) -> Result<Vec<Job<'_>>, Failure> {
@@ -155,7 +169,11 @@ impl Worker {
     }
 
     fn compile(&mut self, job: &Job, settings: &Settings) -> Result<Notes, Failure> {
+        if settings.time_passes {
+            self.context.stopwatch().start();
+        }
         let (source, module) = Source::read(job.input, settings.language, &mut self.buffer)?;
+        self.context.stopwatch().lap("read");
         let reject = |error: wavesmith::Error| source.reject(error.pos(), error);
         let (bytes, remarks, code) = if settings.emit == Emit::Ir {
             let (module, remarks) = final_ir(&mut self.context, module, &settings.options).map_err(reject)?;
@@ -169,15 +187,18 @@ impl Worker {
             };
             (bytes.map_err(reject)?, compiled.remarks, Some(compiled.code))
         };
+        self.context.stopwatch().lap("emit");
         output::write(&job.output, &bytes)?;
+        self.context.stopwatch().lap("write");
         let stats =
             code.filter(|_| settings.wants_stats).map_or_else(String::new, |code| stats::lines(&source.name, &code));
-        Ok(Notes { remarks: source.remarks(&remarks), stats })
+        Ok(Notes { remarks: source.remarks(&remarks), stats, stopwatch: std::mem::take(self.context.stopwatch()) })
     }
 }
 
 impl Notes {
-    fn print(self) -> Result<(), Failure> {
+    fn print(self, times: &mut Stopwatch) -> Result<(), Failure> {
+        self.stopwatch.totals().iter().for_each(|&(pass, time)| times.add(pass, time));
         tell(&self.remarks);
         output::print(&self.stats)
     }

@@ -1,8 +1,10 @@
-//! What `--stats json` prints.
+//! What `--stats json` and `--time-passes` print.
+
+use std::time::Duration;
 
 use serde_json::{Value, json};
-use wavesmith::Code;
 use wavesmith::isa::{KernelInfo, Program, Target};
+use wavesmith::{Code, Stopwatch};
 
 /// One object for each kernel, a line each.
 pub fn lines(file: &str, code: &Code) -> String {
@@ -37,4 +39,17 @@ fn amd(file: &str, program: &Program, target: &Target) -> Value {
         "scratch_bytes": scratch_bytes,
         "waves_per_simd": target.waves_per_simd(vgprs, sgprs, lds_bytes, max_group_size),
     })
+}
+
+/// A line for each pass and one for the total, or nothing if no pass was timed.
+pub fn pass_times(times: &Stopwatch) -> String {
+    let total: Duration = times.totals().iter().map(|&(_, time)| time).sum();
+    let line = |&(pass, time): &(&str, Duration)| {
+        format!("{:>10.3} ms {:>5.1}%  {pass}\n", time.as_secs_f64() * 1e3, time.div_duration_f64(total) * 1e2)
+    };
+    if times.totals().is_empty() {
+        String::new()
+    } else {
+        times.totals().iter().chain([&("total", total)]).map(line).collect()
+    }
 }
