@@ -12,7 +12,9 @@ pub struct Launch {
     pub block: [u32; 3],
     /// From 1 to 3.
     pub dimensions: u8,
-    /// The most instructions that one work-item (in the emulator, one wave) may run.
+    /// The lanes in a wave of the interpreter: 32 or 64. An emulator has those of its GPU.
+    pub wave_size: u32,
+    /// The most instructions that one work-item (in the gfx900 emulator, one wave) may run.
     pub step_limit: u64,
     /// Chooses the noise in unset registers and memory, and the errors of approximate operations.
     pub seed: u64,
@@ -27,7 +29,7 @@ impl Default for Launch {
         Self {
             grid: [1; 3],
             block: [1; 3],
-            dimensions: 1,
+            dimensions: 1, wave_size: 64,
             step_limit: 10_000_000,
             seed: 0,
             approximate: false,

@@ -11,6 +11,7 @@ use super::load::{Image, Kernel, Kind, UserInputs};
 use super::memory::{self, Device, PRIVATE_APERTURE, SCRATCH_ADDRESS, SHARED_APERTURE};
 use super::step::{Machine, Stop, check_mode};
 use super::wave::{Mode, Status, Wave, split};
+use crate::group::{Group, Pause};
 use crate::{Argument, Error, Fault, FaultKind, Launch, Memory, Noise, Parameter, Rejection};
 
 /// What a kernel with recursion or indirect calls gets on top of its fixed scratch, for each work-item.
@@ -32,6 +33,7 @@ pub fn run(mut image: Image, kernel: &Kernel, launch: &Launch, arguments: &mut [
     let scratch_stride = (u64::from(scratch_bytes) * LANES as u64).next_multiple_of(SCRATCH_GRANULE);
     let new_wave = |index| Wave::new(kernel.descriptor.vgprs, scratch_bytes, SCRATCH_ADDRESS + index * scratch_stride);
     let mut dispatch = Dispatch {
+        group: [0; 3],
         entry: image.address + kernel.entry,
         user_sgprs,
         noise,
@@ -54,25 +56,18 @@ pub fn run(mut image: Image, kernel: &Kernel, launch: &Launch, arguments: &mut [
 fn check_occupancy(kernel: &Kernel, launch: &Launch) -> Result<(), Rejection> {
     let waves = kernel.target.least_waves(launch.group_size() as u32);
     let (needed, limit) = (waves * kernel.descriptor.vgprs, kernel.target.max_vgprs());
-    within("vector registers in a lane", 4 * u64::from(needed), 4 * limit).map(drop)
-}
-
-fn within(what: &'static str, needed: u64, limit: u32) -> Result<u32, Rejection> {
-    match u32::try_from(needed) {
-        Ok(needed) if needed <= limit => Ok(needed),
-        _ => Err(Rejection::TooMuchMemory { what, needed, limit: limit.into() }),
-    }
+    Rejection::within("vector registers in a lane", 4 * u64::from(needed), 4 * limit).map(drop)
 }
 
 fn scratch_bytes(kernel: &Kernel) -> Result<u32, Rejection> {
     let descriptor = &kernel.descriptor;
     let stack = if descriptor.dynamic_stack { DYNAMIC_STACK_BYTES } else { 0 };
     let needed = u64::from(descriptor.scratch_bytes).next_multiple_of(4) + stack;
-    within("private memory", needed, kernel.target.max_scratch_bytes())
+    Rejection::within("private memory", needed, kernel.target.max_scratch_bytes())
 }
 
 /// The bytes of the arguments, with noise wherever the note lists none, and the size of LDS that they bring it to.
-fn lay_out_arguments(
+pub fn lay_out_arguments(
     kernel: &Kernel,
     launch: &Launch,
     arguments: &[Argument],
@@ -120,7 +115,7 @@ fn lay_out_arguments(
         };
         put(place.offset, place.size, &value.to_le_bytes());
     }
-    Ok((bytes, within("shared memory", lds_bytes, Launch::SHARED_LIMIT)?))
+    Ok((bytes, Rejection::within("shared memory", lds_bytes, Launch::SHARED_LIMIT)?))
 }
 
 /// Puts what they point to in memory.
@@ -157,6 +152,7 @@ fn queue() -> Vec<u8> {
 }
 
 struct Dispatch<'a> {
+    group: [u32; 3],
     entry: u64,
     user_sgprs: Vec<u32>,
     noise: Noise,
@@ -167,25 +163,11 @@ struct Dispatch<'a> {
 
 impl Dispatch<'_> {
     fn run_group(&mut self, group: [u32; 3]) -> Result<(), Error> {
+        self.group = group;
         self.noise.fill(&mut self.machine.device.lds);
         (0..self.waves.len()).for_each(|index| self.start_wave(index, group));
-        check_mode(self.waves[0].mode).map_err(|stop| self.error(stop, group, 0))?;
-        let find = |waves: &[Wave], status| waves.iter().position(|wave| wave.status == status);
-        loop {
-            for index in 0..self.waves.len() {
-                let outcome = self.machine.take_turn(&mut self.waves[index], &mut self.code);
-                outcome.map_err(|stop| self.error(stop, group, index))?;
-            }
-            match [Status::Running, Status::AtBarrier, Status::Ended].map(|status| find(&self.waves, status)) {
-                [Some(_), ..] => {}
-                [None, None, _] => break,
-                [None, Some(_), None] => self.waves.iter_mut().for_each(|wave| wave.status = Status::Running),
-                [None, Some(waiting), Some(_)] => {
-                    self.waves[waiting].pc -= 4;
-                    return Err(self.error(FaultKind::BarrierNeverMet.into(), group, waiting));
-                }
-            }
-        }
+        check_mode(self.waves[0].mode).map_err(|stop| self.error(stop, 0))?;
+        self.run()?;
         let counts = &mut self.machine.counts;
         for wave in &self.waves {
             counts.waves += 1;
@@ -216,7 +198,7 @@ impl Dispatch<'_> {
         }
     }
 
-    fn error(&self, stop: Stop, group: [u32; 3], index: usize) -> Error {
+    fn error(&self, stop: Stop, index: usize) -> Error {
         let kind = match stop {
             Stop::Fault(kind) => kind,
             Stop::Unsupported(what) => return Rejection::Unsupported(what).into(),
@@ -225,6 +207,33 @@ impl Dispatch<'_> {
         let sign = if pc < self.entry { '-' } else { '+' };
         let text = self.code.text(pc, &kernel.target).map(|text| format!(": {text}")).unwrap_or_default();
         let place = format!("wave {index} at {}{sign}{:#x}{text}", kernel.note.name, pc.abs_diff(self.entry));
-        Fault { kind, group, place, pos: None }.into()
+        Fault { kind, group: self.group, place, pos: None }.into()
+    }
+}
+
+impl Group for Dispatch<'_> {
+    type Barrier = ();
+    const EXCUSES_FINISHED: bool = false;
+
+    fn wave_count(&self) -> usize {
+        self.waves.len()
+    }
+
+    fn resume(&mut self, index: usize) -> Result<Pause<()>, Error> {
+        self.machine.take_turn(&mut self.waves[index], &mut self.code).map_err(|stop| self.error(stop, index))?;
+        Ok(match self.waves[index].status {
+            Status::Running => Pause::Ready,
+            Status::AtBarrier => Pause::Barrier(()),
+            Status::Ended => Pause::Finished,
+        })
+    }
+
+    fn pass_barrier(&mut self) {
+        self.waves.iter_mut().for_each(|wave| wave.status = Status::Running);
+    }
+
+    fn never_met(&mut self, index: usize) -> Error {
+        self.waves[index].pc -= 4;
+        self.error(FaultKind::BarrierNeverMet.into(), index)
     }
 }

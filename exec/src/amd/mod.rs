@@ -5,6 +5,7 @@ mod clock;
 mod code;
 mod counts;
 mod dispatch;
+mod entry;
 mod hazards;
 mod lane;
 mod load;
@@ -16,6 +17,7 @@ mod waits;
 mod wave;
 
 pub use counts::Counts;
+pub use entry::Entry;
 
 use crate::{Argument, Error, Launch};
 

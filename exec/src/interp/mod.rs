@@ -9,17 +9,17 @@ mod plan;
 mod pure;
 mod wave;
 
-use wavesmith_ir::{ArgumentKind, FuncId, Function, Kernel, Module};
+use wavesmith_ir::{ArgumentKind, FuncId, Function, Kernel, Module, Value};
 
 pub use cell::Doubt;
 
+use crate::group::{Group, Pause};
 use crate::{Argument, Error, FaultKind, Launch, Noise, Parameter, Rejection, choose_kernel};
 use memory::Memories;
 use plan::Plan;
-use wave::{Pause, Wave};
+use wave::Wave;
 
-/// The lanes in a wave, unless the kernel asks for fewer.
-pub const WAVE_SIZE: usize = 64;
+const MAX_WAVE_SIZE: usize = 64;
 
 /// What the IR doesn't fix about a launch's results.
 #[derive(Clone, Debug)]
@@ -39,12 +39,10 @@ pub fn run(
     arguments: &mut [Argument],
 ) -> Result<Report, Error> {
     wavesmith_ir::verify(module).map_err(|error| Rejection::Module(error.to_string()))?;
-    let kernels = module.functions.iter().enumerate().filter_map(|(index, function)| {
-        Some(((FuncId::new(index), function.kernel.as_ref()?), function.name.as_str()))
-    });
-    let (id, kernel) = choose_kernel(kernels, kernel)?;
-    launch.check(kernel.group_size, kernel.max_group_size)?;
-    Parameter::check(parameters(&module.functions[id], kernel), arguments)?;
+    let (id, kernel) = check_launch(module, kernel, launch, arguments)?;
+    if !matches!(launch.wave_size, 32 | 64) {
+        return Err(Rejection::Unsupported(format!("waves of {} lanes", launch.wave_size)).into());
+    }
 
     let mut memories = Memories::new(arguments);
     let plan = Plan::new(module, id, kernel, launch, arguments, &mut memories)?;
@@ -54,9 +52,20 @@ pub fn run(
     for group in launch.groups() {
         state.memories.start_group();
         waves.iter_mut().for_each(|wave| wave.start(group, &mut state));
-        run_group(&mut waves, &mut state)?;
+        Workgroup { waves: &mut waves, state: &mut state }.run()?;
     }
     Ok(Report { doubts: state.memories.copy_back(arguments), steered: state.steered })
+}
+
+/// Finds a kernel of a valid module, and checks a launch and its arguments against it.
+pub fn check_launch<'a>(module: &'a Module, kernel: Option<&str>, launch: &Launch, arguments: &[Argument]) -> Result<(FuncId, &'a Kernel), Rejection> {
+    let kernels = module.functions.iter().enumerate().filter_map(|(index, function)| {
+        Some(((FuncId::new(index), function.kernel.as_ref()?), function.name.as_str()))
+    });
+    let (id, kernel) = choose_kernel(kernels, kernel)?;
+    launch.check(kernel.group_size, kernel.max_group_size)?;
+    Parameter::check(parameters(&module.functions[id], kernel), arguments)?;
+    Ok((id, kernel))
 }
 
 fn parameters<'a>(function: &'a Function, kernel: &'a Kernel) -> impl ExactSizeIterator<Item = Parameter> + 'a {
@@ -68,21 +77,25 @@ fn parameters<'a>(function: &'a Function, kernel: &'a Kernel) -> impl ExactSizeI
     })
 }
 
-/// The waves take turns until all have finished, and pass a barrier when all stand at it.
-fn run_group(waves: &mut [Wave], state: &mut State) -> Result<(), Error> {
-    let mut pauses = vec![Pause::Ready; waves.len()];
-    loop {
-        for (wave, pause) in waves.iter_mut().zip(&mut pauses).filter(|(_, pause)| **pause == Pause::Ready) {
-            *pause = wave.resume(state)?;
-        }
-        if pauses.contains(&Pause::Ready) {
-            continue;
-        }
-        let Some(waiting) = pauses.iter().position(|&pause| pause != Pause::Finished) else { return Ok(()) };
-        if pauses.iter().any(|&pause| pause != pauses[waiting]) {
-            return Err(waves[waiting].fault(0, FaultKind::BarrierNeverMet));
-        }
-        pauses.fill(Pause::Ready);
+struct Workgroup<'a, 'b> {
+    waves: &'b mut [Wave<'a>],
+    state: &'b mut State,
+}
+
+impl Group for Workgroup<'_, '_> {
+    type Barrier = (FuncId, Value);
+    const EXCUSES_FINISHED: bool = false;
+
+    fn wave_count(&self) -> usize {
+        self.waves.len()
+    }
+
+    fn resume(&mut self, wave: usize) -> Result<Pause<Self::Barrier>, Error> {
+        self.waves[wave].resume(self.state)
+    }
+
+    fn never_met(&mut self, wave: usize) -> Error {
+        self.waves[wave].fault(0, FaultKind::BarrierNeverMet)
     }
 }
 

@@ -1,6 +1,7 @@
 //! A kernel as its launcher sees it, whether that is the emulator or a driver.
 
 use wavesmith_ir::Space;
+use wavesmith_isa::ptx::escape_name;
 
 use super::module::Module;
 use super::types::StateSpace;
@@ -41,11 +42,8 @@ impl Entry {
     }
 
     pub(super) fn choose(module: &Module, kernel: Option<&str>) -> Result<Self, Rejection> {
-        let originals: Vec<_> = module.kernels.iter().map(|name| unescape(name)).collect();
-        let name = match choose_kernel(module.kernels.iter().zip(originals.iter().map(String::as_str)), kernel) {
-            Err(error) => module.kernels.iter().find(|&&name| Some(name) == kernel).ok_or(error)?,
-            Ok(name) => name,
-        };
+        let spelt = |name: &str| if module.kernels.contains(&name) { name.to_owned() } else { escape_name(name) };
+        let name = choose_kernel(module.kernels.iter().map(|name| (name, *name)), kernel.map(spelt).as_deref())?;
         let function = &module.functions[name];
         Ok(Self {
             name: name.to_string(),
@@ -107,17 +105,4 @@ impl Entry {
         };
         Parameter::check(self.parameters.iter().enumerate().map(parameter), arguments)
     }
-}
-
-/// The compiler writes a byte that PTX forbids in a name as `$` and two hexadecimal digits.
-fn unescape(name: &str) -> String {
-    let mut parts = name.split('$');
-    let mut bytes = parts.next().unwrap_or_default().as_bytes().to_vec();
-    for part in parts {
-        let escape = part.split_at_checked(2).and_then(|(hex, rest)| Some((u8::from_str_radix(hex, 16).ok()?, rest)));
-        let (byte, rest) = escape.unwrap_or((b'$', part));
-        bytes.push(byte);
-        bytes.extend(rest.bytes());
-    }
-    String::from_utf8(bytes).unwrap_or_else(|_| name.to_owned())
 }

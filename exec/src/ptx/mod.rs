@@ -22,7 +22,7 @@ use module::Module;
 use thread::Machine;
 use warp::Block;
 
-pub const WARP_SIZE: usize = 32;
+const WARP_SIZE: usize = wavesmith_isa::ptx::Target::WARP_SIZE as usize;
 
 /// Runs a kernel of a PTX file, whose name may be left out if there is only one.
 /// After an error, the arguments are as they were.

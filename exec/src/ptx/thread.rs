@@ -1,6 +1,7 @@
 //! One thread, which runs until it must wait for others.
 
 use smallvec::SmallVec;
+use wavesmith_isa::ptx::Target;
 
 use super::WARP_SIZE;
 use super::form::{Access, Action, Meeting};
@@ -10,8 +11,6 @@ use super::program::{Function, Instruction, Program, Slot, Special};
 use super::types::StateSpace;
 use crate::{Error, Fault, FaultKind, Launch, Noise, Rejection};
 
-/// CUDA's limit on a thread's local memory, in bytes.
-const LOCAL_LIMIT: u32 = 512 << 10;
 /// The most bytes of registers that the emulator holds for a workgroup.
 const REGISTER_LIMIT: u32 = u32::MAX;
 const CALL_DEPTH_LIMIT: usize = 1024;
@@ -56,7 +55,7 @@ pub struct Thread<'a> {
 
 /// Checks that there is room for one call of a function.
 pub fn check_frame(function: &Function, launch: &Launch) -> Result<(), Rejection> {
-    Rejection::within("private memory", variable_bytes(function), LOCAL_LIMIT)?;
+    Rejection::within("private memory", variable_bytes(function), Target::MAX_LOCAL_BYTES)?;
     Rejection::within("registers", register_bytes(function.slots.len(), launch), REGISTER_LIMIT).map(drop)
 }
 
@@ -206,7 +205,7 @@ impl<'a> Thread<'a> {
         let call = &caller.function.calls[number];
         let callee = &machine.program.functions[call.callee];
         if self.callers.len() == CALL_DEPTH_LIMIT
-            || self.local.size() as u64 + variable_bytes(callee) > LOCAL_LIMIT.into()
+            || self.local.size() as u64 + variable_bytes(callee) > Target::MAX_LOCAL_BYTES.into()
             || register_bytes(self.slots.len() + callee.slots.len(), machine.launch) > REGISTER_LIMIT.into()
         {
             return Err(FaultKind::StackOverflow);

@@ -251,7 +251,7 @@ impl Generator {
         let result = match self.dice.below(9) {
             0 | 1 => self.op(&format!("local_id.{name}"), Type::I32, &[]).divergent(),
             2 => self.op("lane_id", Type::I32, &[]).divergent().within(0, 63),
-            3 => self.op("wave_size", Type::I32, &[]).within(64, 64),
+            3 => self.op("wave_size", Type::I32, &[]).within(32, 64),
             4 => {
                 let packet = self.op("dispatch_packet", constant, &[]);
                 let (ty, offset) = self.dice.pick(&[(Type::I16, 4 + 2 * axis), (Type::I32, 12 + 4 * axis)]);

@@ -147,7 +147,9 @@ impl Generator {
             self.operand(Type::I32)
         };
         let shuffled = self.op("shuffle", ty, &[value, source]);
-        let args = [self.op("ballot true", Type::I64, &[]), self.convert("zext", Type::I64, source)];
+        let wave_size = self.op("wave_size", Type::I32, &[]);
+        let lane = self.apply("urem", &[source, wave_size]);
+        let args = [self.op("ballot true", Type::I64, &[]), self.convert("zext", Type::I64, lane)];
         let shifted = self.apply("lshr", &args);
         let is_active = self.convert("trunc", Type::I1, shifted);
         let result = self.apply("select", &[is_active, shuffled, value]);

@@ -24,6 +24,7 @@ const ENTRY_ALIGN: u64 = 256;
 
 pub struct Kernel {
     pub target: Target,
+    pub version: CodeObjectVersion,
     pub descriptor: Descriptor,
     pub note: Note,
     /// The first instruction's offset in the image.
@@ -69,7 +70,7 @@ pub fn load(file: &[u8], wanted: Option<&str>) -> Result<(Image, Kernel), Reject
     let symbols = sections.symbols(ENDIAN, file, elf::SHT_SYMTAB).map_err(invalid)?;
     let (descriptor, entry) = find_kernel(&note, &symbols, &image)?;
     descriptor.check_against(&note)?;
-    Ok((image, Kernel { target, descriptor, note, entry }))
+    Ok((image, Kernel { target, version, descriptor, note, entry }))
 }
 
 fn metadata<'a>(segments: &[elf::ProgramHeader64<LittleEndian>], file: &'a [u8]) -> Result<&'a [u8], Rejection> {

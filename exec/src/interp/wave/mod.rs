@@ -9,17 +9,9 @@ use wavesmith_ir::{Block, Edge, FuncId, Function, Inst, Op, Pos, Terminator, Val
 
 use super::cell::{Cell, Marks};
 use super::plan::Plan;
-use super::{State, WAVE_SIZE};
+use super::{State, MAX_WAVE_SIZE};
+use crate::group::Pause;
 use crate::{Error, Fault, FaultKind};
-
-/// Why a wave has stopped.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Pause {
-    /// It can go on, but may be waiting in a loop for another wave's store.
-    Ready,
-    Barrier(FuncId, Value),
-    Finished,
-}
 
 /// A set of a wave's work-items.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -38,7 +30,7 @@ impl Iterator for Lanes {
     fn next(&mut self) -> Option<usize> {
         let first = self.first();
         self.0 &= self.0.wrapping_sub(1);
-        (first < WAVE_SIZE).then_some(first)
+        (first < MAX_WAVE_SIZE).then_some(first)
     }
 }
 
@@ -88,7 +80,7 @@ pub struct Wave<'a> {
     /// For each function: the lanes that wait at a block, by their turn.
     waiting: Vec<BTreeMap<u32, (Block, Lanes)>>,
     values: Vec<Values>,
-    steps: [u64; WAVE_SIZE],
+    steps: [u64; MAX_WAVE_SIZE],
     /// Of what is being run.
     pos: Pos,
 }
@@ -106,20 +98,20 @@ impl<'a> Wave<'a> {
             callers: Vec::new(),
             waiting: vec![BTreeMap::new(); function_count],
             values: vec![Values::default(); function_count],
-            steps: [0; WAVE_SIZE],
+            steps: [0; MAX_WAVE_SIZE],
             pos: function.pos,
         }
     }
 
     pub fn start(&mut self, group: [u32; 3], state: &mut State) {
-        (self.group, self.steps) = (group, [0; WAVE_SIZE]);
+        (self.group, self.steps) = (group, [0; MAX_WAVE_SIZE]);
         self.enter(self.plan.kernel, self.all_lanes(), state);
         for (&param, &bits) in self.frame.function.params().iter().zip(&self.plan.argument_values) {
             self.all_lanes().for_each(|lane| self.set(param, lane, Cell::exact(bits)));
         }
     }
 
-    pub fn resume(&mut self, state: &mut State) -> Result<Pause, Error> {
+    pub fn resume(&mut self, state: &mut State) -> Result<Pause<(FuncId, Value)>, Error> {
         loop {
             let Frame { id, function, block, next, active } = self.frame;
             let Some(&value) = function.blocks[block].insts.get(next) else {
@@ -134,7 +126,7 @@ impl<'a> Wave<'a> {
             let inst = &function.insts[value];
             match inst.op {
                 Op::Call(callee) => self.call(value, callee, state),
-                Op::Barrier if active == self.all_lanes() => return Ok(Pause::Barrier(id, value)),
+                Op::Barrier if active == self.all_lanes() => return Ok(Pause::Barrier((id, value))),
                 Op::Barrier => return Err(self.fault(active.first(), FaultKind::BarrierNeverMet)),
                 _ => self.execute(value, inst, state)?,
             }
@@ -152,7 +144,7 @@ impl<'a> Wave<'a> {
     }
 
     fn all_lanes(&self) -> Lanes {
-        Lanes(u64::MAX >> (WAVE_SIZE - self.lane_count))
+        Lanes(u64::MAX >> (MAX_WAVE_SIZE - self.lane_count))
     }
 
     #[inline]

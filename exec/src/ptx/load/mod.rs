@@ -6,6 +6,7 @@ mod operand;
 mod scope;
 
 use rustc_hash::FxHashMap;
+use wavesmith_isa::ptx::Target;
 
 use super::Packed;
 use super::form::{Form, Shape};
@@ -18,8 +19,7 @@ use super::types::{Scalar, StateSpace};
 use crate::{Launch, Rejection};
 use body::Body;
 
-/// CUDA's limits, in bytes.
-const STATIC_SHARED_LIMIT: u32 = 48 << 10;
+/// CUDA's limit, in bytes.
 const CONSTANT_LIMIT: u32 = 64 << 10;
 /// The first target whose threads have a program counter each.
 const FIRST_INDEPENDENT: u32 = 70;
@@ -122,7 +122,7 @@ impl<'a> Loader<'a, '_> {
             StateSpace::Shared => {
                 let total = self.memories.shared.size() as u64 + u64::from(size);
                 let fixed = total - u64::from(self.packed.shared_bytes);
-                Rejection::within("static shared memory", fixed, STATIC_SHARED_LIMIT)?;
+                Rejection::within("static shared memory", fixed, Target::MAX_STATIC_SHARED_BYTES)?;
                 Rejection::within("shared memory", total, Launch::SHARED_LIMIT)?;
                 return Ok(self.memories.shared.add(size, align));
             }
