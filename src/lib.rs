@@ -29,6 +29,8 @@ pub use error::Error;
 pub use options::Options;
 pub use pipeline::Context;
 pub use target::{Target, TargetError};
+#[cfg(feature = "driver")]
+pub use wavesmith_driver as driver;
 #[cfg(feature = "exec")]
 pub use wavesmith_exec as exec;
 #[cfg(feature = "import")]

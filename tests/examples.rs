@@ -1,8 +1,8 @@
-//! Each example gives the bits of a plain Rust reference, in the interpreter and in the emulator at -O0 and -O2.
+//! Each example gives the bits of a plain Rust reference, in the interpreter and in the emulators at -O0 and -O2.
 
-use wavesmith::exec::{Argument, Launch, Noise, amd, interp};
+use wavesmith::exec::{Argument, Launch, Noise, amd, interp, ptx};
 use wavesmith::ir::text;
-use wavesmith::{Context, OptLevel, Options};
+use wavesmith::{Context, OptLevel, Options, Target};
 
 fn floats(count: usize, seed: u64) -> Vec<f32> {
     let mut noise = Noise::new(seed);
@@ -23,16 +23,25 @@ fn assert_gives(source: &str, kernel: &str, launch: Launch, arguments: &[Argumen
     let mut wanted = arguments.to_vec();
     assert_ne!(std::mem::replace(&mut wanted[output], expected), wanted[output]);
 
-    let mut found = arguments.to_vec();
-    let report = interp::run(&module, Some(kernel), &launch, &mut found).unwrap();
-    assert!(found == wanted, "the interpreter gives other values");
-    assert!(report.doubts[output].iter().all(|doubt| doubt.settled_bits() == 0xff));
-    for opt_level in [OptLevel::O0, OptLevel::O2] {
-        let options = Options { opt_level, check: true, ..Options::default() };
-        let object = Context::default().compile(module.clone(), &options).unwrap().object().unwrap();
+    for wave_size in [32, 64] {
         let mut found = arguments.to_vec();
-        amd::run(&object, Some(kernel), &launch, &mut found).unwrap();
-        assert!(found == wanted, "the emulator gives other values at {opt_level:?}");
+        let report = interp::run(&module, Some(kernel), &Launch { wave_size, ..launch }, &mut found).unwrap();
+        assert!(found == wanted, "the interpreter gives other values with waves of {wave_size}");
+        assert!(report.doubts[output].iter().all(|doubt| doubt.settled_bits() == 0xff));
+    }
+    for target in ["gfx900", "sm_50", "sm_90"].map(|name| name.parse().unwrap()) {
+        for opt_level in [OptLevel::O0, OptLevel::O2] {
+            let options = Options { target, opt_level, check: true, ..Options::default() };
+            let compiled = Context::default().compile(module.clone(), &options).unwrap();
+            let mut found = arguments.to_vec();
+            match target {
+                Target::Amd(_) => _ = amd::run(&compiled.object().unwrap(), Some(kernel), &launch, &mut found).unwrap(),
+                Target::Nvidia(_) => {
+                    ptx::run(&compiled.assembly().unwrap(), Some(kernel), &launch, &mut found).unwrap()
+                }
+            }
+            assert!(found == wanted, "{target} gives other values at {opt_level:?}");
+        }
     }
 }
 
@@ -121,4 +130,14 @@ fn matrix_product() {
     let launch = Launch { grid: [3, 2, 1], block: [16, 16, 1], dimensions: 2, ..Launch::default() };
     let source = include_str!("../examples/matrix_product.ir");
     assert_gives(source, "matrix_product", launch, &arguments, 2, buffer(&expected));
+}
+
+#[test]
+fn transpose() {
+    let (rows, columns) = (37, 70);
+    let from = floats(rows * columns, 10);
+    let expected: Vec<_> = (0..from.len()).map(|at| from[at % rows * columns + at / rows]).collect();
+    let arguments = [buffer(&from), buffer(&vec![0.0; from.len()]), count(rows), count(columns)];
+    let launch = Launch { grid: [3, 2, 1], block: [32, 8, 1], dimensions: 2, ..Launch::default() };
+    assert_gives(include_str!("../examples/transpose.ir"), "transpose", launch, &arguments, 1, buffer(&expected));
 }

@@ -45,9 +45,17 @@ again:
 }
 ";
 const SCALE: &str = "--kernel scale --grid 1 --block 4 f32:-2";
-const EXECUTORS: [&str; 4] = ["k.ir", "k.ir --on gfx900", "k.ir --on gfx900 -O0 --code-object-version 4", "k.hsaco"];
+const EXECUTORS: [&str; 7] = [
+    "k.ir",
+    "k.ir --on gfx900",
+    "k.ir --on gfx900 -O0 --code-object-version 4",
+    "k.hsaco",
+    "k.ir --on sm_50",
+    "k.ptx",
+    "k.ptx --on sm_120",
+];
 
-/// Holds `k.ir`, `k.hsaco`, and four floats in `x.npy`.
+/// Holds `k.ir`, `k.hsaco`, `k.ptx`, and four floats in `x.npy`.
 struct Folder(TempDir);
 
 impl Folder {
@@ -56,6 +64,7 @@ impl Folder {
         folder.write("k.ir", SOURCE.as_bytes());
         folder.save("x.npy", &[1.0_f32, 2.0, 3.0, 4.0], Order::C);
         assert_eq!(folder.call("--gfx900 k.ir"), (0, String::new()));
+        assert_eq!(folder.call("--sm_90 k.ir"), (0, String::new()));
         folder
     }
 
@@ -150,6 +159,7 @@ fn a_bad_file_or_launch_has_status_one() {
     folder.write("big.npy", &big_endian);
     folder.save("fortran.npy", &[0_u32; 4], Order::Fortran);
     folder.write("bad.hsaco", SOURCE.as_bytes());
+    folder.write("bad.ptx", SOURCE.as_bytes());
     for (words, cause) in [
         (format!("k.ir {SCALE} in:missing.npy null"), "cannot read missing.npy"),
         (format!("k.ir {SCALE} in:k.ir null"), "not a `.npy` file"),
@@ -162,7 +172,9 @@ fn a_bad_file_or_launch_has_status_one() {
         (format!("k.hsaco {SCALE} i64:0 null"), "argument 2 must be a buffer"),
         (format!("k.hsaco {SCALE} null null --block 2000"), "at most"),
         (format!("bad.hsaco {SCALE}"), "not a 64-bit ELF file"),
-        (format!("k.ptx {SCALE}"), "PTX is not supported"),
+        (format!("bad.ptx {SCALE}"), "bad.ptx: line 2 of the PTX: expected `.version`"),
+        (format!("k.ptx --on sm_75 {SCALE} null null"), "the PTX is for sm_90"),
+        (format!("k.ir --on sm_90 {SCALE} i64:0 null"), "argument 2 must be a buffer"),
         ("k.ir --grid 1 --block 1".into(), "scale, scalars"),
     ] {
         folder.fail(&words, 1, cause);
@@ -174,10 +186,13 @@ fn a_bad_file_or_launch_has_status_one() {
 fn a_wrong_command_line_has_status_two() {
     let folder = Folder::new();
     for (words, cause) in [
-        ("k.ir --on cuda", "`cuda` is not supported"),
-        ("k.ir --on hip", "`hip` is not supported"),
-        ("k.ir --on sm_90", "`sm_90` is not supported"),
-        ("k.hsaco --on interp", "not a code object"),
+        ("k.ir --on sm_30", "`sm_30` is not supported"),
+        ("k.hsaco --on interp", "k.hsaco: a code object runs only on an AMD GPU"),
+        ("k.hsaco --on sm_90", "a code object runs only on an AMD GPU"),
+        ("k.ptx --on gfx900", "k.ptx: PTX runs only on an NVIDIA GPU"),
+        ("k.ptx --counts json", "needs the emulator of an AMD GPU"),
+        ("k.ptx --time 3", "needs a real GPU"),
+        ("k.ptx --wave-size 32", "needs the interpreter"),
         ("k.ir --counts json", "needs the emulator"),
         ("k.hsaco --doubts d.npy", "needs the interpreter"),
         ("k.ir --grid 1,1,1,1", "one to three"),

@@ -66,7 +66,8 @@ impl Hip {
         session.prepare(entry.name(), arguments)?;
         let (mut bytes, shared_bytes) = entry.pack(launch, arguments, &session.addresses)?;
         let (mut size, key) = (bytes.len(), without_provenance_mut);
-        let mut extra = [key(BUFFER_POINTER), bytes.as_mut_ptr().cast(), key(BUFFER_SIZE), (&raw mut size).cast(), key(END)];
+        let mut extra =
+            [key(BUFFER_POINTER), bytes.as_mut_ptr().cast(), key(BUFFER_SIZE), (&raw mut size).cast(), key(END)];
         let passed = Passed { shared_bytes, parameters: None, extra: Some(&mut extra) };
         // SAFETY: `pack` laid the bytes out as the kernel's metadata says.
         unsafe { session.run(launch, passed, arguments, repeats) }

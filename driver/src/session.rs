@@ -88,7 +88,8 @@ impl<'a> Session<'a> {
     ) -> Result<Vec<Duration>, Error> {
         let events = [self.create_event()?, self.create_event()?];
         // SAFETY: the caller vouches for `passed`.
-        let mut launch_once = || self.upload(arguments).and_then(|()| unsafe { self.launch(launch, &mut passed, events) });
+        let mut launch_once =
+            || self.upload(arguments).and_then(|()| unsafe { self.launch(launch, &mut passed, events) });
         launch_once()?;
         let results = self.download(arguments)?;
         let times = (0..repeats).map(|_| launch_once()).collect::<Result<_, _>>()?;
@@ -126,7 +127,12 @@ impl<'a> Session<'a> {
         Ok(results)
     }
 
-    unsafe fn launch(&self, launch: &Launch, passed: &mut Passed, [start, end]: [Handle; 2]) -> Result<Duration, Error> {
+    unsafe fn launch(
+        &self,
+        launch: &Launch,
+        passed: &mut Passed,
+        [start, end]: [Handle; 2],
+    ) -> Result<Duration, Error> {
         let (library, functions, stream) = (self.library, &self.library.functions, null_mut());
         let ([x, y, z], [width, height, depth], shared) = (launch.grid, launch.block, passed.shared_bytes);
         let pointer = |list: &mut Option<&mut [Handle]>| list.as_mut().map_or(null_mut(), |list| list.as_mut_ptr());
@@ -135,7 +141,21 @@ impl<'a> Session<'a> {
         // SAFETY: the handles are this session's, and the caller vouches for the lists.
         unsafe {
             call!(library, functions.record_event, start, stream)?;
-            call!(library, functions.launch, self.kernel, x, y, z, width, height, depth, shared, stream, parameters, extra)?;
+            call!(
+                library,
+                functions.launch,
+                self.kernel,
+                x,
+                y,
+                z,
+                width,
+                height,
+                depth,
+                shared,
+                stream,
+                parameters,
+                extra
+            )?;
             call!(library, functions.record_event, end, stream)?;
             call!(library, functions.synchronise)?;
             call!(library, functions.elapsed_time, &mut milliseconds, start, end)?;

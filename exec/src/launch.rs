@@ -29,7 +29,8 @@ impl Default for Launch {
         Self {
             grid: [1; 3],
             block: [1; 3],
-            dimensions: 1, wave_size: 64,
+            dimensions: 1,
+            wave_size: 64,
             step_limit: 10_000_000,
             seed: 0,
             approximate: false,

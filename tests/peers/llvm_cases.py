@@ -1,23 +1,36 @@
 #!/usr/bin/env python3
-"""Check the emulator on LLVM's code for the cases, whose answers are known.
+"""Check the emulators on LLVM's code for the cases, whose answers are known.
 
 usage: llvm_cases.py BINARY
 
 Where LLVM's code is wrong, the run must go wrong in just the way that `tests/cases/README.md` describes.
 """
 
+import itertools
+import re
 import runpy
 import sys
 import tempfile
 from pathlib import Path
 
 import numpy as np
-from launching import FAULT, link_with_llvm, run
+from launching import FAULT, link_with_llvm, run, tool
 from numpy.typing import NDArray
 
 CASES = Path(__file__).resolve().parents[1] / "cases"
-LAUNCH = ["--on", "gfx900", "--grid", "1", "--block", "128", "out:out.npy:u32:1024", "in:in.npy"]
+LAUNCH = ["--grid", "1", "--block", "128", "out:out.npy:u32:1024", "in:in.npy"]
 LEVELS = ["-O2", "-O0"]
+TARGETS = ["gfx900", "sm_50", "sm_90"]
+# What makes a case a module for nvptx64, where private memory has generic pointers.
+NVPTX_SPELLINGS = {
+    r"amdgcn-amd-amdhsa": "nvptx64-nvidia-cuda",
+    r"amdgpu_kernel": "ptx_kernel",
+    r"llvm\.amdgcn\.workitem\.id": "llvm.nvvm.read.ptx.sreg.tid",
+    r"llvm\.amdgcn\.s\.barrier": "llvm.nvvm.barrier0",
+    r",? addrspace\(5\)": "",
+    r'"workgroup"': '"block"',
+    r'"agent"': '"device"',
+}
 
 Words = NDArray[np.uint32]
 
@@ -38,32 +51,44 @@ def llvm_answer(case: str, level: str, inputs: Words, expected: Words, got: Word
     return answer.ravel()
 
 
-def check(binary: Path, script: Path, level: str, work: Path) -> str | None:
+def compile_with_llvm(source: str, target: str, level: str, work: Path) -> Path:
+    if target == "gfx900":
+        return link_with_llvm(source.encode(), work / "k.hsaco", level)
+    for pattern, spelling in NVPTX_SPELLINGS.items():
+        source = re.sub(pattern, spelling, source)
+    tool("llc-22", f"-mcpu={target}", level, "-o", work / "k.ptx", stdin=source.encode())
+    return work / "k.ptx"
+
+
+def check(binary: Path, script: Path, target: str, level: str, work: Path) -> str | None:
     """Returns what went wrong, or None."""
     case = runpy.run_path(str(script))
     source = case["source"]() if "source" in case else script.with_suffix(".ll").read_text()
     inputs = case["inputs"]()
     np.save(work / "in.npy", inputs)
-    outcome = run(binary, link_with_llvm(source.encode(), work / "k.hsaco", level), LAUNCH, work)
-    if script.stem == "private_array":
+    outcome = run(binary, compile_with_llvm(source, target, level, work), ["--on", target, *LAUNCH], work)
+    if script.stem == "private_array" and target == "gfx900":
         is_described = outcome.status == FAULT and "negative base" in outcome.message
         return None if is_described else f"expected a fault on a negative scratch base, not: {outcome}"
     if outcome.status != 0:
         return outcome.message
-    got = np.load(work / "out.npy")
-    wrong = np.flatnonzero(got != llvm_answer(script.stem, level, inputs, case["expected"](inputs), got))
+    got, expected = np.load(work / "out.npy"), case["expected"](inputs)
+    if target == "gfx900":
+        expected = llvm_answer(script.stem, level, inputs, expected, got)
+    wrong = np.flatnonzero(got != expected)
     return f"{wrong.size} words differ, first out[{wrong[0]}]" if wrong.size else None
 
 
 def main() -> int:
     binary = Path(sys.argv[1]).resolve()
-    runs = [(script, level) for script in sorted(CASES.glob("*.py")) if script.stem != "run" for level in LEVELS]
+    scripts = [script for script in sorted(CASES.glob("*.py")) if script.stem != "run"]
+    runs = list(itertools.product(scripts, TARGETS, LEVELS))
     failures = 0
-    for script, level in runs:
+    for script, target, level in runs:
         with tempfile.TemporaryDirectory() as work:
-            if problem := check(binary, script, level, Path(work)):
+            if problem := check(binary, script, target, level, Path(work)):
                 failures += 1
-                print(f"FAIL {script.stem}, llc {level}: {problem}", flush=True)
+                print(f"FAIL {script.stem}, llc {level} for {target}: {problem}", flush=True)
     print(f"{len(runs) - failures} of {len(runs)} runs of LLVM's code went as expected")
     return int(failures > 0 or not runs)
 

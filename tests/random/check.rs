@@ -5,10 +5,10 @@ use std::fmt;
 use std::panic::{AssertUnwindSafe, PanicHookInfo, catch_unwind};
 
 use wavesmith::exec::interp::{self, Doubt};
-use wavesmith::exec::{Argument, Launch, amd};
+use wavesmith::exec::{Argument, Launch, amd, ptx};
 use wavesmith::ir::eval::is_nan;
 use wavesmith::ir::{Module, Type, text};
-use wavesmith::{Context, OptLevel, Options};
+use wavesmith::{Code, Context, OptLevel, Options, Target};
 
 use crate::case::{Case, Setting};
 use crate::generate::{APPROXIMATE_ARGUMENT, APPROXIMATE_TYPES};
@@ -19,8 +19,9 @@ pub enum Stage {
     Reference,
     RoundTrip,
     OptimizedIr,
-    Compile(OptLevel),
-    Emulator(OptLevel),
+    /// These two have the target's name.
+    Compile(&'static str, OptLevel),
+    Emulator(&'static str, OptLevel),
 }
 
 #[derive(Clone, Debug)]
@@ -82,31 +83,55 @@ fn attempt<T>(stage: Stage, work: impl FnOnce() -> Outcome<T>) -> Result<T, Fail
 pub fn check(case: &Case, context: &mut Context) -> Result<Tally, Failure> {
     let setting = &*case.setting;
     let module = attempt(Stage::Reference, || Ok(text::parse(&case.source())?))?;
-    let expected = attempt(Stage::Reference, || Expected::new(&module, setting))?;
     attempt(Stage::RoundTrip, || round_trip(&module))?;
-    let options =
-        |opt_level| Options { opt_level, code_object_version: setting.version, check: true, ..Options::default() };
-    let launch = Launch { approximate: setting.seed & 1 != 0, interleave: setting.seed & 2 != 0, ..setting.launch };
+    let tally = check_on("gfx900", &module, setting, context)?;
+    check_on(nvidia_target(setting), &module, setting, context)?;
+    Ok(tally)
+}
 
-    attempt(Stage::OptimizedIr, || {
-        let (optimized, _) = context.optimize(module.clone(), &options(OptLevel::O2))?;
-        let mut arguments = setting.arguments.clone();
-        let report = interp::run(&round_trip(&optimized)?, None, &launch, &mut arguments)?;
-        expected.check_still_fixed(&report.doubts)?;
-        expected.compare(&arguments)
-    })?;
-    let mut tally = expected.tally();
-    for level in [OptLevel::O0, OptLevel::O2] {
-        let compiled = attempt(Stage::Compile(level), || Ok(context.compile(module.clone(), &options(level))?))?;
-        let object = attempt(Stage::Compile(level), || Ok(compiled.object()?))?;
-        attempt(Stage::Emulator(level), || {
+/// The oldest and a recent one take turns.
+fn nvidia_target(setting: &Setting) -> &'static str {
+    ["sm_50", "sm_90"][setting.seed as usize / 4 % 2]
+}
+
+fn check_on(name: &'static str, module: &Module, setting: &Setting, context: &mut Context) -> Result<Tally, Failure> {
+    let target: Target = name.parse().unwrap();
+    let exact = Launch { wave_size: target.wave_size(), ..setting.launch };
+    let expected = attempt(Stage::Reference, || Expected::new(module, &exact, setting))?;
+    let options = |opt_level| Options {
+        target,
+        opt_level,
+        code_object_version: setting.version,
+        check: true,
+        ..Options::default()
+    };
+    let launch = Launch { approximate: setting.seed & 1 != 0, interleave: setting.seed & 2 != 0, ..exact };
+
+    // For NVIDIA, a float is classified by arithmetic on its bits, which the interpreter can't follow through a NaN.
+    if let Target::Amd(_) = target {
+        attempt(Stage::OptimizedIr, || {
+            let (optimized, _) = context.optimize(module.clone(), &options(OptLevel::O2))?;
             let mut arguments = setting.arguments.clone();
-            amd::run(&object, None, &launch, &mut arguments)?;
+            let report = interp::run(&round_trip(&optimized)?, None, &launch, &mut arguments)?;
+            expected.check_still_fixed(&report.doubts)?;
             expected.compare(&arguments)
         })?;
-        tally.with_scratch = usize::from(
-            matches!(&compiled.code, wavesmith::Code::Amd { programs, .. } if programs[0].info.scratch_bytes > 0),
-        );
+    }
+    let mut tally = expected.tally();
+    for level in [OptLevel::O0, OptLevel::O2] {
+        let compiled = attempt(Stage::Compile(name, level), || Ok(context.compile(module.clone(), &options(level))?))?;
+        let object = attempt(Stage::Compile(name, level), || Ok(compiled.object()?))?;
+        attempt(Stage::Emulator(name, level), || {
+            let mut arguments = setting.arguments.clone();
+            match &compiled.code {
+                Code::Amd { programs, .. } => {
+                    tally.with_scratch = usize::from(programs[0].info.scratch_bytes > 0);
+                    amd::run(&object, None, &launch, &mut arguments)?;
+                }
+                Code::Nvidia { module, .. } => ptx::run(&module.text, None, &launch, &mut arguments)?,
+            }
+            expected.compare(&arguments)
+        })?;
     }
     Ok(tally)
 }
@@ -123,9 +148,9 @@ struct Expected {
 }
 
 impl Expected {
-    fn new(module: &Module, setting: &Setting) -> Outcome<Self> {
+    fn new(module: &Module, launch: &Launch, setting: &Setting) -> Outcome<Self> {
         let mut arguments = setting.arguments.clone();
-        let report = interp::run(module, None, &setting.launch, &mut arguments)?;
+        let report = interp::run(module, None, launch, &mut arguments)?;
         if report.steered {
             return Err("an approximate value steers the program".into());
         }

@@ -1,4 +1,4 @@
-//! Random programs give the same results in the interpreter, before and after optimisation, and in the emulator.
+//! Random programs give the same results in the interpreter, before and after optimisation, and in the emulators.
 //!
 //! ```text
 //! cargo test --test random                          # 300 programs from a fixed seed
@@ -8,7 +8,8 @@
 //! ```
 //!
 //! The last two list every seed that fails. They shrink the first few failures of each kind, and save them under
-//! `target/tmp/random`, each with its inputs and the command that runs it.
+//! `target/tmp/random`, each with its inputs and the command that runs it. With `WAVESMITH_SAVE=FOLDER`, they also
+//! save every program there.
 
 mod case;
 mod check;
@@ -18,6 +19,7 @@ mod save;
 
 use std::cell::RefCell;
 use std::collections::BTreeMap;
+use std::path::Path;
 use std::sync::Mutex;
 use std::sync::atomic::{AtomicU64, Ordering};
 
@@ -47,6 +49,9 @@ fn chosen_seeds_agree() {
     let number = |text: &str| text.parse::<u64>().expect("a seed");
     let (first, end) =
         seeds.split_once("..").map_or_else(|| (number(&seeds), number(&seeds) + 1), |(a, b)| (number(a), number(b)));
+    if let Some(folder) = std::env::var_os("WAVESMITH_SAVE") {
+        (first..end).for_each(|seed| drop(save::save(&generate(seed), "A random program.", Path::new(&folder))));
+    }
     let usual_hook = std::panic::take_hook();
     std::panic::set_hook(Box::new(check::note_panic));
     let (tally, failures) = sweep(first, end);
@@ -124,7 +129,7 @@ fn search(seeds: impl Strategy<Value = u64>, cases: u32) -> Result<Tally, String
         Err(TestError::Fail(reason, case)) => Err(format!(
             "seed {}: {reason}\nshrunk to {}",
             case.setting.seed,
-            save::save(&case, reason.message()).display()
+            save::save(&case, reason.message(), &Path::new(env!("CARGO_TARGET_TMPDIR")).join("random")).display()
         )),
         Err(TestError::Abort(reason)) => Err(reason.to_string()),
     }

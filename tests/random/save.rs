@@ -1,4 +1,4 @@
-//! Writes a failing program where a person can run it.
+//! Writes a program where a person can run it.
 
 use std::path::{Path, PathBuf};
 
@@ -8,9 +8,9 @@ use wavesmith::ir::text;
 use crate::case::{Case, Setting};
 
 /// Gives the path of the `.ir` file. Its first lines say how to run it on the buffers beside it.
-pub fn save(case: &Case, failure: &str) -> PathBuf {
+pub fn save(case: &Case, failure: &str, parent: &Path) -> PathBuf {
     let Setting { seed, launch, version, arguments } = &*case.setting;
-    let folder = Path::new(env!("CARGO_TARGET_TMPDIR")).join("random").join(seed.to_string());
+    let folder = parent.join(seed.to_string());
     std::fs::create_dir_all(&folder).unwrap();
     let spell = |(number, argument): (usize, &Argument)| match argument {
         Argument::Buffer(bytes) => {
@@ -29,7 +29,7 @@ pub fn save(case: &Case, failure: &str) -> PathBuf {
     let source = text::parse(&source).map_or(source, |module| text::print(&module));
     let path = folder.join("program.ir");
     let command = format!(
-        "wavesmith run program.ir --on gfx900 --code-object-version {} --grid {grid} --block {block} {}",
+        "wavesmith run program.ir --code-object-version {} --grid {grid} --block {block} {}",
         version.number(),
         arguments.join(" ")
     );

@@ -28,7 +28,12 @@ impl Entry {
 
     /// Checks a launch. Gives the bytes of its arguments, and how much shared memory they add to the kernel's own.
     /// `addresses` has one for each argument.
-    pub fn pack(&self, launch: &Launch, arguments: &[Argument], addresses: &[u64]) -> Result<(Vec<u8>, u32), Rejection> {
+    pub fn pack(
+        &self,
+        launch: &Launch,
+        arguments: &[Argument],
+        addresses: &[u64],
+    ) -> Result<(Vec<u8>, u32), Rejection> {
         let kernel = &self.0;
         launch.check(kernel.note.group_size, kernel.note.max_group_size)?;
         let (bytes, lds_bytes) = lay_out_arguments(kernel, launch, arguments, addresses, &mut Noise::new(launch.seed))?;

@@ -58,7 +58,12 @@ pub fn run(
 }
 
 /// Finds a kernel of a valid module, and checks a launch and its arguments against it.
-pub fn check_launch<'a>(module: &'a Module, kernel: Option<&str>, launch: &Launch, arguments: &[Argument]) -> Result<(FuncId, &'a Kernel), Rejection> {
+pub fn check_launch<'a>(
+    module: &'a Module,
+    kernel: Option<&str>,
+    launch: &Launch,
+    arguments: &[Argument],
+) -> Result<(FuncId, &'a Kernel), Rejection> {
     let kernels = module.functions.iter().enumerate().filter_map(|(index, function)| {
         Some(((FuncId::new(index), function.kernel.as_ref()?), function.name.as_str()))
     });

@@ -150,7 +150,7 @@ impl<'a> Thread<'a> {
                 }
                 action @ (Action::Load(access) | Action::Store(access) | Action::Atomic(access, _)) => {
                     self.access(instruction, action, access, &mut machine.memories)?;
-                    if access.is_polling {
+                    if access.is_polling || machine.launch.interleave {
                         return Ok(Status::Ready);
                     }
                 }

@@ -9,7 +9,7 @@ use wavesmith_ir::{Block, Edge, FuncId, Function, Inst, Op, Pos, Terminator, Val
 
 use super::cell::{Cell, Marks};
 use super::plan::Plan;
-use super::{State, MAX_WAVE_SIZE};
+use super::{MAX_WAVE_SIZE, State};
 use crate::group::Pause;
 use crate::{Error, Fault, FaultKind};
 
