@@ -254,7 +254,7 @@ impl State {
             let Some(bytes) = value else { return format!("shared:{shared}") };
             match bytes[..].try_into().map(u64::from_le_bytes) {
                 Ok(address) if self.buffers.contains_key(&address) => format!("inout:{address}.npy:{address}.npy"),
-                Ok(0) if !is_cuda() => "null".to_owned(),
+                Ok(0) => "null".to_owned(),
                 _ => bytes.iter().fold("bytes:".to_owned(), |text, byte| format!("{text}{byte:02x}")),
             }
         };
