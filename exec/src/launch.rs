@@ -12,7 +12,7 @@ pub struct Launch {
     pub block: [u32; 3],
     /// From 1 to 3.
     pub dimensions: u8,
-    /// The lanes in a wave of the interpreter: 32 or 64. An emulator has those of its GPU.
+    /// The lanes in a wave of the interpreter, unless the kernel states them: 32 or 64.
     pub wave_size: u32,
     /// The most instructions that one work-item (in the gfx900 emulator, one wave) may run.
     pub step_limit: u64,

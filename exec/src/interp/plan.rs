@@ -91,7 +91,7 @@ impl<'a> Plan<'a> {
             module,
             launch,
             kernel: id,
-            wave_size: kernel.wave_size.map_or(super::WAVE_SIZE, |lanes| lanes as usize),
+            wave_size: kernel.wave_size.unwrap_or(launch.wave_size) as usize,
             functions,
             global_addresses,
             argument_values,
