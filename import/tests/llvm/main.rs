@@ -3,6 +3,7 @@
 mod control;
 mod kernels;
 mod memory;
+mod nvptx;
 mod refusals;
 mod robustness;
 mod scalars;

@@ -6,7 +6,7 @@ use crate::kernel;
 
 /// The `^` in `text` marks the place that the error must have.
 #[track_caller]
-fn refuses(text: &str, words: &str) {
+pub fn refuses(text: &str, words: &str) {
     let Err(error) = llvm::read(&text.replace('^', "")) else { panic!("accepted: {text}") };
     assert!(error.to_string().contains(words), "{error}");
     assert_eq!(Some(error.pos().0 as usize), text.find('^'), "{error}");

@@ -1,5 +1,6 @@
 //! Each expansion against the IR's own evaluator.
 
+mod directed;
 mod floats;
 mod harness;
 mod integers;

@@ -15,12 +15,13 @@ const INT_OPS: [(usize, (&str, usize)); 25] = [
     (1, ("clz", 1)), (1, ("ctz", 1)), (1, ("popcount", 1)), (1, ("bitreverse", 1)),
 ];
 #[rustfmt::skip]
-const FLOAT_OPS: [(usize, (&str, usize)); 24] = [
+const FLOAT_OPS: [(usize, (&str, usize)); 27] = [
     (6, ("fadd", 2)), (4, ("fsub", 2)), (6, ("fmul", 2)), (2, ("fdiv", 2)), (4, ("fma", 3)), (1, ("sqrt", 1)),
     (1, ("fneg", 1)), (1, ("fabs", 1)), (1, ("copysign", 2)), (2, ("fmin", 2)), (2, ("fmax", 2)),
     (1, ("fminimum", 2)), (1, ("fmaximum", 2)), (1, ("fmed3", 3)), (1, ("floor", 1)), (1, ("ceil", 1)),
     (1, ("round_to_zero", 1)), (1, ("round_even", 1)), (1, ("round", 1)), (1, ("ldexp", 1)),
     (1, ("frexp_mant", 1)), (1, ("frexp_exp", 1)), (1, ("canonicalize", 1)), (1, ("copy", 1)),
+    (1, ("fma.zero", 3)), (1, ("fma.down", 3)), (1, ("fma.up", 3)),
 ];
 const INT_CONDS: [&str; 10] = ["eq", "ne", "ult", "ule", "ugt", "uge", "slt", "sle", "sgt", "sge"];
 const FLOAT_CONDS: [&str; 16] =
@@ -74,7 +75,7 @@ impl Generator {
 
     pub(super) fn float_operation(&mut self) {
         let (op, count) = self.dice.weighted(&FLOAT_OPS);
-        let ty = if op == "fmed3" { Type::F32 } else { self.float_type() };
+        let ty = if op == "fmed3" || op.starts_with("fma.") { Type::F32 } else { self.float_type() };
         let mut args = self.dressed_operands(ty, count);
         match op {
             "copysign" | "copy" => args[count - 1] = self.settle(args[count - 1]),

@@ -4,7 +4,7 @@ use wavesmith::ir::{Space, Type};
 
 use super::kernel::{INPUT_PART, INPUT_TYPES, OWN_SIZE, SMALL_RANGES, TABLE_SIZE};
 use super::operands::stand_in_constant;
-use super::{Generator, Region, Value, commas};
+use super::{Generator, Region, SPACES, Value, commas};
 
 fn input_offset(ty: Type) -> usize {
     INPUT_PART * INPUT_TYPES.iter().position(|&other| other == ty).unwrap()
@@ -108,7 +108,15 @@ impl Generator {
             Space::Global => ("%own", OWN_SIZE),
             Space::Shared => ("%own.shared", OWN_SIZE),
             Space::Constant => (self.dice.pick(&["@table", "@sparse", "%constants"]), TABLE_SIZE),
-            Space::Private | Space::Generic => return self.declare_array(Region::LEAST),
+            Space::Private => return self.declare_array(Region::LEAST),
+            Space::Generic => {
+                let space = self.dice.pick(&[Space::Global, Space::Shared, Space::Private]);
+                let pointer = self.variable(Type::Ptr(space));
+                return Value {
+                    region: pointer.region,
+                    ..self.convert("space_cast", Type::Ptr(Space::Generic), pointer)
+                };
+            }
         };
         let pointer = self.op(&format!("ptradd {name}, 0"), Type::Ptr(space), &[]);
         Value { uniform: space == Space::Constant, region: Region::of(size, 16), ..pointer }
@@ -203,7 +211,7 @@ impl Generator {
     }
 
     pub(super) fn load(&mut self) {
-        let base = self.some_pointer(&[Space::Global, Space::Constant, Space::Shared, Space::Private]);
+        let base = self.some_pointer(&SPACES);
         for _ in 0..self.dice.pick(&[1, 1, 2, 3]) {
             let (ty, count) = self.shape(base.region);
             let (address, flags) = (self.address(base, ty, count), self.dice.maybe(4, "volatile"));
@@ -213,7 +221,7 @@ impl Generator {
     }
 
     pub(super) fn store(&mut self) {
-        let base = self.some_pointer(&[Space::Global, Space::Shared, Space::Private]);
+        let base = self.some_pointer(&SPACES[1..]);
         for _ in 0..self.dice.pick(&[1, 1, 2, 3]) {
             let (ty, count) = self.shape(base.region);
             let values: Vec<_> = (0..count).map(|_| self.settled_operand(ty)).collect();
@@ -229,7 +237,7 @@ impl Generator {
     }
 
     pub(super) fn pointer_operation(&mut self) {
-        let ty = Type::Ptr(self.dice.pick(&[Space::Global, Space::Constant, Space::Shared, Space::Private]));
+        let ty = Type::Ptr(self.dice.pick(&SPACES));
         let (first, least) = (self.variable(ty), Region::LEAST);
         let result = match self.dice.below(7) {
             6 => {

@@ -14,7 +14,7 @@ mod together;
 use std::fmt;
 use std::ops::Range;
 
-use wavesmith::ir::Type;
+use wavesmith::ir::{Space, Type};
 
 use crate::case::{Case, Edit};
 use crate::dice::Dice;
@@ -23,6 +23,8 @@ pub use kernel::{APPROXIMATE_ARGUMENT, APPROXIMATE_TYPES};
 
 const INTS: [Type; 4] = [Type::I8, Type::I16, Type::I32, Type::I64];
 const FLOATS: [Type; 3] = [Type::F16, Type::F32, Type::F64];
+/// All but the first can be written.
+const SPACES: [Space; 5] = [Space::Constant, Space::Global, Space::Shared, Space::Private, Space::Generic];
 
 pub fn generate(seed: u64) -> Case {
     Generator::new(seed).module(seed)

@@ -1,8 +1,8 @@
 //! Finds or makes the operands that a statement needs.
 
-use wavesmith::ir::{Space, Type, float};
+use wavesmith::ir::{Type, float};
 
-use super::{FLOATS, Generator, INTS, Region, Value};
+use super::{FLOATS, Generator, INTS, Region, SPACES, Value};
 
 /// Defines a value as a constant that keeps what is known of it.
 pub fn stand_in_constant(value: &Value) -> String {
@@ -28,7 +28,7 @@ impl Generator {
     }
 
     pub(super) fn any_type(&mut self) -> Type {
-        let space = self.dice.pick(&[Space::Global, Space::Constant, Space::Shared, Space::Private]);
+        let space = self.dice.pick(&SPACES);
         if self.dice.percent(12) { Type::Ptr(space) } else { self.scalar_type() }
     }
 
