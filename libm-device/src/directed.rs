@@ -41,7 +41,12 @@ fn correct(out: &mut impl Emit, direction: Direction, nearest: Value, [rounded, 
     let is_negative = out.icmp(IntCond::SLt, bits, zero);
     let [is_above, is_below] = [FloatCond::GREATER, FloatCond::LESS].map(|cond| out.fcmp(cond, rounded, exact));
     let (is_wrong, step) = match direction {
-        Direction::Zero => (out.select(is_negative, is_below, is_above), inward),
+        // Not a selection by the sign, which is open in a NaN.
+        Direction::Zero => {
+            let is_positive = out.icmp(IntCond::SGe, bits, zero);
+            let is_beyond = [[is_negative, is_below], [is_positive, is_above]].map(|both| out.apply(Op::And, &both));
+            (out.apply(Op::Or, &is_beyond), inward)
+        }
         Direction::Down => (is_above, out.select(is_negative, outward, inward)),
         Direction::Up => (is_below, out.select(is_negative, inward, outward)),
     };

@@ -1,5 +1,7 @@
 #!/usr/bin/env python3
-"""Run the corpus on made-up inputs: LLVM's code, ours at -O2 and -O0, and the interpreter must agree.
+"""Run a corpus on made-up inputs: LLVM's code, ours at -O2 and -O0, and the interpreter must agree.
+
+The corpus may be for AMD or for NVIDIA. LLVM compiles it for that vendor, and wavesmith for both.
 
 A launch is kept if LLVM's code finishes, changes a buffer and gives the same bytes under other noise, and if the
 interpreter finds the result defined. If those two disagree and LLVM's result changes with the order of the waves, the
@@ -12,6 +14,7 @@ operation: they may differ by TOLERANCE, relative to the value plus the median s
 import argparse
 import json
 import os
+import random
 import statistics
 import sys
 import tempfile
@@ -28,7 +31,9 @@ ATTEMPTS = 150
 LAUNCHES = 2
 # The most that LLVM's code may run over all waves, which keeps the interpreter's time short.
 INSTRUCTIONS = 60_000
-EMULATED = ["--on", "gfx900", "--counts", "json"]
+# The same for one work-item, where there are no counts.
+PTX_INSTRUCTIONS = 15_000
+EMULATED = {"gfx900": ["--on", "gfx900", "--counts", "json"], "sm_90": ["--on", "sm_90"]}
 # By the size of a float in bytes.
 TOLERANCE = {2: 2e-2, 4: 1e-4, 8: 1e-12}
 # The faults that senseless inputs cause. Any other fault in LLVM's code is a mistake of the emulator's.
@@ -89,7 +94,12 @@ class Kernel:
         self.binary, self.source, self.work = binary, source, work
         optimised = tool("opt-22", "-O2", "-S", source)
         self.signature = read_signature(source.read_text(), optimised.decode())
-        self.llvm_object = link_with_llvm(optimised, work / "llvm.hsaco")
+        self.home = "sm_90" if b'triple = "nvptx64' in optimised else "gfx900"
+        if self.home == "gfx900":
+            self.llvm_object = link_with_llvm(optimised, work / "llvm.hsaco")
+        else:
+            self.llvm_object = work / "llvm.ptx"
+            tool("llc-22", "-mcpu=sm_90", "-o", self.llvm_object, stdin=optimised)
         self.report = Report(source.stem)
 
     def run(self, file: Path, launch: Launch, options: list[str]) -> Result:
@@ -103,16 +113,17 @@ class Kernel:
     def try_launch(self, attempt: int) -> str | None:
         """Returns why the launch is no use, or None."""
         launch = make_launch(self.signature, attempt, self.work)
-        llvm = self.run(self.llvm_object, launch, [*EMULATED, "--step-limit", str(INSTRUCTIONS)])
+        emulated, limit = EMULATED[self.home], INSTRUCTIONS if self.home == "gfx900" else PTX_INSTRUCTIONS
+        llvm = self.run(self.llvm_object, launch, [*emulated, "--step-limit", str(limit)])
         if llvm.outcome.status != 0:
             if not any(cause in llvm.outcome.message for cause in EXCUSES):
                 self.report.failures.append(f"attempt {attempt}, LLVM: {llvm.outcome.message}")
             return llvm.outcome.message
-        if llvm.outcome.counts["instructions"] > INSTRUCTIONS:
+        if llvm.outcome.counts.get("instructions", 0) > INSTRUCTIONS:
             return "it runs too long"
         if same_bytes(llvm.buffers, launch.buffers):
             return "it changes nothing"
-        if not same_bytes(llvm.buffers, self.run(self.llvm_object, launch, [*EMULATED, "--seed", "1"]).buffers):
+        if not same_bytes(llvm.buffers, self.run(self.llvm_object, launch, [*emulated, "--seed", "1"]).buffers):
             return "it reads memory that is not set"
 
         reference = self.run(self.source, launch, ["--doubts", "doubts.npy"])
@@ -132,13 +143,17 @@ class Kernel:
 
     def judge(self, attempt: int, launch: Launch, llvm: Result, reference: Result, doubts: Array) -> None:
         report = self.report
-        ours = {level: self.run(self.source, launch, [*EMULATED, level]) for level in ["-O2", "-O0"]}
+        ours = {
+            f"{target} {level}": self.run(self.source, launch, [*options, level])
+            for target, options in EMULATED.items()
+            for level in ["-O2", "-O0"]
+        }
         for name, result in {"LLVM": llvm, **ours}.items():
             if problem := difference(result, reference, doubts):
                 report.failures.append(f"attempt {attempt}, {name}: {problem}")
         report.launches += 1
         report.exact &= not doubts.any()
-        for totals, result in [(report.llvm, llvm), (report.ours, ours["-O2"])]:
+        for totals, result in [(report.llvm, llvm), (report.ours, ours[f"{self.home} -O2"])]:
             for name, count in result.outcome.counts.items():
                 totals[name] = totals.get(name, 0) + count
 
@@ -166,11 +181,15 @@ def main() -> int:
     parser.add_argument("binary", type=Path)
     parser.add_argument("corpus", type=Path)
     parser.add_argument("--only", default="", help="take the kernels whose file name holds this text")
+    parser.add_argument("--sample", type=int, metavar="N", help="take N of the kernels, chosen by the seed")
+    parser.add_argument("--seed", type=int, default=0, help="default: %(default)s")
     parser.add_argument("--min-kernels", type=int, default=30, help="fail if fewer kernels run and agree")
     parser.add_argument("--json", type=Path, help="write each kernel's counts to this file")
     parser.add_argument("--save", type=int, metavar="ATTEMPT", help="write one launch to the current folder instead")
     args = parser.parse_args()
     sources = sorted(path for path in args.corpus.resolve().glob("*.ll") if args.only in path.name)
+    if args.sample is not None:
+        sources = sorted(random.Random(args.seed).sample(sources, min(args.sample, len(sources))))
     if args.save is not None:
         kernel = Kernel(args.binary, sources[0], Path.cwd())
         print(args.binary, "run", sources[0], *make_launch(kernel.signature, args.save, Path.cwd()).words)
@@ -189,8 +208,8 @@ def main() -> int:
     failed = sum(bool(report.failures) for report in reports)
     exact = sum(report.exact for report in agreed)
     print(f"{len(agreed)} of {len(reports)} kernels ran and agreed ({exact} with no result left open), {failed} failed")
-    if agreed:
-        print_ratios(agreed)
+    if counted := [report for report in agreed if report.llvm]:
+        print_ratios(counted)
     return int(failed > 0 or len(agreed) < args.min_kernels)
 
 

@@ -57,7 +57,7 @@ def element_type(name: str, source: str) -> np.dtype[Any]:
 
 def read_signature(source: str, optimised: str) -> Signature:
     """Only the optimised text shows which ids the kernel reads."""
-    definition = next(line for line in source.splitlines() if line.startswith("define") and "amdgpu_kernel" in line)
+    definition = next(line for line in source.splitlines() if re.match(r"define .*_kernel void", line))
 
     def metadata(name: str) -> list[str]:
         reference = re.search(rf"!{name} (!\d+)", definition)
@@ -68,7 +68,9 @@ def read_signature(source: str, optimised: str) -> Signature:
     for space, name in zip(metadata("kernel_arg_addr_space"), metadata("kernel_arg_base_type"), strict=True):
         lanes = re.search(r"ext_vector_type\((\d+)\)", name)
         parameters.append(Parameter(int(space), element_type(name, source), int(lanes[1]) if lanes else 1))
-    axes = re.findall(r"call .*@llvm\.amdgcn\.work(?:item|group)\.id\.([xyz])", optimised)
+    axes = re.findall(
+        r"call .*@llvm\.(?:amdgcn\.work(?:item|group)\.|nvvm\.read\.ptx\.sreg\.(?:t|cta))id\.([xyz])", optimised
+    )
     block = [int(extent) for extent in metadata("reqd_work_group_size")]
     return Signature(parameters, block or None, 1 + "xyz".index(max(axes, default="x")))
 
