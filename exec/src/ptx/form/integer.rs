@@ -100,7 +100,7 @@ fn arithmetic(name: &str, ty: Scalar, qualifiers: &mut Qualifiers, seed: u64) ->
         "min" => Form::pure(ty, &[ty; 2], move |[a, b, ..]| number(a).min(number(b)) as u64),
         "max" => Form::pure(ty, &[ty; 2], move |[a, b, ..]| number(a).max(number(b)) as u64),
         "sad" => Form::pure(ty, &[ty; 3], move |[a, b, c, _]| ((number(a) - number(b)).abs() + number(c)) as u64),
-        "abs" if ty.is_signed() => Form::pure(ty, &[ty], move |[a, ..]| number(a).abs() as u64),
+        "abs" if ty.is_signed() => Form::pure(ty, &[ty], move |[a, ..]| number(a).unsigned_abs() as u64),
         "neg" if ty.is_signed() => Form::pure(ty, &[ty], |[a, ..]| a.wrapping_neg()),
         "shr" => shift_right(ty),
         "bfe" if ty.bits >= 32 => Form::pure(ty, &[ty, U32, U32], move |[a, start, length, _]| {
