@@ -7,7 +7,17 @@ use wavesmith_ir::{Emit, Op, Type, Value};
 use crate::Steps;
 
 pub fn sine(out: &mut impl Emit, angle: Value) -> Value {
-    let turns = nearest_turns(out, angle);
+    let turns = out.apply_float(Op::FMul, angle, TAU.recip());
+    sine_of_turns(out, turns)
+}
+
+pub fn cosine(out: &mut impl Emit, angle: Value) -> Value {
+    let turns = out.apply_float(Op::FMul, angle, TAU.recip());
+    cosine_of_turns(out, turns)
+}
+
+pub fn sine_of_turns(out: &mut impl Emit, turns: Value) -> Value {
+    let turns = nearest_turns(out, turns);
     let (size, half) = (out.apply(Op::FAbs, &[turns]), out.float(Type::F32, 0.5));
     let mirrored = out.apply(Op::FSub, &[half, size]);
     let folded = out.apply(Op::FMin, &[size, mirrored]);
@@ -15,16 +25,15 @@ pub fn sine(out: &mut impl Emit, angle: Value) -> Value {
     series(out, folded)
 }
 
-pub fn cosine(out: &mut impl Emit, angle: Value) -> Value {
-    let turns = nearest_turns(out, angle);
+pub fn cosine_of_turns(out: &mut impl Emit, turns: Value) -> Value {
+    let turns = nearest_turns(out, turns);
     let (size, quarter) = (out.apply(Op::FAbs, &[turns]), out.float(Type::F32, 0.25));
     let complement = out.apply(Op::FSub, &[quarter, size]);
     series(out, complement)
 }
 
 /// The same angle, as at most half a turn either way.
-fn nearest_turns(out: &mut impl Emit, angle: Value) -> Value {
-    let turns = out.apply_float(Op::FMul, angle, TAU.recip());
+fn nearest_turns(out: &mut impl Emit, turns: Value) -> Value {
     let whole = out.apply(Op::RoundEven, &[turns]);
     out.apply(Op::FSub, &[turns, whole])
 }

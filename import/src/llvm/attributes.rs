@@ -1,11 +1,20 @@
 //! Attributes of parameters, calls and functions. Most are promises, which are safe to drop.
 
-use wavesmith_ir::{Kernel, Pos};
+use smallvec::SmallVec;
+use wavesmith_ir::{Kernel, Pos, Type};
 
 use super::Reader;
 use super::nvvm::LaunchBounds;
 use crate::error::{Error, Result};
 use crate::lower::ParameterAttributes;
+
+/// Whether the attributes of a kernel say that denormal operands count as zeros.
+#[derive(Default)]
+pub struct Denormals {
+    all: bool,
+    /// Overrides `all` for `float`.
+    single: Option<bool>,
+}
 
 impl Reader<'_> {
     /// Reads the attributes of a parameter, an argument or a result, and stops at the first word that is none.
@@ -46,6 +55,7 @@ impl Reader<'_> {
 
     /// Reads what stands between a kernel's parameters and its body.
     pub(super) fn kernel_attributes(&mut self, kernel: &mut Kernel, name: &[u8]) -> Result<()> {
+        let pos = self.scanner.pos();
         kernel.max_group_size = 0;
         self.annotated_bounds.get(name).into_iter().for_each(|bounds| bounds.apply(kernel));
         while self.scanner.peek() != b'{' {
@@ -55,6 +65,15 @@ impl Reader<'_> {
                 _ => self.kernel_attribute(kernel)?,
             }
         }
+        let Denormals { all, single } = std::mem::take(&mut self.denormals);
+        let modes = [(Type::F16, all), (Type::F32, single.unwrap_or(all)), (Type::F64, all)];
+        let flushed: SmallVec<[Type; 3]> =
+            modes.into_iter().filter_map(|(ty, is_flushed)| is_flushed.then_some(ty)).collect();
+        // The functions that kernels call are read once, in the mode of all.
+        if !self.module.functions.is_empty() && flushed != self.lowering.flushed {
+            return Err(Error::unsupported(pos, "a module whose kernels differ in their modes for denormals"));
+        }
+        self.lowering.flushed = flushed;
         if kernel.max_group_size == 0 {
             let fixed = kernel.group_size.map(|size| size.into_iter().fold(1, u32::saturating_mul));
             kernel.max_group_size = fixed.unwrap_or(Kernel::GROUP_SIZE_LIMIT);
@@ -100,9 +119,11 @@ impl Reader<'_> {
             (b"target-features", features) => {
                 self.has_narrow_waves |= features.split(|&byte| byte == b',').any(|name| name == b"+wavefrontsize32");
             }
-            (key, value) if changes_float_mode(key, value) => {
-                let (key, value) = (key.escape_ascii(), value.escape_ascii());
-                return Err(Error::unsupported(pos, format!("the floating-point mode `\"{key}\"=\"{value}\"`")));
+            (b"denormal-fp-math", mode) => self.denormals.all = flushes_operands(mode),
+            (b"denormal-fp-math-f32", mode) => self.denormals.single = Some(flushes_operands(mode)),
+            (key @ (b"amdgpu-ieee" | b"amdgpu-dx10-clamp"), b"false") => {
+                let key = key.escape_ascii();
+                return Err(Error::unsupported(pos, format!("the floating-point mode `\"{key}\"=\"false\"`")));
             }
             _ => {}
         }
@@ -180,14 +201,9 @@ pub fn is_convention(word: &[u8]) -> bool {
         || matches!(word, b"ptx_kernel" | b"ptx_device" | b"spir_kernel")
 }
 
-fn changes_float_mode(key: &[u8], value: &[u8]) -> bool {
-    match key {
-        b"denormal-fp-math" | b"denormal-fp-math-f32" => {
-            value.split(|&byte| byte == b',').any(|mode| !matches!(mode, b"ieee" | b"dynamic" | b""))
-        }
-        b"amdgpu-ieee" | b"amdgpu-dx10-clamp" => value == b"false",
-        _ => false,
-    }
+/// A mode is "for results,for operands", or one word for both.
+fn flushes_operands(mode: &[u8]) -> bool {
+    matches!(mode.rsplit(|&byte| byte == b',').next(), Some(b"preserve-sign" | b"positive-zero"))
 }
 
 /// The second number of "least,most".

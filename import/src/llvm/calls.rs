@@ -1,16 +1,16 @@
 //! The syntax of calls, and what each callee turns out to be.
 
 use smallvec::SmallVec;
-use wavesmith_ir::{FuncId, Query};
+use wavesmith_ir::{Flags, FuncId, GlobalId, Query};
 
 use super::Reader;
-use super::attributes::is_convention;
+use super::attributes::{is_convention, is_linkage};
 use super::functions::{FirstCall, Queued, Signature};
 use super::intrinsics::Builtin;
 use super::outline::Symbol;
 use super::scanner::Scanner;
 use crate::error::{Error, Result};
-use crate::lower::{Argument, Intrinsic, Operand, TypeId};
+use crate::lower::{Argument, Intrinsic, Operand, TypeId, two_over_pi};
 
 type Arguments = SmallVec<[Argument; 8]>;
 
@@ -38,6 +38,10 @@ impl<'a> Reader<'a> {
             Symbol::Builtin(Builtin::Intrinsic(intrinsic)) => {
                 if let Intrinsic::Float(op, _) = intrinsic {
                     flags |= self.accuracy_flags(op, trailer)?;
+                }
+                // For AMD, these stand for the hardware's approximation even without `afn`.
+                if matches!(intrinsic, Intrinsic::QuickSine { .. }) && !self.outline.is_nvptx {
+                    flags |= Flags::APPROX;
                 }
                 return self.lowering.intrinsic(intrinsic, &arguments, result, flags);
             }
@@ -99,7 +103,13 @@ impl<'a> Reader<'a> {
     }
 
     /// Queues a function at its first call.
-    fn callee(&mut self, symbol: Symbol, name: &'a [u8], signature: &[TypeId], at_callee: Scanner) -> Result<FuncId> {
+    fn callee(
+        &mut self,
+        symbol: Symbol,
+        name: &'a [u8],
+        signature: &[TypeId],
+        at_callee: Scanner<'a>,
+    ) -> Result<FuncId> {
         match symbol {
             Symbol::Function(id) => {
                 let first_call = self.queue[id].first_call;
@@ -114,7 +124,14 @@ impl<'a> Reader<'a> {
                 Ok(id)
             }
             Symbol::Kernel => Err(at_callee.unsupported("a call to the kernel")),
-            _ => Err(at_callee.unsupported("a call to the variable or alias")),
+            Symbol::UnreadVariable(pos) if let Some(mut at_target) = aliased(at_callee.at(pos))? => {
+                let (start, target) = (at_target, at_target.name()?);
+                let symbol = *self.outline.symbols.get(target).ok_or_else(|| start.undefined())?;
+                let id = self.nested(|this| this.callee(symbol, target, signature, at_callee))?;
+                self.outline.symbols.insert(name, Symbol::Function(id));
+                Ok(id)
+            }
+            _ => Err(at_callee.unsupported("a call to the variable")),
         }
     }
 
@@ -123,16 +140,38 @@ impl<'a> Reader<'a> {
             b"__nvvm_reflect" | b"__nvvm_reflect_ocl" => b"nvvm.reflect",
             _ => name.strip_prefix(b"llvm.").ok_or_else(|| at_callee.undefined())?,
         };
-        let builtin = Builtin::named(short_name).ok_or_else(|| at_callee.unsupported("the intrinsic"))?;
+        let mut builtin = Builtin::named(short_name).ok_or_else(|| at_callee.unsupported("the intrinsic"))?;
         if short_name.starts_with(if self.outline.is_nvptx { b"amdgcn." } else { b"nvvm." }) {
             return Err(at_callee.unsupported("in a module for another vendor,"));
         }
-        if matches!(builtin, Builtin::Intrinsic(Intrinsic::Query(Query::HiddenArguments)))
-            && self.module_flag(b"amdhsa_code_object_version")?.is_some_and(|version| version < 500)
-        {
-            return Err(at_callee.unsupported("in a module for a code object version below 5,"));
+        match &mut builtin {
+            Builtin::Intrinsic(hidden @ Intrinsic::Query(Query::HiddenArguments))
+                if self.module_flag(b"amdhsa_code_object_version")?.is_some_and(|version| version < 500) =>
+            {
+                *hidden = Intrinsic::OldHiddenArguments;
+            }
+            Builtin::Intrinsic(Intrinsic::TwoOverPi(table)) => {
+                *table = GlobalId::new(self.module.globals.len());
+                self.module.globals.push(two_over_pi(at_callee.pos()));
+            }
+            _ => {}
         }
         self.outline.symbols.insert(name, Symbol::Builtin(builtin));
         Ok(Symbol::Builtin(builtin))
     }
+}
+
+/// The place of the name that a definition is an alias of, if it is one.
+fn aliased(mut definition: Scanner) -> Result<Option<Scanner>> {
+    definition.name()?;
+    definition.expect(b'=')?;
+    while definition.choice(|word| is_linkage(word).then_some(())).is_some() {}
+    if !definition.eat_keyword(b"alias") {
+        return Ok(None);
+    }
+    while !definition.eat(b',') {
+        definition.skip()?;
+    }
+    definition.expect_keyword(b"ptr")?;
+    Ok((definition.peek() == b'@').then_some(definition))
 }

@@ -89,14 +89,14 @@ impl Reader<'_> {
         })
     }
 
-    /// The bytes, lowest first, of a wide integer or of a string, if one is next.
+    /// The bytes, lowest first, of an integer of an odd width or of a string, if one is next.
     pub(super) fn byte_constant(&mut self, ty: TypeId) -> Result<Option<Vec<u8>>> {
         let start = self.scanner;
         match self.lowering.types[ty].shape {
-            Shape::Wide { bits } if matches!(start.peek(), b'0'..=b'9' | b'-') => {
+            Shape::Odd { bits } if matches!(start.peek(), b'0'..=b'9' | b'-') => {
                 let number = self.long_integer(bits)?;
                 let mut bytes = number.to_le_bytes().to_vec();
-                bytes.resize(bits as usize / 8, if number < 0 { 0xff } else { 0 });
+                bytes.resize(bits.div_ceil(8) as usize, if number < 0 { 0xff } else { 0 });
                 Ok(Some(bytes))
             }
             Shape::Array { element, length } if element == TypeId::of(Type::I8) && self.scanner.eat_keyword(b"c") => {
@@ -121,7 +121,7 @@ impl Reader<'_> {
             Shape::Array { .. } => (b"[", b"]"),
             Shape::Struct { packed: false, .. } => (b"{", b"}"),
             Shape::Struct { packed: true, .. } => (b"<{", b"}>"),
-            Shape::Scalar | Shape::Wide { .. } => (b"", b""),
+            Shape::Scalar | Shape::Odd { .. } => (b"", b""),
         };
         if open.is_empty() || !open.iter().all(|&bracket| self.scanner.eat(bracket)) {
             return Err(self.scanner.expected(&format!("a value of type `{}`", self.lowering.types.describe(ty))));
@@ -193,8 +193,8 @@ impl Reader<'_> {
     }
 
     /// A number that fits the width, as a signed or as an unsigned one.
-    fn long_integer(&mut self, bits: u32) -> Result<i128> {
-        let fits = |number: &i128| bits >= 128 || (-1 << (bits - 1)..1 << bits).contains(number);
+    pub(super) fn long_integer(&mut self, bits: u32) -> Result<i128> {
+        let fits = |number: &i128| bits >= 128 || matches!(number >> (bits - 1), -1..=1);
         let number = self.scanner.choice(|word| str::from_utf8(word).ok()?.parse().ok().filter(fits));
         number.ok_or_else(|| self.scanner.expected(&format!("an integer of at most {} bits", bits.min(128))))
     }

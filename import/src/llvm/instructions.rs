@@ -12,6 +12,7 @@ use crate::lower::{Cast, Operand, TypeId};
 pub enum Opcode {
     Integer(Op),
     Float(Op),
+    Remainder,
     Cast(Cast),
     CompareIntegers,
     CompareFloats,
@@ -74,6 +75,7 @@ impl Opcode {
             b"fsub" => Self::Float(Op::FSub),
             b"fmul" => Self::Float(Op::FMul),
             b"fdiv" => Self::Float(Op::FDiv),
+            b"frem" => Self::Remainder,
             b"fneg" => Self::Float(Op::FNeg),
             b"trunc" => Self::Cast(Cast::Trunc),
             b"zext" => Self::Cast(Cast::ZExt),
@@ -134,6 +136,10 @@ impl Reader<'_> {
             Opcode::Branch => return self.branch().map(void),
 
             Opcode::Integer(op) => self.integer_instruction(op),
+            Opcode::Remainder => {
+                self.fast_math_flags();
+                self.operand_pair().and_then(|[dividend, divisor]| self.lowering.remainder(dividend, divisor))
+            }
             Opcode::Cast(cast) => self.cast(cast),
             Opcode::CompareIntegers => self.compare_integers(),
             Opcode::CompareFloats => self.compare_floats(),

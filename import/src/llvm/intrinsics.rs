@@ -1,6 +1,6 @@
 //! The names of LLVM's intrinsics.
 
-use wavesmith_ir::{Axis, MathFn, Op, Query};
+use wavesmith_ir::{Axis, GlobalId, MathFn, Op, Query};
 
 use super::nvvm::names::{self, Tally};
 use crate::lower::{Class, Intrinsic, Transfer, WaveOp};
@@ -68,8 +68,8 @@ fn general(name: &str) -> Option<Intrinsic> {
         "log" => Float(Op::Math(MathFn::Log), 1),
         "log2" => Float(Op::Math(MathFn::Log2), 1),
         "log10" => Float(Op::Math(MathFn::Log10), 1),
-        "sin" => QuickSine { is_cosine: false },
-        "cos" => QuickSine { is_cosine: true },
+        "sin" => QuickSine { is_cosine: false, in_turns: false },
+        "cos" => QuickSine { is_cosine: true, in_turns: false },
         "convert.from.fp16" => FromHalfBits,
         "ldexp" => Ldexp,
         "frexp" => Frexp,
@@ -154,6 +154,9 @@ fn amdgcn(name: &str) -> Option<Intrinsic> {
         "sqrt" => Float(Op::SqrtApprox, 1),
         "exp2" => Float(Op::Exp2Approx, 1),
         "log" => Float(Op::Log2Approx, 1),
+        "sin" => QuickSine { is_cosine: false, in_turns: true },
+        "cos" => QuickSine { is_cosine: true, in_turns: true },
+        "trig.preop" => TwoOverPi(GlobalId::NONE),
         "fmed3" => Float(Op::FMed3, 3),
         "frexp.mant" => Float(Op::FrexpMant, 1),
         "frexp.exp" => FrexpExponent,

@@ -29,7 +29,10 @@ impl Reader<'_> {
             let pos = self.scanner.pos();
             let ty = self.value_type()?;
             self.lowering.check_type(ty, selector.ty)?;
-            let bits = ty.scalar().map_or(Ok(None), |scalar| self.literal(scalar))?;
+            let bits = match self.lowering.odd_width(ty) {
+                Some(width @ ..64) => Some(self.long_integer(width)? as u64 & !(u64::MAX << width)),
+                _ => ty.scalar().map_or(Ok(None), |scalar| self.literal(scalar))?,
+            };
             let bits =
                 bits.ok_or_else(|| Error::invalid(pos, "a case must be a constant integer of at most 64 bits"))?;
             cases.push((bits, self.next_target()?));

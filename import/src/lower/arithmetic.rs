@@ -31,6 +31,9 @@ impl Lowering {
     #[inline]
     pub fn integer_binary(&mut self, op: Op, flags: Flags, left: Operand, right: Operand) -> Result<Operand> {
         self.check_type(right.ty, left.ty)?;
+        if self.odd_width(left.ty).is_some() {
+            return self.odd_binary(op, left, right);
+        }
         self.lane_type(left.ty, Class::Integer)?;
         let has_edge_cases = matches!(op, Op::UDiv | Op::SDiv | Op::URem | Op::SRem | Op::Shl | Op::LShr | Op::AShr);
         let flags = if has_edge_cases { flags | Flags::OPEN } else { flags };
@@ -50,6 +53,9 @@ impl Lowering {
     #[inline]
     pub fn compare_integers(&mut self, cond: IntCond, left: Operand, right: Operand) -> Result<Operand> {
         self.check_type(right.ty, left.ty)?;
+        if self.odd_width(left.ty).is_some() {
+            return self.odd_compare(cond, left, right);
+        }
         if self.types[left.ty].part.space().is_none() {
             self.lane_type(left.ty, Class::Integer)?;
         }
@@ -59,11 +65,16 @@ impl Lowering {
 
     pub fn compare_floats(&mut self, cond: FloatCond, flags: Flags, left: Operand, right: Operand) -> Result<Operand> {
         self.check_type(right.ty, left.ty)?;
-        self.lane_type(left.ty, Class::Float)?;
+        let lane = self.lane_type(left.ty, Class::Float)?;
+        let is_flushed = self.flushed.contains(&lane);
         let ty = self.types.shaped_like(left.ty, Type::I1, self.pos)?;
         Ok(self.map(ty, [left, right], |this, values| {
             if cond.is_empty() || cond.is_all() {
                 return this.constant(Type::I1, cond.is_all().into());
+            }
+            // LLVM writes a test for a denormal or zero in this way, where they are flushed.
+            if is_flushed && this.function.constant(values[1]).is_some_and(|bits| bits & lane.mask() >> 1 == 0) {
+                return this.compare_flushed(cond, values[0]);
             }
             this.emit(Inst::new(Op::FCmp(cond), Type::I1, &values).with_flags(flags & Flags::NO_NAN))
         }))
@@ -95,6 +106,9 @@ impl Lowering {
     pub fn cast(&mut self, cast: Cast, operand: Operand, ty: TypeId) -> Result<Operand> {
         let (source, target) = match cast {
             Cast::Bits => return self.bitcast(operand, ty),
+            _ if self.odd_width(operand.ty).or(self.odd_width(ty)).is_some() => {
+                return self.odd_cast(cast, operand, ty);
+            }
             Cast::Trunc | Cast::ZExt | Cast::SExt => (Class::Integer, Class::Integer),
             Cast::FloatTrunc | Cast::FloatExt => (Class::Float, Class::Float),
             Cast::IntToFloat { .. } => (Class::Integer, Class::Float),

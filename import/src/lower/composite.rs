@@ -71,13 +71,13 @@ impl Lowering {
 
     pub(super) fn bitcast(&mut self, operand: Operand, ty: TypeId) -> Result<Operand> {
         let (from, to) = (self.types[operand.ty], self.types[ty]);
-        let same_width = to.part != Type::Void && from.parts * from.part.bits() == to.parts * to.part.bits();
+        let same_width = to.part != Type::Void && self.types.bits(operand.ty) == self.types.bits(ty);
         if !same_width || from.part.space() != to.part.space() {
             return Err(self.invalid(format!("a bitcast cannot {}", self.describe_cast(operand.ty, ty))));
         }
         let parts: Parts = self.parts(operand).collect();
         let parts = self.repack(&parts, to.part);
-        Ok(self.assemble(ty, &parts))
+        Ok(self.assemble(ty, &parts[..to.parts as usize]))
     }
 
     /// The same bits, lowest first, in parts of another type. The last is padded with zeros.

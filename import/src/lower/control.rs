@@ -129,6 +129,7 @@ impl Lowering {
     }
 
     pub fn switch(&mut self, selector: Operand, default: Block, cases: &mut [(u64, Block)]) -> Result<()> {
+        let selector = self.widened(selector, false);
         let selector = self.integer_value(selector)?;
         cases.sort_unstable();
         if let Some(pair) = cases.windows(2).find(|pair| pair[0].0 == pair[1].0) {
@@ -224,18 +225,32 @@ impl Lowering {
 
     /// Runs `body` for each of `start`, `start + step`, ... below `end`, which the steps must not overshoot.
     pub(super) fn counted_loop(&mut self, start: Value, end: Value, step: u32, body: impl FnOnce(&mut Self, Value)) {
+        let goes_on = |this: &mut Self, counter| this.icmp(IntCond::ULt, counter, end);
+        self.repeat_while(start, goes_on, |this, counter| {
+            body(this, counter);
+            let step = this.constant(this.ty(counter), step.into());
+            this.apply_with(Op::Add, Flags::NUW, &[counter, step])
+        });
+    }
+
+    /// Replaces a value by what `body` makes of it, for as long as it passes `test`. Gives the first that fails.
+    pub(super) fn repeat_while(
+        &mut self,
+        start: Value,
+        test: impl FnOnce(&mut Self, Value) -> Value,
+        body: impl FnOnce(&mut Self, Value) -> Value,
+    ) -> Value {
         let [header, inside, after] = [(); 3].map(|()| self.new_piece());
-        let counter = self.function.add_param(header, self.ty(start));
+        let current = self.function.add_param(header, self.ty(start));
         self.jump_with(header, start);
         self.open(header);
-        let goes_on = self.icmp(IntCond::ULt, counter, end);
+        let goes_on = test(self, current);
         self.terminate(Terminator::Branch(goes_on, [inside, after].map(Edge::to)));
         self.open(inside);
-        body(self, counter);
-        let step = self.constant(self.ty(counter), step.into());
-        let next = self.apply_with(Op::Add, Flags::NUW, &[counter, step]);
+        let next = body(self, current);
         self.jump_with(header, next);
         self.open(after);
+        current
     }
 
     fn jump_with(&mut self, target: Block, argument: Value) {

@@ -79,7 +79,7 @@ impl Lowering {
         self.select(is_less, minus_one, otherwise)
     }
 
-    fn sign_mask(&mut self, value: Value) -> Value {
+    pub(super) fn sign_mask(&mut self, value: Value) -> Value {
         self.apply_int(Op::AShr, value, (self.ty(value).bits() - 1).into())
     }
 }

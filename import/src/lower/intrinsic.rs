@@ -1,12 +1,14 @@
 //! The intrinsic functions, and the instructions that each becomes.
 
 use smallvec::SmallVec;
-use wavesmith_ir::{Emit, Flags, Inst, Op, Ordering, Query, Scope, Type, Value};
-use wavesmith_libm_device::sine;
+use wavesmith_ir::{Emit, Flags, GlobalId, Inst, Op, Ordering, Query, Scope, Type, Value};
 
 use super::nvvm::NvvmOp;
 use super::{Cast, Class, Lowering, Operand, Parts, Transfer, TypeId, WaveOp};
 use crate::error::{Error, Result};
+
+/// Where code object version 5 has them.
+const HIDDEN_GLOBAL_OFFSETS: i64 = 40;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Intrinsic {
@@ -37,7 +39,12 @@ pub enum Intrinsic {
     /// Only where an approximation is allowed.
     QuickSine {
         is_cosine: bool,
+        in_turns: bool,
     },
+    /// `(angle, segment)`, from the variable that `two_over_pi` makes.
+    TwoOverPi(GlobalId),
+    /// The hidden arguments of code object version 4, which start with the global offsets.
+    OldHiddenArguments,
     FromHalfBits,
     Ldexp,
     Frexp,
@@ -95,6 +102,10 @@ impl Lowering {
                 let value = self.query(query);
                 return Ok(Operand::scalar(self.ty(value), value));
             }
+            Intrinsic::OldHiddenArguments => {
+                let hidden = self.query(Query::HiddenArguments);
+                return Ok(Operand::scalar(self.ty(hidden), self.apply_int(Op::PtrAdd, hidden, HIDDEN_GLOBAL_OFFSETS)));
+            }
             Intrinsic::Barrier => _ = self.emit(Inst::new(Op::Barrier, Type::Void, &[])),
             // A wave's lanes run together, so all that remains is to keep accesses on their side of it.
             Intrinsic::WaveBarrier => self.fence(Ordering::AcqRel, Scope::Wave),
@@ -116,6 +127,8 @@ impl Lowering {
             (Float(op, 1), &[a]) => self.float_op(op, flags, [a]),
             (Float(op, 2), &[a, b]) => self.float_op(op, flags, [a, b]),
             (Float(op, 3), &[a, b, c]) => self.float_op(op, flags, [a, b, c]),
+            (Integer(Op::Popcount, _), &[a]) if self.odd_width(a.ty).is_some() => self.odd_popcount(a),
+            (Absolute, &[a, _]) if self.odd_width(a.ty).is_some() => self.odd_absolute(a),
             (Integer(op, 1), &[a]) => self.on_integers([a], |this, values| this.apply(op, &values)),
             (Integer(op, 2), &[a, b]) => self.integer_binary(op, Flags::empty(), a, b),
             (Integer(op, 3), &[a, b, c]) => self.on_integers([a, b, c], |this, values| this.apply(op, &values)),
@@ -142,13 +155,11 @@ impl Lowering {
                 // Out of range, the result is unspecified but not poison.
                 Ok(self.freeze(converted))
             }
-            (QuickSine { is_cosine }, &[a]) => {
-                if !flags.contains(Flags::APPROX) || self.types[a.ty].part != Type::F32 {
-                    return Err(self.unsupported("`llvm.sin` or `llvm.cos`, but on `float` with `afn`,"));
-                }
-                self.lane_type(a.ty, Class::Float)?;
-                Ok(self.map(a.ty, [a], |this, [a]| if is_cosine { sine::cosine(this, a) } else { sine::sine(this, a) }))
+            (QuickSine { .. }, _) if !flags.contains(Flags::APPROX) => {
+                Err(self.unsupported("`llvm.sin` or `llvm.cos` without `afn`"))
             }
+            (QuickSine { is_cosine, in_turns }, &[a]) => self.quick_sine(is_cosine, in_turns, a),
+            (TwoOverPi(table), &[angle, segment]) => self.segment_of_two_over_pi(table, angle, segment),
             (FromHalfBits, &[a]) => {
                 let half = self.cast(Cast::Bits, a, TypeId::of(Type::F16))?;
                 self.cast(Cast::FloatExt, half, result)

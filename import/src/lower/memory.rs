@@ -80,6 +80,7 @@ impl Lowering {
 
     pub fn index_address(&mut self, address: &mut Address, index: Operand) -> Result<()> {
         self.refuse_vector_address(index)?;
+        let index = self.widened(index, true);
         let index = self.integer_value(index)?;
         let constant = self.function.signed_constant(index);
         if !std::mem::take(&mut address.is_first_index) {

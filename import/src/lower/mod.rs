@@ -6,8 +6,10 @@ mod arithmetic;
 mod atomic;
 mod composite;
 mod control;
+mod float;
 mod integer;
 mod intrinsic;
+mod limbs;
 mod memory;
 pub mod nvvm;
 mod parameters;
@@ -19,6 +21,7 @@ use smallvec::SmallVec;
 use wavesmith_ir::{Block, Builder, Emit, Function, Inst, Op, Pos, Space, Type, Value};
 
 pub use arithmetic::Cast;
+pub use float::two_over_pi;
 pub use intrinsic::{Argument, Intrinsic};
 pub use parameters::ParameterAttributes;
 pub use transfer::Transfer;
@@ -63,6 +66,8 @@ pub struct Lowering {
     pub pos: Pos,
     /// Set by each operation whose meaning rests on the size of a wave.
     pub assumes_wave_size: bool,
+    /// The float types whose denormals the source takes for zeros.
+    pub flushed: SmallVec<[Type; 3]>,
     function: Function,
     block: Block,
     parts: Vec<Value>,
@@ -79,6 +84,7 @@ impl Default for Lowering {
             types: Types::default(),
             pos: Pos::default(),
             assumes_wave_size: false,
+            flushed: SmallVec::new(),
             function: Function::default(),
             block: Block::NONE,
             parts: Vec::new(),
@@ -212,7 +218,7 @@ impl Lowering {
     #[cold]
     fn wrong_class(&self, ty: TypeId, class: Class) -> Error {
         match (self.types[self.types.element(ty)].shape, class) {
-            (Shape::Wide { bits }, Class::Integer) => self.unsupported(format!("arithmetic on `i{bits}`")),
+            (Shape::Odd { bits }, Class::Integer) => self.unsupported(format!("this operation on `i{bits}`")),
             (_, Class::Integer) => self.expected("an integer", ty),
             (_, Class::Float) => self.expected("a float", ty),
             (_, Class::Pointer) => self.expected("a pointer", ty),

@@ -58,8 +58,8 @@ impl TypeId {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Shape {
     Scalar,
-    /// An integer of more than 64 bits, held in words. It can be moved and reinterpreted, but not computed with.
-    Wide {
+    /// An integer of a width that the IR lacks, held in parts that fill its bytes. Bits above the width are arbitrary.
+    Odd {
         bits: u32,
     },
     Vector {
@@ -152,20 +152,23 @@ impl Types {
         if let Some(scalar) = u32::try_from(bits).ok().and_then(Type::int) {
             return Ok(TypeId::of(scalar));
         }
-        if !(64..=1024).contains(&bits) || !bits.is_multiple_of(32) {
+        if !(2..=1024).contains(&bits) {
             return Err(Error::unsupported(pos, format!("the integer type `i{bits}`")));
         }
-        let bits = bits as u32;
-        let part = if bits.is_multiple_of(64) { Type::I64 } else { Type::I32 };
-        let align = if self.aligns_wide_integers { (bits / 8).next_power_of_two().min(32) } else { 8 };
-        let (parts, size) = (bits / part.bits(), (bits / 8).next_multiple_of(align));
-        Ok(self.intern(Layout { shape: Shape::Wide { bits }, part, parts, size, align, depth: 0 }))
+        let (bits, bytes) = (bits as u32, bits.div_ceil(8) as u32);
+        let part = [Type::I8, Type::I16, Type::I32, Type::I64][bytes.trailing_zeros().min(3) as usize];
+        let align = bytes.next_power_of_two().min(if self.aligns_wide_integers { 32 } else { 8 });
+        let (parts, size) = (bytes / part.bytes(), bytes.next_multiple_of(align));
+        Ok(self.intern(Layout { shape: Shape::Odd { bits }, part, parts, size, align, depth: 0 }))
     }
 
     pub fn vector(&mut self, element: TypeId, lanes: u64, pos: Pos) -> Result<TypeId> {
         let Layout { shape, part, parts, .. } = self[element];
         if lanes == 0 || part == Type::Void || matches!(shape, Shape::Vector { .. }) {
             return Err(Error::invalid(pos, "a vector needs at least one integer, float or pointer"));
+        }
+        if matches!(shape, Shape::Odd { bits } if !bits.is_multiple_of(8)) {
+            return Err(Error::unsupported(pos, format!("a vector of `{}`", self.describe(element))));
         }
         check_scalars(lanes.saturating_mul(parts.into()), pos)?;
         let (shape, parts) = (Shape::Vector { element, lanes: lanes as u32 }, parts * lanes as u32);
@@ -230,6 +233,14 @@ impl Types {
         }
     }
 
+    /// The width of a scalar, an integer or a vector.
+    pub fn bits(&self, ty: TypeId) -> u32 {
+        match self[ty] {
+            Layout { shape: Shape::Odd { bits }, .. } => bits,
+            Layout { part, parts, .. } => parts * part.bits(),
+        }
+    }
+
     pub fn member(&self, ty: TypeId, index: u64) -> Option<Member> {
         let repeated = |element: TypeId, stride: u32| Member {
             ty: element,
@@ -279,7 +290,7 @@ impl Types {
     pub fn describe(&self, ty: TypeId) -> String {
         match self[ty].shape {
             Shape::Scalar => describe_scalar(self[ty].part).to_owned(),
-            Shape::Wide { bits } => format!("i{bits}"),
+            Shape::Odd { bits } => format!("i{bits}"),
             Shape::Vector { element, lanes } => format!("<{lanes} x {}>", self.describe(element)),
             Shape::Array { element, length } => format!("[{length} x {}]", self.describe(element)),
             Shape::Struct { first_field, fields, .. } => {

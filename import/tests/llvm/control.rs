@@ -7,6 +7,23 @@ use wavesmith_ir::{Terminator, UnrollHint};
 use crate::{kernel, read, run};
 
 #[test]
+fn a_call_follows_aliases() {
+    let body = "%a = call i32 @twice(<2 x i32> <i32 1, i32 2>, i32 10)
+        %b = call i32 @once(<2 x i32> <i32 3, i32 4>, i32 %a)
+        store i32 %b, ptr addrspace(1) %p";
+    let rest = "@twice = internal alias i32 (<2 x i32>, i32), ptr @once
+        @once = weak hidden alias i32 (<2 x i32>, i32), ptr @add
+        define i32 @add(<2 x i32> %pair, i32 %to) {
+          %last = extractelement <2 x i32> %pair, i32 1
+          %sum = add i32 %last, %to
+          ret i32 %sum
+        }";
+    assert_eq!(run(body, rest, &[0]), [16]);
+    let circle = crate::kernel("call void @f()", "@f = alias void (), ptr @f");
+    assert!(wavesmith_import::llvm::read(&circle).unwrap_err().to_string().contains("levels of nesting"));
+}
+
+#[test]
 fn blocks_come_in_any_order() {
     let body = "br label %first
         last:

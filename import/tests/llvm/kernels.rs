@@ -12,6 +12,18 @@ fn kernel_of(text: &str) -> Kernel {
 }
 
 #[test]
+fn hidden_arguments_of_version_4_start_with_the_global_offsets() {
+    let body = "%hidden = call ptr addrspace(4) @llvm.amdgcn.implicitarg.ptr()
+        %first = load i32, ptr addrspace(4) %hidden
+        store i32 %first, ptr addrspace(1) %p";
+    let flags = |version: u32| {
+        format!("!llvm.module.flags = !{{!0}}\n!0 = !{{i32 1, !\"amdhsa_code_object_version\", i32 {version}}}")
+    };
+    assert_eq!(crate::run(body, &flags(400), &[9]), [0]);
+    assert_eq!(crate::run(body, &flags(500), &[9]), [1], "the number of workgroups");
+}
+
+#[test]
 fn parameters_become_arguments() {
     let kernel = kernel_of(
         r#"define amdgpu_kernel void @k(i1 zeroext %flag, half %"h\C3\A9", <3 x float> %0, { i8, i64 } %1,

@@ -1,9 +1,11 @@
 //! Tests of the LLVM IR reader. Values come from running what it reads in the interpreter.
 
 mod control;
+mod floats;
 mod kernels;
 mod memory;
 mod nvptx;
+mod odd_widths;
 mod refusals;
 mod robustness;
 mod scalars;

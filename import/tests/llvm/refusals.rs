@@ -20,19 +20,22 @@ fn refuses_body(body: &str, words: &str) {
 #[test]
 fn unsupported_types() {
     refuses_body("%x = load ^ptr addrspace(7), ptr addrspace(1) %p", "address space 7 is not supported");
-    refuses_body("%x = load ^i24, ptr addrspace(1) %p", "`i24` is not supported");
-    refuses_body("^%x = add i128 1, 2", "arithmetic on `i128` is not supported");
+    refuses_body("%x = load ^i2048, ptr addrspace(1) %p", "`i2048` is not supported");
+    refuses_body("%x = load ^<2 x i4>, ptr addrspace(1) %p", "a vector of `i4` is not supported");
+    refuses_body("^%x = udiv i128 1, 2", "division of `i128` is not supported");
+    refuses_body("^%x = uitofp i128 1 to float", "this operation on `i128` is not supported");
+    refuses_body("^%x = call i24 @llvm.bitreverse.i24(i24 1)", "this operation on `i24` is not supported");
     refuses_body("%x = load <2 x ^bfloat>, ptr addrspace(1) %p", "`bfloat` is not supported");
     refuses_body("%x = load ^<vscale x 2 x i32>, ptr addrspace(1) %p", "scalable");
 }
 
 #[test]
 fn unsupported_instructions() {
-    refuses_body("%x = ^frem float 1.0, 2.0", "`frem` is not supported");
+    refuses_body("%x = ^va_arg ptr null, i32", "`va_arg` is not supported");
     refuses_body(r#"call void ^asm "s_nop 0", ""()"#, "inline assembly");
     refuses_body("call void ^%p()", "indirect call");
     refuses_body("%x = call float ^@llvm.tan.f32(float 1.0)", "`@llvm.tan.f32` is not supported");
-    refuses_body("^%x = call float @llvm.sin.f32(float 1.0)", "`llvm.sin`");
+    refuses_body("^%x = call double @llvm.sin.f64(double 1.0)", "`llvm.sin`");
     refuses_body("call void ^@llvm.nvvm.barrier0()", "another vendor");
     refuses_body("call void ^@k(ptr addrspace(1) %p)", "a call to the kernel `@k`");
     refuses_body("%x = atomicrmw ^nand ptr addrspace(1) %p, i32 1 seq_cst", "`nand`");
@@ -57,11 +60,11 @@ fn unsupported_modules() {
     refuses(&with_variable(4, "@v = addrspace(4) ^externally_initialized constant i8 0"), "externally_initialized");
     let with_attribute =
         |attribute, body| format!("define amdgpu_kernel void @k() {attribute} {{\n{body}\nret void\n}}");
-    refuses(&with_attribute(r#"^"denormal-fp-math-f32"="preserve-sign,preserve-sign""#, ""), "preserve-sign");
+    refuses(&with_attribute(r#"^"amdgpu-ieee"="false""#, ""), "amdgpu-ieee");
+    let flushing = with_attribute(r#"^"denormal-fp-math-f32"="preserve-sign,preserve-sign""#, "");
+    refuses(&format!("define amdgpu_kernel void @first() {{\nret void\n}}\n{flushing}"), "differ in their modes");
     refuses(&with_attribute(r#"^"amdgpu-flat-work-group-size"="1,2048""#, ""), "up to 1024");
     refuses(&with_attribute("^#3", ""), "`#3` is not defined");
-    let old = "!llvm.module.flags = !{!0}\n!0 = !{i32 1, !\"amdhsa_code_object_version\", i32 400}";
-    refuses(&kernel("%x = call ptr addrspace(4) ^@llvm.amdgcn.implicitarg.ptr()", old), "version below 5");
     for text in ["", "; nothing", "define void @f() { ret void }"] {
         assert_eq!(*llvm::read(text).unwrap_err().kind(), ErrorKind::NoKernel);
     }

@@ -1,0 +1,138 @@
+//! The float operations that the IR spells with several instructions.
+
+use wavesmith_ir::{Emit, Flags, FloatCond, Global, GlobalId, Inst, IntCond, Op, Pos, Space, Type, Value};
+use wavesmith_libm_device::sine;
+
+use super::memory::Place;
+use super::types::Run;
+use super::{Class, Lowering, Operand, Parts, TypeId};
+use crate::error::Result;
+
+/// The 1,201 bits of 2/π that AMD's hardware holds, highest first.
+const TWO_OVER_PI: [u64; 19] = [
+    0xa2f9_836e_4e44_1529,
+    0xfc27_57d1_f534_ddc0,
+    0xdb62_9599_3c43_9041,
+    0xfe51_63ab_debb_c561,
+    0xb724_6e3a_424d_d2e0,
+    0x0649_2eea_09d1_921c,
+    0xfe1d_eb1c_b129_a73e,
+    0xe882_35f5_2ebb_4484,
+    0xe99c_7026_b45f_7e41,
+    0x3991_d639_8353_39f4,
+    0x9c84_5f8b_bdf9_283b,
+    0x1ff8_97ff_de05_980f,
+    0xef2f_118b_5a0a_6d1f,
+    0x6d36_7ecf_27cb_09b7,
+    0x4f46_3f66_9e5f_ea2d,
+    0x7527_bac7_ebe5_f17b,
+    0x3d07_39f7_8a52_92ea,
+    0x6bfb_5fb1_1f8d_5d08,
+    0x5603_3046_fc7b_0000,
+];
+
+/// The variable that `Intrinsic::TwoOverPi` reads. It ends in zeros, for the segments past the last bit.
+pub fn two_over_pi(pos: Pos) -> Global {
+    let init: Vec<u8> = TWO_OVER_PI.into_iter().flat_map(u64::to_le_bytes).collect();
+    let (name, size) = ("llvm.amdgcn.trig.preop.bits".to_owned(), init.len() as u32 + 16);
+    Global { name, pos, space: Space::Constant, size, align: 8, init }
+}
+
+impl Lowering {
+    pub fn remainder(&mut self, dividend: Operand, divisor: Operand) -> Result<Operand> {
+        self.check_type(divisor.ty, dividend.ty)?;
+        self.lane_type(dividend.ty, Class::Float)?;
+        Ok(self
+            .map(dividend.ty, [dividend, divisor], |this, [dividend, divisor]| this.long_division(dividend, divisor)))
+    }
+
+    /// Takes off the divisor times the largest power of two that fits, which is exact, until none does.
+    fn long_division(&mut self, dividend: Value, divisor: Value) -> Value {
+        let ty = self.ty(dividend);
+        let [size, unit] = [dividend, divisor].map(|value| self.apply(Op::FAbs, &[value]));
+        let [zero, infinity, nan] = [0.0, f64::INFINITY, f64::NAN].map(|number| self.float(ty, number));
+        let conditions = [self.fcmp(FloatCond::LESS, size, infinity), self.fcmp(FloatCond::GREATER, unit, zero)];
+        let is_defined = self.apply(Op::And, &conditions);
+        let (start, fraction) = (self.select(is_defined, size, nan), self.apply(Op::FrexpMant, &[unit]));
+        let fits = |this: &mut Self, rest| this.fcmp(FloatCond::GREATER | FloatCond::EQUAL, rest, unit);
+        let rest = self.repeat_while(start, fits, |this, rest| {
+            let (exponent, own) = (this.convert(Op::FrexpExp, Type::I32, rest), this.apply(Op::FrexpMant, &[rest]));
+            let is_short = this.fcmp(FloatCond::LESS, own, fraction);
+            let lowering = this.resize(is_short, Type::I32, false);
+            let exponent = this.apply(Op::Sub, &[exponent, lowering]);
+            let multiple = this.apply(Op::Ldexp, &[fraction, exponent]);
+            this.apply(Op::FSub, &[rest, multiple])
+        });
+        self.apply(Op::CopySign, &[rest, dividend])
+    }
+
+    pub(super) fn quick_sine(&mut self, is_cosine: bool, in_turns: bool, angle: Operand) -> Result<Operand> {
+        let ty = self.lane_type(angle.ty, Class::Float)?;
+        if ty == Type::F64 {
+            return Err(self.unsupported("`llvm.sin` or `llvm.cos` on `double`"));
+        }
+        Ok(self.map(angle.ty, [angle], |this, [angle]| {
+            let angle = if ty == Type::F16 { this.convert(Op::FExt, Type::F32, angle) } else { angle };
+            let result = match (is_cosine, in_turns) {
+                (false, false) => sine::sine(this, angle),
+                (true, false) => sine::cosine(this, angle),
+                (false, true) => sine::sine_of_turns(this, angle),
+                (true, true) => sine::cosine_of_turns(this, angle),
+            };
+            if ty == Type::F16 { this.convert(Op::FTrunc, ty, result) } else { result }
+        }))
+    }
+
+    /// As `v_trig_preop_f64`: 53 bits of 2/π, counted from the first that matter to the product with `angle`.
+    pub(super) fn segment_of_two_over_pi(
+        &mut self,
+        table: GlobalId,
+        angle: Operand,
+        segment: Operand,
+    ) -> Result<Operand> {
+        self.check_type(angle.ty, TypeId::of(Type::F64))?;
+        self.check_type(segment.ty, TypeId::of(Type::I32))?;
+        let bits = self.reinterpret(self.part(angle, 0), Type::I64);
+        let top = self.piece(bits, 52, Type::I32);
+        let exponent = self.apply_int(Op::And, top, 0x7ff);
+        let excess = self.apply_int(Op::Sub, exponent, 1077);
+        let skipped = self.apply_int(Op::SMax, excess, 0);
+        let segment = self.apply_int(Op::And, self.part(segment, 0), 31);
+        let earlier = self.apply_int(Op::Mul, segment, 53);
+        let first_bit = self.apply(Op::Add, &[skipped, earlier]);
+
+        let window = self.bits_of_table(table, first_bit);
+        let digits = self.apply_int(Op::LShr, window, 64 - 53);
+        let digits = self.convert(Op::UToF, Type::F64, digits);
+        // For the largest angles the result is scaled up by 2^128, so that it stays normal.
+        let [huge, raised, plain] = [1968, 128 - 53, -53].map(|number| self.int(Type::I32, number));
+        let is_huge = self.icmp(IntCond::UGe, exponent, huge);
+        let scale = self.select(is_huge, raised, plain);
+        let scale = self.apply(Op::Sub, &[scale, first_bit]);
+        Ok(Operand::scalar(Type::F64, self.apply(Op::Ldexp, &[digits, scale])))
+    }
+
+    fn bits_of_table(&mut self, table: GlobalId, first_bit: Value) -> Value {
+        let first_bit = self.resize(first_bit, Type::I64, false);
+        let index = self.apply_int(Op::LShr, first_bit, 6);
+        let index = self.apply_int(Op::UMin, index, TWO_OVER_PI.len() as i64);
+        let offset = self.apply_int(Op::Shl, index, 3);
+        let start = self.emit(Inst::new(Op::Global(table), Type::Ptr(Space::Constant), &[]));
+        let place = Place { pointer: self.apply(Op::PtrAdd, &[start, offset]), align: 8, flags: Flags::empty() };
+        let mut words = Parts::new();
+        self.load_run(place, Run { part: Type::I64, count: 2, offset: 0 }, &mut words);
+        self.apply(Op::FShl, &[words[0], words[1], first_bit])
+    }
+
+    /// A comparison with zero that takes denormals for zeros.
+    pub(super) fn compare_flushed(&mut self, cond: FloatCond, value: Value) -> Value {
+        let outcomes = [
+            (FloatCond::UNORDERED, 0x003),
+            (FloatCond::LESS, 0x00c),
+            (FloatCond::EQUAL, 0x0f0),
+            (FloatCond::GREATER, 0x300),
+        ];
+        let classes = outcomes.into_iter().filter(|&(outcome, _)| cond.contains(outcome)).map(|(_, classes)| classes);
+        self.convert(Op::FClass(classes.sum()), Type::I1, value)
+    }
+}

@@ -1,0 +1,82 @@
+//! The float operations that the reader spells out, and the mode that flushes denormals.
+
+use crate::{bytes, kernel, read, run, run_on, words};
+
+fn double(code: &str) -> f64 {
+    let result = run(&format!("%r = {code}\nstore double %r, ptr addrspace(1) %p"), "", &[0; 2]);
+    f64::from_bits(u64::from(result[1]) << 32 | u64::from(result[0]))
+}
+
+#[test]
+fn remainders_are_exact() {
+    let sizes = [0.0, 1e-45, 3e-40, 0.1, 1.0, 1.5, 7.0, 1e20, f32::MAX, f32::INFINITY];
+    let edges: Vec<f32> = sizes.into_iter().flat_map(|size| [size, -size]).collect();
+    let cases: Vec<_> =
+        edges.iter().flat_map(|&a| edges.iter().map(move |&b| (a, b))).chain([(1.0, f32::NAN)]).collect();
+    let body = "%id = call i32 @llvm.amdgcn.workitem.id.x()
+        %at.a = getelementptr [2 x float], ptr addrspace(1) %p, i32 %id
+        %at.b = getelementptr float, ptr addrspace(1) %at.a, i32 1
+        %a = load float, ptr addrspace(1) %at.a
+        %b = load float, ptr addrspace(1) %at.b
+        %r = frem contract float %a, %b
+        %is.nan = fcmp uno float %r, 0.0
+        %plain = select i1 %is.nan, float 9.0, float %r
+        store float %plain, ptr addrspace(1) %at.a";
+    let buffer = cases.iter().flat_map(|&(a, b)| [a, b]).flat_map(f32::to_le_bytes).collect();
+    let results = words(&run_on(&read(&kernel(body, "")), cases.len() as u32, buffer));
+    for (&(a, b), &result) in cases.iter().zip(results.iter().step_by(2)) {
+        assert_eq!(result, if (a % b).is_nan() { 9.0 } else { a % b }.to_bits(), "{a} % {b}");
+    }
+    assert_eq!(double("frem double -1.0e300, 0.1"), -1e300 % 0.1);
+}
+
+#[test]
+fn quick_sines() {
+    let close = |code: &str, expected: f64, bound: f64| {
+        let (ty, _) = code.split_once(' ').unwrap();
+        let body = format!("%s = call {code}\n%r = fpext {ty} %s to double\nstore double %r, ptr addrspace(1) %p");
+        let found = run_on(&read(&kernel(&body, "")), 1, vec![0; 8]);
+        assert!((f64::from_le_bytes(found.try_into().unwrap()) - expected).abs() < bound, "{code}");
+    };
+    close("float @llvm.sin.f32(float 2.0)", 2_f64.sin(), 1e-6);
+    close("half @llvm.cos.f16(half 2.0)", 2_f64.cos(), 1e-3);
+    close("float @llvm.amdgcn.sin.f32(float 3.625)", -(0.5_f64.sqrt()), 1e-6);
+    close("float @llvm.amdgcn.cos.f32(float -0.5)", -1.0, 1e-6);
+}
+
+/// The expected bits are those that LLVM's optimiser folds each call to.
+#[test]
+fn segments_of_two_over_pi() {
+    let cases = [
+        ("double 1.0, i32 0", 0x3fe4_5f30_6dc9_c882_u64),
+        ("double -1.0e22, i32 1", 0x3b43_abe8_fa9a_6ee0_u64),
+        ("double 1.0e150, i32 2", 0x1d57_df90_4e64_7588_u64),
+        ("double 1.0e284, i32 0", 0x84ba7a31fb34f2e_u64),
+        ("double 1.7e308, i32 2", 0x4b2ea6bfb5fb11f_u64),
+        ("double 1.0, i32 31", 0x0000_0000_0000_0000_u64),
+    ];
+    for (arguments, expected) in cases {
+        let found = double(&format!("call double @llvm.amdgcn.trig.preop.f64({arguments})"));
+        assert_eq!(found.to_bits(), expected, "{arguments}");
+    }
+}
+
+#[test]
+fn flushed_denormals_compare_equal_to_zero() {
+    let outcomes = |attributes: &str, cond: &str| {
+        let text = format!(
+            "define amdgpu_kernel void @k(ptr addrspace(1) %p) {attributes} {{
+               %x = load <4 x float>, ptr addrspace(1) %p
+               %c = fcmp {cond} <4 x float> %x, zeroinitializer
+               store <4 x i1> %c, ptr addrspace(1) %p
+               ret void
+             }}"
+        );
+        run_on(&read(&text), 1, bytes(&[-1.0, 1e-40, 1.0, f32::NAN].map(f32::to_bits)))[0]
+    };
+    let flushing = r#""denormal-fp-math-f32"="preserve-sign,preserve-sign""#;
+    assert_eq!(["oeq", "ogt", "ult"].map(|cond| outcomes(flushing, cond)), [0b0010, 0b0100, 0b1001]);
+    assert_eq!(outcomes(r#""denormal-fp-math"="preserve-sign""#, "oeq"), 0b0010);
+    assert_eq!(outcomes(r#""denormal-fp-math"="preserve-sign" "denormal-fp-math-f32"="ieee""#, "oeq"), 0);
+    assert_eq!(outcomes(r#""denormal-fp-math"="preserve-sign,ieee""#, "oeq"), 0);
+}
