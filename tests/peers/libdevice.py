@@ -1,8 +1,9 @@
 #!/usr/bin/env python3
 """Run libdevice's functions on special and random numbers, and compare the results with those of LLVM's PTX.
 
-Each function gets a kernel. The interpreter, and our code for sm_90 and gfx900, must give the same bits as LLVM's
-code. Where the interpreter finds that a result rests on an approximation, it may differ by execute.py's tolerance.
+Each function gets a kernel. On finite numbers, LLVM's code and ours for sm_90 and gfx900 must give the interpreter's
+bits, or be within execute.py's tolerance where those rest on an approximation. libdevice branches on the bits of NaNs,
+which the interpreter refuses to do, so with NaNs and infinities ours is compared with LLVM's, within that tolerance.
 The only functions that may be refused are those in REFUSED, and they must be.
 """
 
@@ -12,6 +13,7 @@ import random
 import re
 import sys
 import tempfile
+from collections.abc import Iterator
 from concurrent.futures import ProcessPoolExecutor
 from dataclasses import dataclass
 from functools import partial
@@ -19,12 +21,17 @@ from pathlib import Path
 
 import numpy as np
 from corpus import LIBDEVICE, cuda
-from execute import wrong_elements
+from execute import APPROXIMATE, wrong_elements
 from launching import run, tool
 from made_up import LLVM_TYPES, Array
 
 COUNT = 256
 REFUSED = r"__nv_((fma|ddiv|dmul|drcp|dsqrt|u?ll2float|u?ll2double)_r[dzu]|fast_tanhf)"
+# These are no more than approximations, and are tried only on numbers near one.
+ROUGH = r"__nv_(rcp64h|fast_(sin|cos|tan)f)"
+# These make a NaN of 0 or 1 on the way, so the interpreter gets only larger numbers.
+MAKE_NANS = r"__nv_(fmodf|remainderf|acosh)"
+TARGETS = ["sm_90", "gfx900"]
 SPECIAL = [0.0, -0.0, 1.0, -1.0, 0.5, 2.5, np.inf, -np.inf, np.nan, 1e-40, -1e-45, 1e-310, 3e38, 1e300, 2.0**31, 2e6]
 
 
@@ -72,43 +79,67 @@ def numbers(generator: np.random.Generator, ty: str, is_order: bool) -> Array:
         return np.asarray(np.choose(generator.integers(0, 4, COUNT), [*(k.astype(element) for k in kinds), any_bits]))
 
 
+class Runner:
+    def __init__(self, binary: Path, function: Function, work: Path) -> None:
+        self.binary, self.function, self.work = binary, function, work
+
+    def run(self, inputs: list[Array], file: str, *options: str) -> Array | str:
+        """The results, or what went wrong."""
+        for n, values in enumerate(inputs):
+            np.save(self.work / f"{n}.npy", values)
+        result = "half" if self.function.name == "__nv_float2half_rn" else self.function.result
+        np.save(self.work / "out.npy", np.zeros(COUNT, LLVM_TYPES[result]))
+        launch = ["--grid", "1", "--block", str(COUNT), *(f"in:{n}.npy" for n in range(len(inputs)))]
+        outcome = run(self.binary, self.work / file, [*options, *launch, "inout:out.npy:out.npy"], self.work)
+        return outcome.message if outcome.status else np.asarray(np.load(self.work / "out.npy"))
+
+    def compare(self, inputs: list[Array], expected: Array, doubts: Array, executors: list[str]) -> Iterator[str]:
+        name = self.function.name
+        for executor in executors:
+            got = self.run(inputs, "k.ptx") if executor == "LLVM" else self.run(inputs, "k.ll", "--on", executor)
+            if isinstance(got, str):
+                yield f"{name}, {executor}: {got}"
+                continue
+            if re.fullmatch(ROUGH, name):
+                wrong = np.flatnonzero(~np.isclose(got, expected, rtol=2**-17, atol=0))
+            else:
+                wrong = np.flatnonzero(wrong_elements(got, expected, doubts))
+            if wrong.size:
+                call = f"{name}({', '.join(str(values[wrong[0]]) for values in inputs)})"
+                yield f"{call}, {executor}: {got[wrong[0]]}, not {expected[wrong[0]]} ({wrong.size} differ)"
+
+    def check(self) -> Iterator[str]:
+        name, parameters, generator = self.function.name, self.function.parameters, np.random.default_rng(0)
+        has_floats = bool({"float", "double"} & set(parameters))
+        inputs = [numbers(generator, ty, has_floats and ty[0] == "i") for ty in parameters]
+        if re.fullmatch(ROUGH, name):
+            inputs = [generator.uniform(0.1, 1.4, COUNT).astype(values.dtype) for values in inputs]
+        finite = [np.nan_to_num(values) for values in inputs]
+        if re.fullmatch(MAKE_NANS, name):
+            finite = [np.abs(values) + 2 for values in finite]
+        interpreted = self.run(finite, "k.ll", "--doubts", "doubts.npy")
+        if re.fullmatch(REFUSED, name):
+            if "not supported" not in str(interpreted):
+                yield f"{name} is not refused"
+            return
+        if isinstance(interpreted, str):
+            yield f"{name}: {interpreted}"
+            return
+        doubts = np.load(self.work / "doubts.npy")[-interpreted.nbytes :]
+        yield from self.compare(finite, interpreted, doubts, ["LLVM", *TARGETS])
+        llvm = self.run(inputs, "k.ptx")
+        if isinstance(llvm, str):
+            yield f"{name}, LLVM: {llvm}"
+        else:
+            yield from self.compare(inputs, llvm, np.full_like(doubts, APPROXIMATE), TARGETS)
+
+
 def check(binary: Path, library: Path, function: Function) -> list[str]:
     with tempfile.TemporaryDirectory() as folder:
-        work, generator = Path(folder), np.random.default_rng(0)
         linked = tool("llvm-link-22", "--only-needed", "-S", "-", library, stdin=function.kernel().encode())
-        (work / "k.ll").write_bytes(linked)
-        tool("llc-22", "-mcpu=sm_90", "-fp-contract=off", "-nvptx-fma-level=0", "-o", work / "k.ptx", stdin=linked)
-        has_floats = bool({"float", "double"} & set(function.parameters))
-        inputs = [numbers(generator, ty, has_floats and ty[0] == "i") for ty in function.parameters]
-        inputs.append(np.zeros(COUNT, LLVM_TYPES[function.result]))
-        for n, values in enumerate(inputs):
-            np.save(work / f"{n}.npy", values)
-        launch = ["--block", str(COUNT), *(f"in:{n}.npy" for n in range(len(inputs) - 1))]
-        launch.append(f"inout:{len(inputs) - 1}.npy:out.npy")
-
-        def result(file: str, *options: str) -> Array | str:
-            outcome = run(binary, work / file, [*options, *launch], work)
-            return outcome.message if outcome.status else np.asarray(np.load(work / "out.npy"))
-
-        interpreted = result("k.ll", "--doubts", "doubts.npy")
-        if re.fullmatch(REFUSED, function.name):
-            return [] if "not supported" in str(interpreted) else [f"{function.name} is not refused"]
-        if isinstance(interpreted, str):
-            return [f"{function.name}: {interpreted}"]
-        doubts = np.load(work / "doubts.npy")[-interpreted.nbytes :]
-        problems = []
-        for name, got in {
-            "LLVM": result("k.ptx"),
-            "sm_90": result("k.ll", "--on", "sm_90"),
-            "gfx900": result("k.ll", "--on", "gfx900"),
-        }.items():
-            if isinstance(got, str):
-                problems.append(f"{function.name}, {name}: {got}")
-            elif (wrong := np.flatnonzero(wrong_elements(got, interpreted, doubts))).size:
-                at = wrong[0]
-                call = f"{function.name}({', '.join(str(values[at]) for values in inputs[:-1])})"
-                problems.append(f"{call}, {name}: {got[at]}, not {interpreted[at]} ({wrong.size} differ)")
-        return problems
+        Path(folder, "k.ll").write_bytes(linked)
+        tool("llc-22", "-mcpu=sm_90", "-fp-contract=off", "-o", Path(folder, "k.ptx"), stdin=linked)
+        return list(Runner(binary, function, Path(folder)).check())
 
 
 def main() -> int:

@@ -44,6 +44,9 @@ impl<'a> Reader<'a> {
         let symbol = self.scanner.name()?;
         let name = decode_name(symbol, pos)?;
         self.lowering.begin_function(pos, ((end.0 - header.0) / BYTES_PER_VALUE) as usize);
+        // libdevice relies on this, in `pow` for one.
+        self.lowering.saturates_like_ptx =
+            self.outline.is_nvptx && (name.starts_with("__nv_") || name.starts_with("__internal_"));
         self.locals.reset(end.0 - header.0);
 
         let mut signature = Signature::from_slice(&[result]);

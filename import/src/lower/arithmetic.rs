@@ -35,6 +35,9 @@ impl Lowering {
             return self.odd_binary(op, left, right);
         }
         self.lane_type(left.ty, Class::Integer)?;
+        if self.saturates_like_ptx && matches!(op, Op::Shl | Op::LShr | Op::AShr) {
+            return self.on_integers([left, right], |this, [value, count]| this.clamped_shift(op, flags, value, count));
+        }
         let has_edge_cases = matches!(op, Op::UDiv | Op::SDiv | Op::URem | Op::SRem | Op::Shl | Op::LShr | Op::AShr);
         let flags = if has_edge_cases { flags | Flags::OPEN } else { flags };
         Ok(self.map(left.ty, [left, right], |this, [left, right]| this.integer_op(op, flags, left, right)))
@@ -165,6 +168,9 @@ impl Lowering {
             let (cond, edge) = if signed { (FloatCond::LESS, -1.0) } else { (FloatCond::GREATER, 1.0) };
             let edge = self.float(self.ty(value), edge);
             return self.fcmp(cond | FloatCond::EQUAL, value, edge);
+        }
+        if self.saturates_like_ptx && !saturates {
+            return self.round_to_integer(None, signed, value, to);
         }
         let flags = if saturates { Flags::empty() } else { Flags::OPEN };
         self.emit(Inst::new(if signed { Op::FToS } else { Op::FToU }, to, &[value]).with_flags(flags))

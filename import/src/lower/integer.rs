@@ -79,6 +79,16 @@ impl Lowering {
         self.select(is_less, minus_one, otherwise)
     }
 
+    /// A shift whose count may be the width or more, and then moves every bit out.
+    pub(super) fn clamped_shift(&mut self, op: Op, flags: Flags, value: Value, count: Value) -> Value {
+        let ty = self.ty(value);
+        let (shifted, width) =
+            (self.apply_with(op, flags | Flags::OPEN, &[value, count]), self.constant(ty, ty.bits().into()));
+        let fits = self.icmp(IntCond::ULt, count, width);
+        let emptied = if op == Op::AShr { self.sign_mask(value) } else { self.constant(ty, 0) };
+        self.select(fits, shifted, emptied)
+    }
+
     pub(super) fn sign_mask(&mut self, value: Value) -> Value {
         self.apply_int(Op::AShr, value, (self.ty(value).bits() - 1).into())
     }

@@ -68,6 +68,8 @@ pub struct Lowering {
     pub assumes_wave_size: bool,
     /// The float types whose denormals the source takes for zeros.
     pub flushed: SmallVec<[Type; 3]>,
+    /// Whether oversized shifts and conversions saturate as in PTX, rather than giving open values.
+    pub saturates_like_ptx: bool,
     function: Function,
     block: Block,
     parts: Vec<Value>,
@@ -85,6 +87,7 @@ impl Default for Lowering {
             pos: Pos::default(),
             assumes_wave_size: false,
             flushed: SmallVec::new(),
+            saturates_like_ptx: false,
             function: Function::default(),
             block: Block::NONE,
             parts: Vec::new(),

@@ -206,6 +206,7 @@ fn roundings_and_flushing() {
     assert_float("@llvm.nvvm.sqrt.rp.f", &[2.0], 2f32.sqrt().next_up());
     assert_float("@llvm.nvvm.saturate.f", &[f32::NAN], 0.0);
     assert_float("@llvm.nvvm.round.f", &[2.5], 2.0);
+    assert_float("@llvm.nvvm.div.approx.f", &[3.0 * tiny, tiny], 3.0);
     assert_float("@llvm.nvvm.lg2.approx.f", &[tiny], -149.0);
     assert_float("@llvm.nvvm.rsqrt.approx.f", &[2.0 * tiny], 2f32.powi(74));
     assert_float(r#"asm "sub.rz.f32 $0, $1, $2;", "=f,f,f""#, &[1.0, tiny], 1f32.next_down());
@@ -225,6 +226,20 @@ fn integers_and_carries() {
     let chain = r#""{\0A.reg .u32 a, b, c, d;\0Amov.b64 {a,b}, $1;\0Amad.lo.cc.u32 c, a, b, $2;\0Amadc.hi.u32 $0, a, b, 0;\0A}""#;
     assert_word(&format!(r#"asm {chain}, "=r,l,r"(i64 -1, i32 -1)"#), u32::MAX);
     assert_word(r#"asm "sub.cc.u32 $0, 1, $1; subc.u32 $0, 10, 3;", "=r,r"(i32 2)"#, 6);
+}
+
+#[test]
+fn libdevice_shifts_and_converts_as_ptx_does() {
+    let function = "define i32 @__nv_f(i32 %n) {
+        %left = shl i32 5, %n
+        %right = ashr i32 -2, %n
+        %large = fptoui float 0x7FF0000000000000 to i32
+        %both = and i32 %right, %large
+        %r = add i32 %left, %both
+        ret i32 %r
+    }";
+    let expected = |id| 5u32.unbounded_shl(id).wrapping_add((-2i32).unbounded_shr(id) as u32);
+    assert_gives("%r = call i32 @__nv_f(i32 %id)", function, 40, expected);
 }
 
 #[test]

@@ -5,3 +5,4 @@ mod floats;
 mod harness;
 mod integers;
 mod nvidia;
+mod sine;

@@ -159,7 +159,7 @@ fn float_kind(base: &str, variant: &str, flushes: bool) -> Option<FloatKind> {
         ("round", "") => exact(Op::RoundEven, 1),
         ("saturate", "") => Unchanged,
         ("div", "full") => Plain(Op::FDiv, 2, Flags::RELAXED),
-        ("div", "approx") => Plain(Op::FDiv, 2, Flags::RELAXED | Flags::APPROX),
+        ("div", "approx") => QuickDivide,
         ("sqrt", "approx") if flushes => Hardware(Op::SqrtApprox),
         ("sqrt", "approx") => Plain(Op::Sqrt, 1, Flags::RELAXED),
         ("rcp", "approx") if flushes => Hardware(Op::RcpApprox),

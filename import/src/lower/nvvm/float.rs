@@ -24,6 +24,8 @@ pub enum FloatKind {
     Plain(Op, u8, Flags),
     Unchanged,
     Reciprocal(Flags),
+    /// A product with the hardware's reciprocal.
+    QuickDivide,
     /// `RcpApprox`, `RsqApprox`, `Exp2Approx` or `Log2Approx`, with no more accuracy than NVIDIA's hardware has.
     Hardware(Op),
     Sine,
@@ -42,7 +44,11 @@ pub enum FloatKind {
 
 impl Lowering {
     pub(super) fn nvvm_float(&mut self, op: FloatOp, operands: &[Operand], result: TypeId) -> Result<Operand> {
-        let count = if let FloatKind::Plain(_, count, _) = op.kind { count } else { 1 };
+        let count = match op.kind {
+            FloatKind::Plain(_, count, _) => count,
+            FloatKind::QuickDivide => 2,
+            _ => 1,
+        };
         if operands.len() != usize::from(count) {
             return Err(self.wrong_argument_count());
         }
@@ -74,7 +80,7 @@ impl Lowering {
             FloatKind::FromInteger { .. } => (lane, self.lane_type(claimed, Class::Float)?),
             FloatKind::Narrow => (Type::F64, Type::F32),
             FloatKind::ToHalfBits => (Type::F32, Type::I16),
-            FloatKind::Sine | FloatKind::Cosine => (Type::F32, Type::F32),
+            FloatKind::QuickDivide | FloatKind::Sine | FloatKind::Cosine => (Type::F32, Type::F32),
             _ => (lane, lane),
         };
         self.check_type(TypeId::of(lane), TypeId::of(from))?;
@@ -101,6 +107,12 @@ impl Lowering {
                 self.apply_with(Op::FDiv, flags, &[one, first])
             }
             FloatKind::Hardware(approximation) => return self.approximate(approximation, op.flushes, first),
+            FloatKind::QuickDivide => {
+                let is_tiny = self.is_tiny(args[1]);
+                let [dividend, divisor] = [first, args[1]].map(|value| self.scale_if(is_tiny, value));
+                let reciprocal = self.apply(Op::RcpApprox, &[divisor]);
+                self.apply(Op::FMul, &[dividend, reciprocal])
+            }
             FloatKind::Sine => sine::sine(self, first),
             FloatKind::Cosine => sine::cosine(self, first),
             FloatKind::ToInteger { signed } => self.round_to_integer(Some(Op::RoundEven), signed, first, to),
@@ -158,7 +170,13 @@ impl Lowering {
     }
 
     /// Saturates. Where either type has 64 bits, a NaN gives just the top bit.
-    fn round_to_integer(&mut self, rounding: Option<Op>, signed: bool, value: Value, to: Type) -> Value {
+    pub(in crate::lower) fn round_to_integer(
+        &mut self,
+        rounding: Option<Op>,
+        signed: bool,
+        value: Value,
+        to: Type,
+    ) -> Value {
         let rounded = rounding.map_or(value, |op| self.apply(op, &[value]));
         let integer = self.convert(if signed { Op::FToS } else { Op::FToU }, to, rounded);
         if self.ty(value).bits().max(to.bits()) < 64 {
@@ -183,11 +201,17 @@ impl Lowering {
             _ => return None,
         };
         let is_tiny = self.is_tiny(value);
-        let [scale, amount, neutral] = [16_777_216.0, amount, neutral].map(|number| self.float(ty, number));
-        let scaled = self.apply(Op::FMul, &[value, scale]);
-        let operand = self.select(is_tiny, scaled, value);
+        let [amount, neutral] = [amount, neutral].map(|number| self.float(ty, number));
+        let operand = self.scale_if(is_tiny, value);
         let (result, correction) = (raw(self, operand), self.select(is_tiny, amount, neutral));
         Some(self.apply(undo, &[result, correction]))
+    }
+
+    /// By 2²⁴, which makes any denormal `f32` normal.
+    fn scale_if(&mut self, condition: Value, value: Value) -> Value {
+        let scale = self.float(Type::F32, 16_777_216.0);
+        let scaled = self.apply(Op::FMul, &[value, scale]);
+        self.select(condition, scaled, value)
     }
 
     fn is_tiny(&mut self, value: Value) -> Value {
