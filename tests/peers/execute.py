@@ -38,6 +38,9 @@ EMULATED = {"gfx900": ["--on", "gfx900", "--counts", "json"], "sm_90": ["--on", 
 TOLERANCE = {2: 2e-2, 4: 1e-4, 8: 1e-12}
 # The faults that senseless inputs cause. Any other fault in LLVM's code is a mistake of the emulator's.
 EXCUSES = ["out of bounds", "step limit", "never met", "negative base", "a vector store wrote", "is outstanding"]
+# It lacks a barrier between volatile accesses. Only the gfx900 emulator lets a wave run ahead there, so LLVM's PTX can't
+# show the race. Its waves must take turns.
+NEEDS_TURNS = "silx-sift-descriptor_gpu1-descriptor_gpu1"
 # The bits of a word that `--doubts` writes.
 OPEN_BITS, APPROXIMATE = 0xFF, 0x100
 
@@ -99,7 +102,9 @@ class Kernel:
             self.llvm_object = link_with_llvm(optimised, work / "llvm.hsaco")
         else:
             self.llvm_object = work / "llvm.ptx"
-            tool("llc-22", "-mcpu=sm_90", "-o", self.llvm_object, stdin=optimised)
+            # A CUDA launch can pass only global buffers, and not ones in PTX's constant space.
+            unconstant = optimised.replace(b"addrspace(4)", b"addrspace(1)")
+            tool("llc-22", "-mcpu=sm_90", "-o", self.llvm_object, stdin=unconstant)
         self.report = Report(source.stem)
 
     def run(self, file: Path, launch: Launch, options: list[str]) -> Result:
@@ -143,8 +148,9 @@ class Kernel:
 
     def judge(self, attempt: int, launch: Launch, llvm: Result, reference: Result, doubts: Array) -> None:
         report = self.report
+        turns = ["--interleave"] if (report.kernel, self.home) == (NEEDS_TURNS, "sm_90") else []
         ours = {
-            f"{target} {level}": self.run(self.source, launch, [*options, level])
+            f"{target} {level}": self.run(self.source, launch, [*options, *turns, level])
             for target, options in EMULATED.items()
             for level in ["-O2", "-O0"]
         }
