@@ -24,7 +24,6 @@ pub(crate) fn remove_short_skips(program: &mut Program, needs_lanes: &[bool]) {
 /// memory would still be waited for.
 fn is_harmless(inst: &Inst) -> bool {
     let info = inst.opcode.info();
-    !matches!(info.format, Format::Smem | Format::Sopp)
-        && !info.has(Props::SIDE_EFFECT)
-        && !(info.format.is_vmem() && inst.defs[0] != Operand::None)
+    let is_waited_for = info.format.is_vmem() && inst.defs[0] != Operand::None;
+    !(is_waited_for || matches!(info.format, Format::Smem | Format::Sopp) || info.has(Props::SIDE_EFFECT))
 }
