@@ -5,7 +5,8 @@ The corpus may be for AMD or for NVIDIA. LLVM compiles it for that vendor, and w
 
 A launch is kept if LLVM's code finishes, changes a buffer and gives the same bytes under other noise, and if the
 interpreter finds the result defined. If those two disagree and LLVM's result changes with the order of the waves, the
-launch has a race and is dropped. Our back end has no say in any of that.
+launch has a race and is dropped. Our back end has no say in any of that. A launch from the AMD corpus that
+races only where lanes don't run in step is judged on gfx900 alone; that takes the NVIDIA corpus in the folder beside it.
 
 Results agree bit for bit, but for the floats that the interpreter traces to a contraction or an approximate
 operation: they may differ by TOLERANCE, relative to the value plus the median size of such results in its buffer.
@@ -55,6 +56,8 @@ class Result:
 class Report:
     kernel: str
     launches: int = 0
+    # Those among the launches whose PTX was not judged.
+    racy_in_ptx: int = 0
     exact: bool = True
     failures: list[str] = field(default_factory=list)
     last_refusal: str = ""
@@ -92,6 +95,12 @@ def difference(result: Result, reference: Result, doubts: Array) -> str | None:
     return None
 
 
+def llvm_ptx(optimised: bytes, work: Path) -> Path:
+    # A CUDA launch can pass only global buffers, and not ones in PTX's constant space.
+    tool("llc-22", "-mcpu=sm_90", "-o", work / "llvm.ptx", stdin=optimised.replace(b"addrspace(4)", b"addrspace(1)"))
+    return work / "llvm.ptx"
+
+
 class Kernel:
     def __init__(self, binary: Path, source: Path, work: Path) -> None:
         self.binary, self.source, self.work = binary, source, work
@@ -101,10 +110,7 @@ class Kernel:
         if self.home == "gfx900":
             self.llvm_object = link_with_llvm(optimised, work / "llvm.hsaco")
         else:
-            self.llvm_object = work / "llvm.ptx"
-            # A CUDA launch can pass only global buffers, and not ones in PTX's constant space.
-            unconstant = optimised.replace(b"addrspace(4)", b"addrspace(1)")
-            tool("llc-22", "-mcpu=sm_90", "-o", self.llvm_object, stdin=unconstant)
+            self.llvm_object = llvm_ptx(optimised, work)
         self.report = Report(source.stem)
 
     def run(self, file: Path, launch: Launch, options: list[str]) -> Result:
@@ -114,6 +120,15 @@ class Kernel:
 
     def has_race(self, launch: Launch, llvm: Result) -> bool:
         return not same_bytes(llvm.buffers, self.run(self.llvm_object, launch, ["--interleave"]).buffers)
+
+    def races_within_a_wave(self, launch: Launch) -> bool:
+        """AMD's lanes run in step, which hides such a race. LLVM's PTX of the same kernel shows it."""
+        twin = Path(f"{self.source.parent}-nvidia", self.source.name)
+        if not twin.exists():
+            return False
+        ptx = llvm_ptx(tool("opt-22", "-O2", "-S", twin), self.work)
+        first, second = (self.run(ptx, launch, options).buffers for options in ([], ["--interleave"]))
+        return bool(first and second) and not same_bytes(first, second)
 
     def try_launch(self, attempt: int) -> str | None:
         """Returns why the launch is no use, or None."""
@@ -154,6 +169,9 @@ class Kernel:
             for target, options in EMULATED.items()
             for level in ["-O2", "-O0"]
         }
+        if difference(ours["sm_90 -O0"], reference, doubts) and self.races_within_a_wave(launch):
+            del ours["sm_90 -O0"], ours["sm_90 -O2"]
+            report.racy_in_ptx += 1
         for name, result in {"LLVM": llvm, **ours}.items():
             if problem := difference(result, reference, doubts):
                 report.failures.append(f"attempt {attempt}, {name}: {problem}")
@@ -214,6 +232,8 @@ def main() -> int:
     failed = sum(bool(report.failures) for report in reports)
     exact = sum(report.exact for report in agreed)
     print(f"{len(agreed)} of {len(reports)} kernels ran and agreed ({exact} with no result left open), {failed} failed")
+    if racy := sum(report.racy_in_ptx for report in reports):
+        print(f"{racy} of {sum(report.launches for report in reports)} launches race as PTX, and count for gfx900 only")
     if counted := [report for report in agreed if report.llvm]:
         print_ratios(counted)
     return int(failed > 0 or len(agreed) < args.min_kernels)
