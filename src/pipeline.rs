@@ -2,6 +2,7 @@
 
 use wavesmith_ir::{Function, Module};
 use wavesmith_isa::Program;
+use wavesmith_isa::liveness::Liveness;
 use wavesmith_isel::amd::{DataTable, Request};
 use wavesmith_isel::{amd, ptx};
 use wavesmith_opt::{Optimizer, Remark, Stopwatch, Vendor};
@@ -16,6 +17,7 @@ pub struct Context {
     optimizer: Optimizer,
     amd_selector: amd::Selector,
     ptx_selector: ptx::Selector,
+    liveness: Liveness,
     scheduler: Scheduler,
     allocator: Allocator,
 }
@@ -69,9 +71,11 @@ impl Context {
         let target = request.target;
         let mut program = self.amd_selector.select(kernel, data, request)?;
         self.stopwatch().lap("select");
-        self.scheduler.schedule(&mut program, target);
+        self.liveness.compute(&program);
+        self.stopwatch().lap("liveness");
+        self.scheduler.schedule(&mut program, &self.liveness, target);
         self.stopwatch().lap("schedule");
-        let allocation = self.allocator.allocate(&mut program, target, check);
+        let allocation = self.allocator.allocate(&mut program, &self.liveness, target, check);
         self.stopwatch().lap("allocate");
         match allocation {
             // Scratch memory changes which registers the inputs arrive in, so selection starts over.

@@ -4,6 +4,7 @@ mod kernels;
 
 use criterion::measurement::WallTime;
 use criterion::{BatchSize, BenchmarkGroup, Criterion, criterion_group, criterion_main};
+use wavesmith::isa::liveness::Liveness;
 use wavesmith::isa::{Program, Target};
 use wavesmith::{Context, Options, import, ir};
 use wavesmith_isel::amd::{DataTable, Request, Selector};
@@ -48,8 +49,11 @@ fn bench_back_end(group: &mut Group, module: &ir::Module, options: &Options) {
         stage(group, "select", (module.functions[0].clone(), Program::default()), |(kernel, program)| {
             *program = selector.select(kernel, &mut DataTable::default(), request).unwrap();
         });
-    let program = stage(group, "schedule", program, |program| scheduler.schedule(program, target));
-    let program = stage(group, "allocate", program, |program| allocator.allocate(program, target, false).unwrap());
+    let mut liveness = Liveness::default();
+    let program = stage(group, "liveness", program, |program| liveness.compute(program));
+    let program = stage(group, "schedule", program, |program| scheduler.schedule(program, &liveness, target));
+    let program =
+        stage(group, "allocate", program, |program| allocator.allocate(program, &liveness, target, false).unwrap());
     let program = stage(group, "waits", program, |program| scheduler.insert_waits(program, target));
     let program = stage(group, "hazards", program, |program| scheduler.resolve_hazards(program, target));
     stage(group, "emit", [program], |programs| {

@@ -26,8 +26,10 @@ pub fn relax_branches(program: &mut Program, target: &Target) {
         offsets.push(end);
     }
     for (number, block) in program.blocks.iter_mut().enumerate() {
-        let mut offset = offsets[number];
-        for inst in std::mem::take(&mut block.insts) {
+        let closing = block.insts.iter().position(|inst| branch_target(inst).is_some()).unwrap_or(block.insts.len());
+        let branches = block.insts.split_off(closing);
+        let mut offset = offsets[number + 1] - branches.iter().map(most_bytes).sum::<usize>();
+        for inst in branches {
             offset += most_bytes(&inst);
             let is_far = |&next: &u32| offsets.get(next as usize).is_some_and(|next| next.abs_diff(offset) > REACH);
             match branch_target(&inst).filter(is_far) {

@@ -2,6 +2,7 @@
 
 mod constant;
 mod decode;
+pub mod edit;
 mod encode;
 mod form;
 mod info;

@@ -95,6 +95,12 @@ pub struct Liveness {
 }
 
 impl Liveness {
+    pub fn of(program: &Program) -> Self {
+        let mut liveness = Self::default();
+        liveness.compute(program);
+        liveness
+    }
+
     /// The results stay right when instructions move within their blocks, as long as their dependences hold.
     pub fn compute(&mut self, program: &Program) {
         self.find_mentions(program);
@@ -235,8 +241,7 @@ mod tests {
     }
 
     fn live_sets(program: &Program) -> (Liveness, String) {
-        let mut liveness = Liveness::default();
-        liveness.compute(program);
+        let liveness = Liveness::of(program);
         let sets = |block| format!("{:?}{:?}", liveness.live_in(block), liveness.live_out(block));
         let text = (0..program.blocks.len()).map(sets).collect::<Vec<_>>().join(" ");
         (liveness, text)

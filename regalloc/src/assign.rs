@@ -6,10 +6,12 @@ use wavesmith_isa::{Class, Program, Reg, Target, Temp};
 
 use crate::coalesce::alignment;
 use crate::grid::{Footprint, Grid};
-use crate::ranges::{Ranges, Wish};
+use crate::ranges::{Fixed, Ranges, Wish};
 use crate::register_limit;
 
 const UNASSIGNED: u16 = u16::MAX;
+/// The SGPRs with VCC. Most kernels need far fewer VGPRs too, and a grid for no more is less than half the size.
+const FEW_REGISTERS: u32 = Reg::VCC.indices().end as u32;
 
 /// A tuple that is home to itself and to all that was coalesced with it.
 #[derive(Clone, Debug)]
@@ -98,7 +100,9 @@ impl Assigner {
         for (class, limit) in classes.into_iter().zip(limits) {
             let task = Task { target, ranges, homes, class, budget: limit, limit }.budgeted(waves, 0);
             let mut groups = std::mem::take(&mut self.groups[class as usize]);
-            let fits = self.assign_class(&mut groups, task);
+            let is_modest = task.budget <= FEW_REGISTERS / 2 && FEW_REGISTERS < limit;
+            let fits = is_modest && self.assign_class(&mut groups, Task { limit: FEW_REGISTERS, ..task })
+                || self.assign_class(&mut groups, task);
             self.groups[class as usize] = groups;
             fits.then_some(()).ok_or(class)?;
         }
@@ -192,16 +196,7 @@ impl Assigner {
 
     /// Returns the number of registers in use, or `u32::MAX` if the limit is passed.
     fn attempt(&mut self, groups: &mut [Group], task: Task, Attempt { backward, grants_wishes }: Attempt) -> u32 {
-        self.grid.reset(task.ranges.end());
-        for fixed in
-            task.ranges.fixed.iter().filter(|fixed| Reg { index: fixed.register, size: 1 }.class() == task.class)
-        {
-            self.footprint.clear();
-            self.footprint.require(0, fixed.start, fixed.end);
-            let number = u32::from(fixed.register - first_register(task.class));
-            self.grid.take(&self.footprint, number, number);
-        }
-
+        self.reset_grid(task);
         let mut count = 0;
         for group in &*groups {
             if let Some(register) = group.given_register {
@@ -226,6 +221,21 @@ impl Assigner {
             count = count.max(end);
         }
         count
+    }
+
+    /// Leaves only the registers taken that the program names itself.
+    fn reset_grid(&mut self, task: Task) {
+        let is_of_class = |fixed: &&Fixed| Reg { index: fixed.register, size: 1 }.class() == task.class;
+        let fixed = task.ranges.fixed.iter().filter(is_of_class);
+        let number = |fixed: &Fixed| u32::from(fixed.register - first_register(task.class));
+        let count = fixed.clone().fold(task.limit.max(FEW_REGISTERS), |count, fixed| count.max(number(fixed) + 1));
+        self.grid.reset(task.ranges.end(), count);
+        self.footprint.align_with(&self.grid);
+        for fixed in fixed {
+            self.footprint.clear();
+            self.footprint.require(0, fixed.start, fixed.end);
+            self.grid.take(&self.footprint, number(fixed), number(fixed));
+        }
     }
 
     #[inline]

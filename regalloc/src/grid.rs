@@ -1,8 +1,6 @@
 //! Which register is taken at which position, as a bit matrix.
 
 const BITS: u32 = u64::BITS;
-/// A little more than any class has registers, so that a column does not fall into a few sets of the cache.
-const ROW: u32 = 264;
 
 /// Some of 64 adjacent positions in one register.
 #[derive(Clone, Copy, Debug)]
@@ -17,9 +15,15 @@ struct Piece {
 pub struct Footprint {
     required: Vec<Piece>,
     preferred: Vec<Piece>,
+    row: u32,
 }
 
 impl Footprint {
+    /// Makes the later stretches fit this grid.
+    pub fn align_with(&mut self, grid: &Grid) {
+        self.row = grid.row;
+    }
+
     #[inline]
     pub fn clear(&mut self) {
         self.required.clear();
@@ -29,23 +33,23 @@ impl Footprint {
     /// Adds a stretch of the group's word number `slot`.
     #[inline]
     pub fn require(&mut self, slot: u32, start: u32, end: u32) {
-        add_stretch(&mut self.required, slot, start, end);
+        add_stretch(&mut self.required, self.row, slot, start, end);
     }
 
     /// Adds a stretch that the group can do without.
     #[inline]
     pub fn prefer(&mut self, slot: u32, start: u32, end: u32) {
-        add_stretch(&mut self.preferred, slot, start, end);
+        add_stretch(&mut self.preferred, self.row, slot, start, end);
     }
 }
 
 #[inline(always)]
-fn add_stretch(pieces: &mut Vec<Piece>, slot: u32, start: u32, end: u32) {
+fn add_stretch(pieces: &mut Vec<Piece>, row: u32, slot: u32, start: u32, end: u32) {
     if start < end {
-        let mut piece = Piece { cell: start / BITS * ROW + slot, positions: u64::MAX << (start % BITS) };
+        let mut piece = Piece { cell: start / BITS * row + slot, positions: u64::MAX << (start % BITS) };
         for _ in start / BITS..(end - 1) / BITS {
             pieces.push(piece);
-            piece = Piece { cell: piece.cell + ROW, positions: u64::MAX };
+            piece = Piece { cell: piece.cell + row, positions: u64::MAX };
         }
         piece.positions &= u64::MAX >> (end.wrapping_neg() % BITS);
         match pieces.last_mut() {
@@ -61,21 +65,25 @@ pub struct Grid {
     taken: Vec<u64>,
     /// What is taken or preferred.
     wanted: Vec<u64>,
+    /// The number of cells in a row.
+    row: u32,
     /// All cells are empty but for this many rows, up to this register.
     used_rows: usize,
     last_used_register: u32,
 }
 
 impl Grid {
-    pub fn reset(&mut self, position_count: u32) {
+    pub fn reset(&mut self, position_count: u32, register_count: u32) {
         let rows = position_count.div_ceil(BITS) as usize;
+        // An odd number of cache lines, so that a column does not fall into a few sets of the cache.
+        let row = register_count.next_multiple_of(8) | 8;
         for cells in [&mut self.taken, &mut self.wanted] {
-            for row in cells.chunks_mut(ROW as usize).take(self.used_rows) {
-                row[..=self.last_used_register as usize].fill(0);
+            for start in (0..self.used_rows).map(|used| used * self.row as usize) {
+                cells[start..=start + self.last_used_register as usize].fill(0);
             }
-            cells.resize(cells.len().max(rows * ROW as usize), 0);
+            cells.resize(cells.len().max(rows * row as usize), 0);
         }
-        (self.used_rows, self.last_used_register) = (rows, 0);
+        (self.row, self.used_rows, self.last_used_register) = (row, rows, 0);
     }
 
     #[inline]

@@ -22,6 +22,7 @@ mod ranges;
 mod rotate;
 mod spill;
 
+use wavesmith_isa::liveness::Liveness;
 use wavesmith_isa::{Class, Program, Target};
 
 pub use check::{Fault, Problem};
@@ -74,44 +75,64 @@ impl Allocator {
     ///
     /// A temporary that `v_writelane_b32` writes keeps a VGPR to itself throughout, because that instruction can
     /// reach lanes that are switched off. After an error, the program is of no further use.
-    pub fn allocate(&mut self, program: &mut Program, target: &Target, check: bool) -> Result<(), Error> {
+    pub fn allocate(
+        &mut self,
+        program: &mut Program,
+        liveness: &Liveness,
+        target: &Target,
+        check: bool,
+    ) -> Result<(), Error> {
         spill::hoist_scratch_setup(program);
         let input = check.then(|| program.clone());
         self.rotator.order_copies(program);
         self.added.clear();
         self.added.resize(program.blocks.iter().map(|block| block.insts.len()).sum(), false);
-        if let Err(full) = self.assign(program, target) {
-            self.spill_until_assigned(program, target, full)?;
+        if let Err(full) = self.assign(program, liveness, target) {
+            self.spill_until_assigned(program, liveness, target, full)?;
         }
         self.lowerer.lower(program, target, self.assigner.registers(), &mut self.added);
         Ok(input.map_or(Ok(()), |input| check::check(&input, program, &self.added, target))?)
     }
 
     /// Fails with a class that does not fit.
-    fn assign(&mut self, program: &Program, target: &Target) -> Result<(), Class> {
-        self.ranges.compute(program, target);
+    fn assign(&mut self, program: &Program, liveness: &Liveness, target: &Target) -> Result<(), Class> {
+        self.ranges.compute(program, liveness, target);
         self.coalescer.coalesce(&mut self.ranges, &program.temps);
         self.assigner.assign(program, target, &self.ranges, self.coalescer.homes())
     }
 
     /// A pressure within the limit does not ensure a fit, since tuples need adjacent registers and ranges are not
     /// split. So each failure doubles the slack that spilling leaves, until only the operands remain in registers.
-    fn spill_until_assigned(&mut self, program: &mut Program, target: &Target, mut full: Class) -> Result<(), Error> {
-        let original = program.clone();
+    fn spill_until_assigned(
+        &mut self,
+        program: &mut Program,
+        liveness: &Liveness,
+        target: &Target,
+        mut full: Class,
+    ) -> Result<(), Error> {
+        let original = std::mem::take(program);
         let (ranges, coalescer) = (std::mem::take(&mut self.ranges), std::mem::take(&mut self.coalescer));
-        let spiller =
-            spill::Spiller::new(&original, target, spill::Analysis { ranges: &ranges, homes: coalescer.homes() });
+        let spiller = spill::Spiller::new(
+            &original,
+            target,
+            spill::Analysis { liveness, ranges: &ranges, homes: coalescer.homes() },
+        );
         let mut aims: [Option<u32>; 2] = [None; 2];
+        let mut spilled_liveness = Liveness::default();
         loop {
-            let limit = register_limit(full, program, target);
+            let limit = register_limit(full, &original, target);
             aims[full as usize] = Some(match aims[full as usize] {
                 None => limit,
                 Some(0) => return Err(Error::OutOfRegisters { class: full, limit }),
                 Some(aim) => aim.saturating_sub((limit - aim).max(2)),
             });
-            *program = spiller.spill(aims, &mut self.added)?;
-            match self.assign(program, target) {
-                Ok(()) => return Ok(()),
+            let spilled = spiller.spill(aims, &mut self.added)?;
+            spilled_liveness.compute(&spilled);
+            match self.assign(&spilled, &spilled_liveness, target) {
+                Ok(()) => {
+                    *program = spilled;
+                    return Ok(());
+                }
                 Err(class) => full = class,
             }
         }

@@ -1,14 +1,56 @@
 //! Puts registers in the place of temporaries, and moves in the place of copies.
 
 use wavesmith_isa::{
-    Class, Inputs, Inst, KernelInfo, Opcode, Operand, OperandType, Program, Props, Reg, Target, Temps,
+    Class, Inputs, Inst, KernelInfo, Opcode, Operand, OperandType, Program, Props, Reg, Target, Temps, edit,
 };
 
 use crate::contents::Contents;
 
+/// A block's instructions, with the new ones taking the places of those that have been read.
+#[derive(Debug, Default)]
+struct Code {
+    insts: Vec<Inst>,
+    read: usize,
+    written: usize,
+    /// The new instructions that found no such place, each with the position that it goes before.
+    overflow: Vec<(usize, Inst)>,
+}
+
+impl Code {
+    #[inline]
+    fn next(&mut self) -> Option<Inst> {
+        self.insts.get(self.read).copied().inspect(|_| self.read += 1)
+    }
+
+    #[inline]
+    fn push(&mut self, inst: Inst) {
+        if self.written < self.read {
+            self.insts[self.written] = inst;
+            self.written += 1;
+        } else {
+            self.overflow.push((self.written, inst));
+        }
+    }
+
+    fn last_mut(&mut self) -> Option<&mut Inst> {
+        match self.overflow.last_mut() {
+            Some((position, inst)) if *position == self.written => Some(inst),
+            _ => self.insts[..self.written].last_mut(),
+        }
+    }
+
+    fn finish(&mut self) -> Vec<Inst> {
+        self.insts.truncate(self.written);
+        edit::insert_all(&mut self.insts, &self.overflow);
+        self.overflow.clear();
+        (self.read, self.written) = (0, 0);
+        std::mem::take(&mut self.insts)
+    }
+}
+
 #[derive(Debug, Default)]
 pub struct Lowerer {
-    insts: Vec<Inst>,
+    code: Code,
     added: Vec<bool>,
     contents: Contents,
 }
@@ -22,7 +64,10 @@ impl Lowerer {
         let mut were_added = added.iter();
         for (index, block) in program.blocks.iter_mut().enumerate() {
             self.contents.enter_block(index);
-            for (inst, &was_added) in block.insts.iter_mut().zip(&mut were_added) {
+            self.code.insts = std::mem::take(&mut block.insts);
+            while let Some(inst) = &mut self.code.next()
+                && let Some(&was_added) = were_added.next()
+            {
                 if inst.opcode != Opcode::UNDEF {
                     inst.defs.iter_mut().for_each(|result| replace(result, registers, target, &mut program.info));
                     inst.srcs.iter_mut().for_each(|source| replace(source, registers, target, &mut program.info));
@@ -30,8 +75,7 @@ impl Lowerer {
                     self.add_inst(inst, was_added, target);
                 }
             }
-            block.insts.clear();
-            block.insts.append(&mut self.insts);
+            block.insts = self.code.finish();
         }
         std::mem::swap(added, &mut self.added);
         program.temps = Temps::default();
@@ -59,7 +103,7 @@ impl Lowerer {
 
     #[inline]
     fn push(&mut self, inst: Inst, added: bool) {
-        self.insts.push(inst);
+        self.code.push(inst);
         self.added.push(added);
     }
 
@@ -84,7 +128,7 @@ impl Lowerer {
         }
         let opcode = if to.class() == Class::Vgpr { Opcode::V_MOV_B32 } else { Opcode::S_MOV_B32 };
         let inst = Inst::new(opcode, &[to.into()], &[from]);
-        if let (Some(last), Some(true)) = (self.insts.last_mut(), self.added.last())
+        if let (Some(last), Some(true)) = (self.code.last_mut(), self.added.last())
             && let Some(pair) = paired(last, &inst).or_else(|| paired(&inst, last))
         {
             *last = pair;

@@ -64,7 +64,6 @@ struct Run {
 
 #[derive(Debug, Default)]
 pub struct Ranges {
-    pub liveness: Liveness,
     pub words: Vec<Range>,
     pub fixed: Vec<Fixed>,
     pub links: Vec<Link>,
@@ -83,12 +82,12 @@ pub struct Ranges {
 }
 
 impl Ranges {
-    pub fn compute(&mut self, program: &Program, target: &Target) {
+    pub fn compute(&mut self, program: &Program, liveness: &Liveness, target: &Target) {
         self.reset(program);
         let mut position = 0;
         for (index, block) in program.blocks.iter().enumerate() {
             if !block.insts.is_empty() {
-                self.enter_block(index, position);
+                self.enter_block(liveness, index, position);
                 for inst in &block.insts {
                     if inst.opcode == Opcode::COPY {
                         self.add_copy(inst, position, block.loop_depth);
@@ -97,7 +96,7 @@ impl Ranges {
                     }
                     position += 2;
                 }
-                self.leave_block(index, position);
+                self.leave_block(liveness.live_out(index), position);
             }
             self.block_ends.push(position);
         }
@@ -141,7 +140,6 @@ impl Ranges {
     }
 
     fn reset(&mut self, program: &Program) {
-        self.liveness.compute(program);
         self.words.clear();
         self.words.resize_with(program.temps.word_count(), Range::new);
         self.fixed.clear();
@@ -160,11 +158,11 @@ impl Ranges {
         self.value_count
     }
 
-    fn enter_block(&mut self, block: usize, start: u32) {
+    fn enter_block(&mut self, liveness: &Liveness, block: usize, start: u32) {
         self.block_start = start;
-        for &word in self.liveness.live_in(block) {
+        for &word in liveness.live_in(block) {
             let range = &mut self.words[word as usize];
-            let value = match range.last().filter(|_| self.liveness.has_one_value(word as usize)) {
+            let value = match range.last().filter(|_| liveness.has_one_value(word as usize)) {
                 Some(last) if last.end == start => continue,
                 Some(last) => last.value,
                 None => {
@@ -176,8 +174,8 @@ impl Ranges {
         }
     }
 
-    fn leave_block(&mut self, block: usize, end: u32) {
-        for &word in self.liveness.live_out(block) {
+    fn leave_block(&mut self, live_out: &[u32], end: u32) {
+        for &word in live_out {
             if let Some(last) = self.words[word as usize].last_mut() {
                 last.end = end;
             }

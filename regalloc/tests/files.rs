@@ -3,6 +3,7 @@
 use std::fs;
 use std::path::Path;
 
+use wavesmith_isa::liveness::Liveness;
 use wavesmith_isa::{Program, Target};
 use wavesmith_regalloc::Allocator;
 
@@ -14,7 +15,9 @@ fn files_allocate_as_expected() {
     assert!(!inputs.is_empty());
     for path in inputs {
         let mut program: Program = fs::read_to_string(&path).unwrap().parse().unwrap();
-        assert_eq!(Allocator::default().allocate(&mut program, &Target::GFX900, true), Ok(()), "{}", path.display());
+        let liveness = Liveness::of(&program);
+        let result = Allocator::default().allocate(&mut program, &liveness, &Target::GFX900, true);
+        assert_eq!(result, Ok(()), "{}", path.display());
         let expected = path.with_extension("out");
         if std::env::var_os("WAVESMITH_BLESS").is_some() {
             fs::write(&expected, program.to_string()).unwrap();

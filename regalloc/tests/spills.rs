@@ -2,12 +2,14 @@
 
 use std::fmt::Write;
 
+use wavesmith_isa::liveness::Liveness;
 use wavesmith_isa::{Class, Opcode, Program, Target};
 use wavesmith_regalloc::{Allocator, Error};
 
 fn allocate(text: &str) -> Result<Program, Error> {
     let mut program: Program = text.parse().unwrap();
-    Allocator::default().allocate(&mut program, &Target::GFX900, true).map(|()| program)
+    let liveness = Liveness::of(&program);
+    Allocator::default().allocate(&mut program, &liveness, &Target::GFX900, true).map(|()| program)
 }
 
 /// The template once for each number, which stands where it has `#`.

@@ -15,6 +15,7 @@ mod hazards;
 mod order;
 mod waits;
 
+use wavesmith_isa::liveness::Liveness;
 use wavesmith_isa::{Inst, Operand, Program, Props, Reg, Target, Timing};
 
 /// How many registers the hardware's source numbering has room for.
@@ -29,9 +30,9 @@ pub struct Scheduler {
 }
 
 impl Scheduler {
-    /// Reorders the instructions within each block, before allocation.
-    pub fn schedule(&mut self, program: &mut Program, target: &Target) {
-        self.order.run(program, target);
+    /// Reorders the instructions within each block, before allocation. The program's `liveness` stays right.
+    pub fn schedule(&mut self, program: &mut Program, liveness: &Liveness, target: &Target) {
+        self.order.run(program, liveness, target);
     }
 
     /// Adds the `s_waitcnt` instructions that an allocated program needs, and drops those that wait for nothing.

@@ -1,6 +1,7 @@
 //! The cases in `files/`. Each is a program in which `-` marks the lines that a pass removes and `+` those that it
 //! adds. A line that starts with `==` gives the name of the next case, and its target in brackets if that matters.
 
+use wavesmith_isa::liveness::Liveness;
 use wavesmith_isa::{Program, Target};
 use wavesmith_sched::Scheduler;
 
@@ -26,7 +27,10 @@ fn check(file: &str, pass: fn(&mut Scheduler, &mut Program, &Target)) {
 
 #[test]
 fn schedule() {
-    check(include_str!("files/schedule.txt"), Scheduler::schedule);
+    check(include_str!("files/schedule.txt"), |scheduler, program, target| {
+        let liveness = Liveness::of(program);
+        scheduler.schedule(program, &liveness, target);
+    });
 }
 
 #[test]

@@ -4,13 +4,15 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::fmt::Write;
 use std::hash::{DefaultHasher, Hash, Hasher};
 
+use wavesmith_isa::liveness::Liveness;
 use wavesmith_isa::{Class, Format, Inst, Memory, Opcode, Operand, Program, Props, Target};
 use wavesmith_sched::Scheduler;
 
 fn scheduled(text: &str) -> (Program, Program) {
     let before: Program = text.parse().unwrap_or_else(|error| panic!("{error} in\n{text}"));
     let mut after = before.clone();
-    Scheduler::default().schedule(&mut after, &Target::GFX900);
+    let liveness = Liveness::of(&after);
+    Scheduler::default().schedule(&mut after, &liveness, &Target::GFX900);
     (before, after)
 }
 

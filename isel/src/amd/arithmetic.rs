@@ -44,7 +44,26 @@ impl Code {
             (Word::Const(factor), other) | (other, Word::Const(factor)) if factor.is_power_of_two() => {
                 self.shift_by(Shift::Left, other, factor.trailing_zeros())
             }
+            (Word::Const(factor), other) | (other, Word::Const(factor)) if other.is_vector() => {
+                self.mul_by_shifts(other, factor).unwrap_or_else(|| self.word(V_MUL_LO_U32, [left, right]))
+            }
             _ => self.either(S_MUL_I32, V_MUL_LO_U32, [left, right]),
+        }
+    }
+
+    /// A vector multiplication takes as long as four other instructions, so one or two of those are better.
+    fn mul_by_shifts(&mut self, word: Word, factor: u32) -> Option<Word> {
+        let mut times = |power: u32| power.is_power_of_two().then(|| self.mul(word, Word::Const(power)));
+        if factor.count_ones() == 2 {
+            let low = times(1 << factor.trailing_zeros())?;
+            Some(self.word(V_LSHL_ADD_U32, [word, Word::Const(factor.ilog2()), low]))
+        } else if let Some(opposite) = times(factor.wrapping_neg()) {
+            Some(self.sub(Word::ZERO, opposite))
+        } else if let Some(more) = times(factor.wrapping_add(1)) {
+            Some(self.sub(more, word))
+        } else {
+            let less = times(1_u32.wrapping_sub(factor))?;
+            Some(self.sub(word, less))
         }
     }
 

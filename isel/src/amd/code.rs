@@ -3,7 +3,7 @@
 use rustc_hash::FxHashMap;
 use wavesmith_isa::{
     Block, Class, Form, Format, Inst, Opcode, Operand, OperandType, Program, Props, Reg, Sdwa, Select, Target, Temp,
-    Waitcnt,
+    Waitcnt, edit,
 };
 
 use crate::amd::word::{Pair, Source, Word};
@@ -69,8 +69,7 @@ impl Code {
     }
 
     pub fn end_block(&mut self, block: Block) {
-        self.program.blocks.push(Block { insts: self.insts.to_vec(), ..block });
-        self.insts.clear();
+        self.program.blocks.push(Block { insts: edit::hand_over(&mut self.insts), ..block });
         self.scc = None;
     }
 

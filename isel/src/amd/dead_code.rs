@@ -1,6 +1,8 @@
-//! Removes the instructions whose results nothing reads.
+//! Removes the instructions whose results nothing reads, and the extractions that their one reader can do.
 
-use wavesmith_isa::{Format, Inst, Memory, Operand, Program, Props, Reg};
+use wavesmith_isa::{Format, Inst, Memory, Operand, Program, Props, Reg, Target};
+
+use crate::amd::subwords::Subword;
 
 #[derive(Debug, Default)]
 pub(crate) struct DeadCode {
@@ -15,7 +17,7 @@ struct LiveFlags {
 }
 
 impl DeadCode {
-    pub fn remove(&mut self, program: &mut Program) {
+    pub fn remove(&mut self, program: &mut Program, target: &Target) {
         self.reads.clear();
         self.reads.resize(program.temps.word_count(), 0);
         for inst in program.blocks.iter().flat_map(|block| &block.insts) {
@@ -24,13 +26,14 @@ impl DeadCode {
         for block in program.blocks.iter_mut().rev() {
             let (mut live, mut first_kept) = (LiveFlags::default(), block.insts.len());
             for index in (0..block.insts.len()).rev() {
-                let inst = &block.insts[index];
-                if self.is_needed(inst, &live) {
+                let (earlier, kept) = block.insts.split_at_mut(first_kept);
+                let inst = &earlier[index];
+                if !self.is_needed(inst, &live) {
+                    self.count(inst, -1);
+                } else if !self.fold_extraction(inst, kept, target) {
                     live.step_back(inst);
                     first_kept -= 1;
                     block.insts.copy_within(index..=index, first_kept);
-                } else {
-                    self.count(inst, -1);
                 }
             }
             block.insts.drain(..first_kept);
@@ -39,6 +42,14 @@ impl DeadCode {
 
     pub fn is_read(&self, operand: Operand) -> bool {
         matches!(operand, Operand::Temp(temp) if self.reads[temp.words()].iter().any(|&count| count > 0))
+    }
+
+    #[inline]
+    fn fold_extraction(&self, inst: &Inst, later: &mut [Inst], target: &Target) -> bool {
+        Subword::extracted_by(inst).is_some_and(|subword| {
+            matches!(inst.defs[0], Operand::Temp(result) if self.reads[result.word as usize] == 1)
+                && subword.fold_into_reader(later, target)
+        })
     }
 
     fn count(&mut self, inst: &Inst, change: i32) {

@@ -10,6 +10,7 @@ mod ops;
 mod selection;
 mod skips;
 mod split_edges;
+mod subwords;
 mod variables;
 mod version4;
 mod word;
@@ -89,7 +90,7 @@ impl Selector {
         };
         selection.select_kernel()?;
 
-        self.dead_code.remove(&mut self.code.program);
+        self.dead_code.remove(&mut self.code.program, target);
         self.code.program.info = abi.finish(&mut self.code, &self.dead_code).map_err(at_kernel)?;
         lds_pairs::pair_lds_accesses(&mut self.code.program);
         skips::remove_short_skips(&mut self.code.program, &self.steering.needs_lanes);

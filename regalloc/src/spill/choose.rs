@@ -3,6 +3,7 @@
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
+use smallvec::SmallVec;
 use wavesmith_isa::{Class, Opcode, Operand, OperandType, Program};
 
 use super::Analysis;
@@ -29,7 +30,7 @@ enum Contents {
 
 #[derive(Clone, Default)]
 struct Usage {
-    positions: Vec<u32>,
+    positions: SmallVec<[u32; 4]>,
     /// The greatest loop depths.
     read_depth: u32,
     write_depth: u32,

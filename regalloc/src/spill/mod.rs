@@ -7,6 +7,7 @@ mod choose;
 mod rewrite;
 mod storage;
 
+use wavesmith_isa::liveness::Liveness;
 use wavesmith_isa::{Class, Inputs, Inst, Opcode, Operand, Program, Target};
 
 use crate::Error;
@@ -17,6 +18,7 @@ use storage::Storage;
 /// The live ranges of a program, after coalescing.
 #[derive(Clone, Copy)]
 pub struct Analysis<'a> {
+    pub liveness: &'a Liveness,
     pub ranges: &'a Ranges,
     pub homes: &'a [u32],
 }
@@ -52,7 +54,8 @@ impl<'a> Spiller<'a> {
 
     /// Spills each class that has an aim. Sets `added` to tell of each instruction whether it is new.
     pub fn spill(&self, aims: [Option<u32>; 2], added: &mut Vec<bool>) -> Result<Program, Error> {
-        let mut program = self.original.clone();
+        let mut program =
+            Program { blocks: Vec::new(), temps: self.original.temps.clone(), info: self.original.info.clone() };
         let mut storage = Storage::new(self.target, self.analysis.homes.len());
         // SGPRs go first, because they spill into VGPRs.
         let [sgpr_room, vgpr_room] = [Class::Sgpr, Class::Vgpr].map(|class| {
@@ -60,7 +63,9 @@ impl<'a> Spiller<'a> {
             let choice = self.candidates[class as usize].choose(aim);
             storage.lay_out(&mut program, self.analysis.ranges, class, &choice.victims).map(|()| choice.room)
         });
-        rewrite::rewrite(&mut program, self.analysis, &storage, [sgpr_room?, vgpr_room?], added);
+        let rooms = [sgpr_room?, vgpr_room?];
+        program.blocks =
+            rewrite::rewrite(&self.original.blocks, &mut program.temps, self.analysis, &storage, rooms, added);
         Ok(program)
     }
 }

@@ -5,7 +5,7 @@
 use std::ops::Range;
 
 use smallvec::SmallVec;
-use wavesmith_isa::{Class, Inst, Opcode, Operand, Program, Reg, Temp, Temps};
+use wavesmith_isa::{Block, Class, Inst, Opcode, Operand, Reg, Temp, Temps, edit};
 
 use super::Analysis;
 use super::storage::{Place, Storage};
@@ -64,16 +64,17 @@ struct Rewriter<'a> {
 }
 
 pub fn rewrite(
-    program: &mut Program,
+    blocks: &[Block],
+    temps: &mut Temps,
     analysis: Analysis,
     storage: &Storage,
     rooms: [Vec<i32>; 2],
     added: &mut Vec<bool>,
-) {
+) -> Vec<Block> {
     let mut rewriter = Rewriter {
         analysis,
         storage,
-        temps: &mut program.temps,
+        temps,
         rooms: rooms.map(|spare| Room { spare, horizon: 0 }),
         states: vec![State::default(); analysis.homes.len()],
         stores: Vec::new(),
@@ -83,13 +84,19 @@ pub fn rewrite(
         position: 0,
     };
     added.clear();
-    for (index, block) in program.blocks.iter_mut().enumerate() {
+    let rewritten = blocks.iter().enumerate().map(|(index, block)| {
         rewriter.rewrite_block(&block.insts);
-        for &word in analysis.ranges.liveness.live_out(index) {
+        for &word in analysis.liveness.live_out(index) {
             rewriter.keep_store(analysis.homes[word as usize]);
         }
-        rewriter.finish_block(&mut block.insts, added);
-    }
+        Block {
+            insts: rewriter.finish_block(added),
+            lane_successors: block.lane_successors.clone(),
+            wave_successors: block.wave_successors.clone(),
+            loop_depth: block.loop_depth,
+        }
+    });
+    rewritten.collect()
 }
 
 fn copy(to: impl Into<Operand>, from: impl Into<Operand>) -> Inst {
@@ -252,17 +259,20 @@ impl Rewriter<'_> {
         self.code.push(inst);
     }
 
-    fn finish_block(&mut self, insts: &mut Vec<Inst>, added: &mut Vec<bool>) {
+    fn finish_block(&mut self, added: &mut Vec<bool>) -> Vec<Inst> {
         let unneeded = self.stores[self.first_store..].iter().filter(|store| !store.is_needed);
         let mut dropped = unneeded.flat_map(|store| store.code.clone()).peekable();
         let mut originals = self.originals.drain(..).peekable();
-        insts.clear();
-        for (index, inst) in self.code.drain(..).enumerate() {
-            if dropped.next_if_eq(&index).is_none() {
-                insts.push(inst);
+        let mut index = 0;
+        self.code.retain(|_| {
+            let is_kept = dropped.next_if_eq(&index).is_none();
+            if is_kept {
                 added.push(originals.next_if_eq(&index).is_none());
             }
-        }
+            index += 1;
+            is_kept
+        });
         self.first_store = self.stores.len();
+        edit::hand_over(&mut self.code)
     }
 }

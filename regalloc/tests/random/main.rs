@@ -3,6 +3,7 @@
 mod generate;
 mod simulate;
 
+use wavesmith_isa::liveness::Liveness;
 use wavesmith_isa::{Opcode, Operand, Program, Target};
 use wavesmith_regalloc::Allocator;
 
@@ -22,7 +23,8 @@ fn allocate_all(seeds: u64, shape: Shape) -> Vec<Program> {
     let allocate = |seed| {
         let input = generate(seed, shape);
         let mut output = input.clone();
-        if let Err(error) = allocator.allocate(&mut output, &Target::GFX900, true) {
+        let liveness = Liveness::of(&output);
+        if let Err(error) = allocator.allocate(&mut output, &liveness, &Target::GFX900, true) {
             panic!("seed {seed}: {error}\n{input}\n{output}");
         }
         let (expected, found) = (simulate(&input), simulate(&output));

@@ -10,7 +10,7 @@ use std::cmp::Reverse;
 use std::ops::Range;
 
 use wavesmith_isa::liveness::Liveness;
-use wavesmith_isa::{Class, Inputs, Inst, KernelInfo, Program, Props, Target, Temps};
+use wavesmith_isa::{Class, Inputs, Inst, KernelInfo, Program, Props, Target, Temps, edit};
 
 use graph::Graph;
 use hoist::Hoister;
@@ -29,7 +29,6 @@ struct BlockState {
 
 #[derive(Debug, Default)]
 pub struct Order {
-    liveness: Liveness,
     meter: Meter,
     graph: Graph,
     blocks: Vec<BlockState>,
@@ -38,13 +37,12 @@ pub struct Order {
     live_out: Vec<u32>,
     sinker: Sinker,
     hoister: Hoister,
-    /// A block's instructions in another order.
-    reordered: Vec<Inst>,
+    /// The positions of a block's instructions, in another order.
+    reordered: Vec<u32>,
 }
 
 impl Order {
-    pub fn run(&mut self, program: &mut Program, target: &Target) {
-        self.liveness.compute(program);
+    pub fn run(&mut self, program: &mut Program, liveness: &Liveness, target: &Target) {
         self.meter.reset(&program.temps);
         self.graph.reset(&program.temps);
         self.profile.clear();
@@ -52,8 +50,8 @@ impl Order {
         self.blocks.clear();
         for (index, block) in program.blocks.iter().enumerate() {
             let first = self.live_out.len();
-            self.meter.distinct_words(&block.insts, self.liveness.live_out(index), &mut self.live_out);
-            let state = self.measure(&program.temps, index, &block.insts, first..self.live_out.len());
+            self.meter.distinct_words(&block.insts, liveness.live_out(index), &mut self.live_out);
+            let state = self.measure(&program.temps, index, block.insts.iter(), first..self.live_out.len());
             self.blocks.push(state);
         }
         let limit = self.lower_pressure(program, target);
@@ -66,8 +64,8 @@ impl Order {
                 let limit = limit - Pressure::of(Class::Vgpr, (wide.count() / 8).min(3) as i32);
                 self.graph.build(insts, block.index == 0, &self.live_out[block.live_out.clone()]);
                 let order = self.hoister.run(&mut self.graph, &self.profile[block.profile.clone()], limit);
-                let moved = arrange(&self.graph, order, insts, &mut self.reordered);
-                insts[moved].copy_from_slice(&self.reordered);
+                arrange(&self.graph, order, &mut self.reordered);
+                edit::permute(insts, &mut self.reordered);
             }
         }
     }
@@ -119,17 +117,26 @@ impl Order {
             };
             let is_no_better = |other: Pressure| excess(other, limit) >= excess(peak, limit);
             let Some(order) = self.sinker.run(&mut self.graph, laziness, start, cost, is_no_better) else { continue };
-            let moved = arrange(&self.graph, order, insts, &mut self.reordered);
-            let trial = [&insts[..moved.start], &self.reordered, &insts[moved.end..]].concat();
-            let state = self.measure(&program.temps, index, &trial, live_out);
+            let mut reordered = std::mem::take(&mut self.reordered);
+            arrange(&self.graph, order, &mut reordered);
+            let trial = reordered.iter().map(|&position| &insts[position as usize]);
+            let state = self.measure(&program.temps, index, trial, live_out);
             if !is_no_better(state.peak) {
-                (program.blocks[index].insts, self.blocks[which], has_graph) = (trial, state, false);
+                edit::permute(&mut program.blocks[index].insts, &mut reordered);
+                (self.blocks[which], has_graph) = (state, false);
             }
+            self.reordered = reordered;
         }
     }
 
     /// Appends the profile of block `index`, were `insts` its instructions.
-    fn measure(&mut self, temps: &Temps, index: usize, insts: &[Inst], live_out: Range<usize>) -> BlockState {
+    fn measure<'a>(
+        &mut self,
+        temps: &Temps,
+        index: usize,
+        insts: impl DoubleEndedIterator<Item = &'a Inst>,
+        live_out: Range<usize>,
+    ) -> BlockState {
         let (first, mut peak) = (self.profile.len(), Pressure::ZERO);
         self.meter.measure(insts, &self.live_out[live_out.clone()], temps, |pressure| {
             self.profile.push(pressure);
@@ -140,16 +147,12 @@ impl Order {
     }
 }
 
-/// Gives the range of instructions that an order of the nodes changes, and puts its new contents in `reordered`.
-fn arrange(graph: &Graph, order: &[u32], insts: &[Inst], reordered: &mut Vec<Inst>) -> Range<usize> {
-    reordered.clear();
-    let has_moved = |(place, &node): (usize, &u32)| place != node as usize;
-    let Some(first) = order.iter().enumerate().position(has_moved) else { return 0..0 };
-    let last = order.iter().enumerate().rposition(has_moved).unwrap_or(first);
-    for &node in &order[first..=last] {
-        graph.nodes[node as usize].insts.clone().for_each(|position| reordered.push(insts[position as usize]));
+/// Lists the positions of the instructions, for an order of the nodes.
+fn arrange(graph: &Graph, order: &[u32], positions: &mut Vec<u32>) {
+    positions.clear();
+    for &node in order {
+        graph.nodes[node as usize].insts.clone().for_each(|position| positions.push(position));
     }
-    graph.nodes[first].insts.start as usize..graph.nodes[last].insts.end as usize
 }
 
 /// The most waves that the kernel may still reach.

@@ -108,7 +108,13 @@ impl Meter {
 
     /// Calls `note` with the pressure at the end, and then with that before each instruction, the last first.
     #[inline]
-    pub fn measure(&mut self, insts: &[Inst], live_out: &[u32], temps: &Temps, mut note: impl FnMut(Pressure)) {
+    pub fn measure<'a>(
+        &mut self,
+        insts: impl DoubleEndedIterator<Item = &'a Inst>,
+        live_out: &[u32],
+        temps: &Temps,
+        mut note: impl FnMut(Pressure),
+    ) {
         self.round += 1;
         let mut pressure = Pressure::ZERO;
         for &word in live_out {
@@ -116,7 +122,7 @@ impl Meter {
             pressure += Pressure::of(temps.tuple(word as usize).class, 1);
         }
         note(pressure);
-        for inst in insts.iter().rev() {
+        for inst in insts.rev() {
             inst.defs.iter().for_each(|result| self.mark(result, false, &mut pressure));
             inst.srcs.iter().for_each(|source| self.mark(source, true, &mut pressure));
             if inst.reads_result() {

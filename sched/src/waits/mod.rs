@@ -8,7 +8,7 @@ mod counter;
 
 use std::ops::Range;
 
-use wavesmith_isa::{Block, Format, Inst, Memory, Opcode, Operand, Program, Props, Reg, Target, Waitcnt};
+use wavesmith_isa::{Block, Format, Inst, Memory, Opcode, Operand, Program, Props, Reg, Target, Waitcnt, edit};
 
 use crate::{issue_time, register, writes_memory};
 use counter::{Counter, Facts, NO_WAIT, Summary};
@@ -44,6 +44,8 @@ pub struct Waits {
     blocks: Vec<BlockState>,
     /// Each wait, with the position of the instruction that it goes before.
     found: Vec<(usize, Counts)>,
+    /// Those of one block, as instructions.
+    additions: Vec<(usize, Inst)>,
 }
 
 impl Waits {
@@ -62,9 +64,15 @@ impl Waits {
             }
         }
         for (block, state) in program.blocks.iter_mut().zip(&self.blocks) {
-            if state.has_old_waits || !state.waits.is_empty() {
-                block.insts = with_waits(&block.insts, &self.found[state.waits.clone()], state.has_old_waits, target);
+            self.additions.clear();
+            self.additions.extend(self.found[state.waits.clone()].iter().map(|&(position, [vm, lgkm])| {
+                let counts = Waitcnt { vm, exp: NO_WAIT, lgkm };
+                (position, Inst::new(Opcode::S_WAITCNT, &[], &[]).with_imm(counts.pack(target)))
+            }));
+            if state.has_old_waits {
+                remove_waits(&mut block.insts, &mut self.additions);
             }
+            edit::insert_all(&mut block.insts, &self.additions);
         }
     }
 
@@ -198,19 +206,13 @@ fn count_for_operands(counter: &Counter, inst: &Inst, with_results: bool) -> u8 
     if with_results { for_sources.min(count(&inst.defs[0])).min(count(&inst.defs[1])) } else { for_sources }
 }
 
-/// A block's instructions with these waits in place of its own.
-fn with_waits(old: &[Inst], waits: &[(usize, Counts)], has_old_waits: bool, target: &Target) -> Vec<Inst> {
-    let mut insts = Vec::with_capacity(old.len() + waits.len());
-    let keep = |insts: &mut Vec<Inst>, run: &[Inst]| match has_old_waits {
-        true => insts.extend(run.iter().filter(|inst| inst.opcode != Opcode::S_WAITCNT)),
-        false => insts.extend_from_slice(run),
-    };
-    let mut copied = 0;
-    for &(position, [vm, lgkm]) in waits {
-        keep(&mut insts, &old[copied..position]);
-        insts.push(Inst::new(Opcode::S_WAITCNT, &[], &[]).with_imm(Waitcnt { vm, exp: NO_WAIT, lgkm }.pack(target)));
-        copied = position;
+/// Removes a block's own waits, and keeps the positions of `additions` in step.
+fn remove_waits(insts: &mut Vec<Inst>, additions: &mut [(usize, Inst)]) {
+    let is_kept = |inst: &Inst| inst.opcode != Opcode::S_WAITCNT;
+    let (mut seen, mut kept) = (0, 0);
+    for (position, _) in additions {
+        kept += insts[seen..*position].iter().filter(|inst| is_kept(inst)).count();
+        seen = std::mem::replace(position, kept);
     }
-    keep(&mut insts, &old[copied..]);
-    insts
+    insts.retain(is_kept);
 }
