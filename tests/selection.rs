@@ -114,3 +114,49 @@ fn names_that_ptx_forbids_are_escaped() {
         assert!(text.contains(&format!(".entry {symbol}(")), "{text}");
     }
 }
+
+/// The code for `body`, which makes `%r` from the words `%a`, `%b` and `%c` of each work-item.
+fn code_for(ty: &str, body: &str) -> String {
+    let body = format!("%a, %b, %c = load {ty} %at\n {body}\n store %at, %r\n return");
+    compile("gfx900", &kernel("", &body))
+}
+
+#[test]
+fn idioms_of_three_words_take_one_instruction() {
+    for (ty, body, wanted, unwanted) in [
+        ("i32", "%x = umax %a, %b\n %y = umin %b, %a\n %d = sub %x, %y\n %r = add %c, %d", "v_sad_u32", "v_add_u32"),
+        ("i32", "%x = smax %a, %b\n %y = smin %a, %b\n %r = sub %x, %y", "v_max_i32", "v_sad_u32"),
+        ("i32", "%x = xor %a, %b\n %y = and %x, %c\n %r = xor %y, %b", "v_bfi_b32", "v_xor_b32"),
+        ("i32", "%x = smax %a, -3\n %r = smin %x, 60", "v_med3_i32", "v_min_i32"),
+        ("f32", "%x = fmin %a, %b\n %r = fmin %c, %x", "v_min3_f32", "v_min_f32"),
+    ] {
+        let text = code_for(ty, body);
+        assert!(text.contains(wanted) && !text.contains(unwanted), "{text}");
+    }
+}
+
+#[test]
+fn a_simple_factor_needs_no_multiplication() {
+    for (factor, multiplies) in [(3, false), (40, false), (7, false), (-8, false), (-15, false), (11, true)] {
+        let text = code_for("i32", &format!("%r = mul %a, {factor}"));
+        assert_eq!(text.contains("v_mul_lo_u32"), multiplies, "{text}");
+    }
+}
+
+#[test]
+fn readers_pick_their_own_part_of_a_word() {
+    let text =
+        code_for("i32", "%x = lshr %a, 8\n %y = and %x, 255\n %p = sub %b, %y\n %q = umin %c, %y\n %r = xor %p, %q");
+    assert!(text.matches("BYTE_1").count() == 2 && !text.contains("v_bfe"), "{text}");
+    let text = code_for("i32", "%s = add %a, %b\n %x = lshr %s, 16\n %r = trunc i16 %x");
+    assert!(text.contains("global_store_short_d16_hi"), "{text}");
+}
+
+#[test]
+fn shared_accesses_with_large_offsets_pair_over_one_sum() {
+    let loads = [2052, 2060, 2068, 2076].map(|offset| format!("%x{offset} = load i32 %p, offset {offset}\n")).concat();
+    let body =
+        format!("%o = shl %id, 2\n %p = ptradd %tile, %o\n {loads} store %at, %x2052, %x2060, %x2068, %x2076\n return");
+    let text = compile("gfx900", &kernel(", %tile: ptr.shared", &body));
+    assert!(text.matches("ds_read2_b32").count() == 2 && text.matches("0x800,").count() == 1, "{text}");
+}

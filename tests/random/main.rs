@@ -68,6 +68,22 @@ fn chosen_seeds_agree() {
     }
 }
 
+#[test]
+fn random_programs_reach_the_rare_instructions() {
+    let mut missing =
+        vec!["BYTE_1", "sext(", "_d16_hi", "v_sad_u32", "v_bfi_b32", "v_med3_i32", "v_med3_u32", "v_min3_f32"];
+    let mut context = Context::default();
+    for seed in 0..3000 {
+        let module = wavesmith::ir::text::parse(&generate(seed).source()).unwrap();
+        let text = context.compile(module, &Default::default()).unwrap().assembly().unwrap();
+        missing.retain(|pattern| !text.contains(pattern));
+        if missing.is_empty() {
+            return;
+        }
+    }
+    panic!("no program has {missing:?}");
+}
+
 fn assert_enough_compared(tally: Tally) {
     println!("{tally:?}");
     assert!(tally.written_words > 0 && 100 * tally.compared_words >= 95 * tally.written_words);

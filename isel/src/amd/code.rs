@@ -10,6 +10,8 @@ use crate::amd::word::{Pair, Source, Word};
 
 /// How many instructions a copy or a constant is kept for, in case it is needed again.
 const REUSE_DISTANCE: u32 = 160;
+/// How many of those may gather before the stale ones are dropped.
+const SWEEP_SIZE: usize = 512;
 /// How many words of constants and copies each loop may keep in SGPRs and in VGPRs, made once before it.
 const HOIST_BUDGET: [u8; 2] = [12, 4];
 
@@ -22,6 +24,12 @@ struct Made {
     /// The first place in the layout that its block doesn't dominate.
     scope_end: u32,
     last_use: u32,
+}
+
+impl Made {
+    fn is_at_hand(&self, place: u32, clock: u32) -> bool {
+        place < self.scope_end && clock.saturating_sub(self.last_use) < REUSE_DISTANCE
+    }
 }
 
 /// The innermost loop around the block that is being selected.
@@ -42,6 +50,8 @@ pub(crate) struct Code {
     /// The first word of a uniform lane mask, while SCC says whether it is set.
     pub scc: Option<Word>,
     made: FxHashMap<Recipe, Made>,
+    /// How many were left when the stale ones were last dropped.
+    made_after_sweep: usize,
     loops: Vec<Hoisting>,
     place: u32,
     scope_end: u32,
@@ -53,6 +63,7 @@ impl Code {
         self.program = Program::default();
         self.insts.clear();
         self.made.clear();
+        self.made_after_sweep = 0;
         self.loops.clear();
         self.clock = 0;
     }
@@ -101,14 +112,23 @@ impl Code {
             return words;
         }
         let words = make(self);
-        self.made.insert(recipe, Made { words, scope_end: self.scope_end, last_use: self.clock });
+        self.remember(recipe, Made { words, scope_end: self.scope_end, last_use: self.clock });
         words
+    }
+
+    /// Drops the stale ones now and then, which keeps the table in the cache however long the kernel is.
+    fn remember(&mut self, recipe: Recipe, made: Made) {
+        if self.made.len() >= SWEEP_SIZE.max(2 * self.made_after_sweep) {
+            self.made.retain(|_, made| made.is_at_hand(self.place, self.clock));
+            self.made_after_sweep = self.made.len();
+        }
+        self.made.insert(recipe, made);
     }
 
     fn recall(&mut self, recipe: Recipe) -> Option<Pair> {
         let (place, clock) = (self.place, self.clock);
         let made = self.made.get_mut(&recipe)?;
-        (place < made.scope_end && clock.saturating_sub(made.last_use) < REUSE_DISTANCE).then(|| {
+        made.is_at_hand(place, clock).then(|| {
             made.last_use = made.last_use.max(clock);
             made.words
         })
@@ -159,7 +179,7 @@ impl Code {
                 last_use: u32::MAX,
                 ..made
             });
-            self.made.insert(recipe, made);
+            self.remember(recipe, made);
         }
         temp
     }
@@ -222,6 +242,10 @@ impl Code {
                 read_high_half(&mut inst, index);
             }
             let words = source.part(operand_type);
+            if let &[Word::Temp(temp @ Temp { class: Class::Vgpr, .. })] = words {
+                inst.srcs[index] = temp.into();
+                continue;
+            }
             let is_scalar = on_bus.is_some_and(|user| sources[user].part(info.srcs[user]) == words);
             inst.srcs[index] = match source.constant(operand_type) {
                 _ if operand_type == OperandType::Mask => self.registers(Class::Sgpr, words).into(),

@@ -1,4 +1,4 @@
-//! Removes the instructions whose results nothing reads, and the extractions that their one reader can do.
+//! Removes the instructions whose results nothing reads, and the extractions that their readers can do.
 
 use wavesmith_isa::{Format, Inst, Memory, Operand, Program, Props, Reg, Target};
 
@@ -45,11 +45,14 @@ impl DeadCode {
     }
 
     #[inline]
-    fn fold_extraction(&self, inst: &Inst, later: &mut [Inst], target: &Target) -> bool {
-        Subword::extracted_by(inst).is_some_and(|subword| {
-            matches!(inst.defs[0], Operand::Temp(result) if self.reads[result.word as usize] == 1)
-                && subword.fold_into_reader(later, target)
-        })
+    fn fold_extraction(&mut self, inst: &Inst, later: &mut [Inst], target: &Target) -> bool {
+        let (Some(subword), Operand::Temp(result)) = (Subword::extracted_by(inst), inst.defs[0]) else { return false };
+        let count = self.reads[result.word as usize];
+        let is_folded = subword.fold_into_readers(count as usize, later, target);
+        if is_folded {
+            self.count(inst, count as i32 - 1);
+        }
+        is_folded
     }
 
     fn count(&mut self, inst: &Inst, change: i32) {

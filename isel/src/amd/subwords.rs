@@ -1,9 +1,10 @@
 //! Lets an instruction read a byte or a half of a register by itself, in place of an extraction before it.
 
+use smallvec::SmallVec;
 use wavesmith_isa::Opcode::{self, *};
 use wavesmith_isa::{Class, Form, Inst, Operand, OperandType, Props, Sdwa, Select, Target};
 
-/// How far the reader may be. The whole word stays live that much longer.
+/// How far the readers may be. The whole word stays live that much longer.
 const WINDOW: usize = 24;
 
 /// What an extraction gives.
@@ -38,13 +39,22 @@ impl Subword {
         is_plain.then_some(Self { result: inst.defs[0], whole: *whole, select, signed })
     }
 
-    /// Changes the first of the instructions after the extraction that reads it, and tells whether that worked.
+    /// Changes all `count` readers among the instructions after the extraction, or none, and tells which.
     /// The whole word is the same there: only the variables of edges are written twice, and only copies read those.
-    pub fn fold_into_reader(self, later: &mut [Inst], target: &Target) -> bool {
-        let reads = |inst: &&mut Inst| inst.srcs.contains(&self.result);
-        let Some(reader) = later.iter_mut().take(WINDOW).find(reads) else { return false };
-        let folded = self.as_store_data(reader).or_else(|| self.as_sdwa_source(reader, target));
-        folded.map(|folded| *reader = folded).is_some()
+    pub fn fold_into_readers(self, count: usize, later: &mut [Inst], target: &Target) -> bool {
+        let readers = later.iter_mut().take(WINDOW).filter(|inst| inst.srcs.contains(&self.result)).take(count);
+        let changes: SmallVec<[_; 2]> = readers
+            .map_while(|reader| {
+                let folded = self.as_store_data(reader).or_else(|| self.as_sdwa_source(reader, target))?;
+                Some((reader, folded))
+            })
+            .collect();
+        // A reader that names it twice leaves the count short.
+        let are_all = changes.len() == count;
+        if are_all {
+            changes.into_iter().for_each(|(reader, folded)| *reader = folded);
+        }
+        are_all
     }
 
     fn as_store_data(self, store: &Inst) -> Option<Inst> {

@@ -50,7 +50,7 @@ impl Generator {
 
     fn int_idiom(&mut self, family: &str, [a, b, c]: [Value; 3]) -> Value {
         let width = i64::from(a.ty.bits());
-        let (op, parts) = match self.dice.below(5) {
+        let (op, parts) = match self.dice.below(6) {
             0 => ("xor", ["div", "rem"].map(|op| self.apply(&format!("{family}{op}"), &[a, b]))),
             1 => {
                 let inverse = self.apply_int("xor", c, -1);
@@ -59,6 +59,10 @@ impl Generator {
             2 => {
                 let (count, other) = (self.dice.between(1, width - 1), self.dice.pick(&[a, b]));
                 ("or", [self.apply_int("shl", a, count), self.apply_int("lshr", other, width - count)])
+            }
+            4 => {
+                let changes = self.apply("xor", &[a, b]);
+                (self.dice.pick(&["xor", "xor", "or"]), [self.apply("and", &[changes, c]), b])
             }
             3 => {
                 let sum = self.apply("add", &[a, b]);
@@ -75,6 +79,36 @@ impl Generator {
             }
         };
         self.apply(op, &parts)
+    }
+
+    /// The distance between two values or between fields of them, at times added to a third.
+    pub(super) fn distance_idiom(&mut self) {
+        let ty = if self.dice.percent(70) { Type::I32 } else { self.int_type() };
+        let [a, b] = [(); 2].map(|()| self.field(ty));
+        let family = self.dice.pick(&["u", "s"]);
+        let mut result = if self.dice.percent(50) {
+            let ends = ["max", "min"].map(|op| self.apply(&format!("{family}{op}"), &[a, b]));
+            self.apply("sub", &ends)
+        } else {
+            let (difference, zero) = (self.apply("sub", &[a, b]), self.int(ty, 0));
+            let operands = self.dice.pick(&[[zero, difference], [b, a]]);
+            let opposite = self.apply("sub", &operands);
+            self.apply(&format!("{family}max"), &[difference, opposite])
+        };
+        if self.dice.percent(50) {
+            let args = [result, self.operand(ty)];
+            result = self.apply("add", &args);
+        }
+        self.keep(result);
+    }
+
+    /// A value, or a byte or half of one.
+    fn field(&mut self, ty: Type) -> Value {
+        let (whole, start) = (self.variable(ty), 8 * self.dice.between(0, i64::from(ty.bytes()) - 1));
+        let (narrow, signed) = (self.dice.pick(&[Type::I8, Type::I16, ty]), self.dice.percent(30));
+        let shifted = self.apply_int("lshr", whole, start);
+        let part = self.resize(shifted, narrow, false);
+        self.resize(part, ty, signed)
     }
 
     /// A division by a power of two or a small number, and often a test of its result.

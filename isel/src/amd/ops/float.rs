@@ -85,7 +85,7 @@ impl Selection<'_> {
                 self.code.compute(V_ADD_F64, &sources)
             }
             Op::FDiv if ty != Type::F16 => self.divide(inst),
-            Op::FMin | Op::FMax => self.float_min_max(inst),
+            Op::FMin | Op::FMax => self.float_min_max_of_three(inst).unwrap_or_else(|| self.float_min_max(inst)),
             Op::Canonicalize => self.quieten(left),
             Op::Ldexp => self.scale(inst),
             Op::FrexpExp => {
@@ -132,13 +132,25 @@ impl Selection<'_> {
         }
     }
 
-    /// The hardware ignores quiet NaNs only.
+    /// An operand of a minimum or maximum. The hardware ignores quiet NaNs only.
+    fn extreme_source(&mut self, inst: &Inst, index: usize) -> Source {
+        match inst.flags.contains(Flags::NO_NAN) || self.is_quiet(inst.args[index], 3) {
+            true => self.float_source(inst.args[index]),
+            false => self.quieten(inst.args[index]).into(),
+        }
+    }
+
+    /// One instruction for a minimum or maximum and the one that feeds it.
+    fn float_min_max_of_three(&mut self, inst: &Inst) -> Option<Pair> {
+        let feeder =
+            |index: usize| Some((index, *self.foldable(inst.args[index]).filter(|inner| inner.op == inst.op)?));
+        let (index, inner) = (0..2).find_map(feeder).filter(|_| inst.ty == Type::F32)?;
+        let sources = [(&inner, 0), (&inner, 1), (inst, 1 - index)].map(|(inst, at)| self.extreme_source(inst, at));
+        Some(self.code.compute(if inst.op == Op::FMin { V_MIN3_F32 } else { V_MAX3_F32 }, &sources))
+    }
+
     fn float_min_max(&mut self, inst: &Inst) -> Pair {
-        let sources =
-            [inst.args[0], inst.args[1]].map(|arg| match inst.flags.contains(Flags::NO_NAN) || self.is_quiet(arg, 3) {
-                true => self.float_source(arg),
-                false => self.quieten(arg).into(),
-            });
+        let sources = [0, 1].map(|index| self.extreme_source(inst, index));
         let opcodes = match inst.op {
             Op::FMin => [V_MIN_F16, V_MIN_F32, V_MIN_F64],
             _ => [V_MAX_F16, V_MAX_F32, V_MAX_F64],

@@ -10,7 +10,8 @@ use crate::amd::word::{Fill, Location, Word, all_scalar, fit_one_instruction};
 impl Selection<'_> {
     pub fn integer(&mut self, inst: &Inst) -> Option<Location> {
         let [left, right, third] = inst.args;
-        if let Some(word) = self.count_condition(inst).or_else(|| self.absolute(inst)).or_else(|| self.fused(inst)) {
+        let idiom = self.count_condition(inst).or_else(|| self.absolute(inst)).or_else(|| self.triple(inst));
+        if let Some(word) = idiom.or_else(|| self.fused(inst)) {
             return Some(word.into());
         }
         let word = match inst.op {

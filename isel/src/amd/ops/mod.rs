@@ -11,6 +11,7 @@ mod integer;
 mod lanes;
 mod mask;
 mod memory;
+mod triples;
 mod wide_integer;
 
 pub(crate) use half::{Unpaired, half_of};
