@@ -160,3 +160,20 @@ fn shared_accesses_with_large_offsets_pair_over_one_sum() {
     let text = compile("gfx900", &kernel(", %tile: ptr.shared", &body));
     assert!(text.matches("ds_read2_b32").count() == 2 && text.matches("0x800,").count() == 1, "{text}");
 }
+
+#[test]
+fn both_words_of_a_product_come_from_one_multiplication() {
+    let body = "%x = zext i64 %a\n %y = zext i64 %b\n %p = mul %x, %y\n %s = lshr %p, 32
+        %high = trunc i32 %s\n %low = mul %a, %b\n %r = xor %high, %low";
+    let text = code_for("i32", body);
+    assert!(!(text.contains("v_mad_u64_u32") && text.contains("v_mul_lo_u32")), "{text}");
+}
+
+#[test]
+fn many_masks_from_one_index_are_made_again_rather_than_spilled() {
+    let read = |k: u32| format!("%m{k} = icmp eq %a, {k}\n %x{} = select %m{k}, {}, %x{k}\n", k + 1, k * k % 61);
+    let write = |k: u32| format!("%t{k} = xor %y{k}, %c\n %y{} = select %m{k}, %t{k}, %y{k}\n", k + 1);
+    let [reads, writes] = [String::from_iter((0..60).map(read)), String::from_iter((0..60).map(write))];
+    let text = code_for("i32", &format!("%x0 = add %b, 1\n {reads} %y0 = add %x60, 1\n {writes} %r = add %y60, 1"));
+    assert!(!text.contains("v_writelane") && text.matches("v_cmp_").count() > 60, "{text}");
+}

@@ -160,6 +160,17 @@ impl Code {
 
     /// The full product of two words, plus `addend`.
     pub fn multiply_add(&mut self, left: Word, right: Word, signed: bool, addend: Pair) -> Pair {
+        let sum = self.new_multiply_add(left, right, signed, addend);
+        self.offer((V_MAD_U64_U32, [left, right, addend[0]]), sum);
+        sum
+    }
+
+    /// `left * right + addend`, if that is at hand as the low word of a full product.
+    pub fn low_word_of_product(&mut self, left: Word, right: Word, addend: Word) -> Option<Word> {
+        self.recall((V_MAD_U64_U32, [left, right, addend])).map(|sum| sum[0])
+    }
+
+    fn new_multiply_add(&mut self, left: Word, right: Word, signed: bool, addend: Pair) -> Pair {
         if all_scalar(&[left, right]) {
             let low = self.mul(left, right);
             let high = self.word(if signed { S_MUL_HI_I32 } else { S_MUL_HI_U32 }, [left, right]);

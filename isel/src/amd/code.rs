@@ -112,8 +112,13 @@ impl Code {
             return words;
         }
         let words = make(self);
-        self.remember(recipe, Made { words, scope_end: self.scope_end, last_use: self.clock });
+        self.offer(recipe, words);
         words
+    }
+
+    /// Keeps a result at hand for a while.
+    pub fn offer(&mut self, recipe: Recipe, words: Pair) {
+        self.remember(recipe, Made { words, scope_end: self.scope_end, last_use: self.clock });
     }
 
     /// Drops the stale ones now and then, which keeps the table in the cache however long the kernel is.
@@ -125,7 +130,7 @@ impl Code {
         self.made.insert(recipe, made);
     }
 
-    fn recall(&mut self, recipe: Recipe) -> Option<Pair> {
+    pub fn recall(&mut self, recipe: Recipe) -> Option<Pair> {
         let (place, clock) = (self.place, self.clock);
         let made = self.made.get_mut(&recipe)?;
         made.is_at_hand(place, clock).then(|| {

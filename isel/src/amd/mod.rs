@@ -87,6 +87,7 @@ impl Selector {
             locations: &mut self.locations,
             block: Block::ENTRY,
             unpaired: Vec::new(),
+            compared: None,
         };
         selection.select_kernel()?;
 

@@ -30,6 +30,8 @@ pub(crate) struct Selection<'a> {
     pub locations: &'a mut Vec<Location>,
     pub block: Block,
     pub unpaired: Vec<Unpaired>,
+    /// The value that the latest masks with several users compare with constants, and how many they are.
+    pub compared: Option<(Value, u32)>,
 }
 
 impl Selection<'_> {
@@ -76,7 +78,9 @@ impl Selection<'_> {
             Atomic(atomic) => self.atomic(value, atomic),
             And | Or | Xor if inst.ty == Type::I1 => Some(self.mask_logic(inst)),
             Select => Some(self.select_value(inst)),
-            ICmp(_) | FCmp(_) | FClass(_) => self.compare(inst),
+            ICmp(_) | FCmp(_) | FClass(_) => {
+                Some(Location { is_fleeting: self.is_fleeting(value), ..self.compare(inst)? })
+            }
             ZExt | SExt | Trunc | FExt | FTrunc | UToF | SToF | FToU | FToS | Bitcast => self.convert(value),
             Copy => Some(self.copy_value(value)),
             Query(query) => Some(self.query(query)),

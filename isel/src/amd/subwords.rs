@@ -76,6 +76,8 @@ impl Subword {
             _ if !info.has(Props::SDWA) || info.srcs[index] != OperandType::I32 => return None,
             // The form has no field for a carry or a selector, and VCC can't be promised before allocation.
             _ if info.srcs[2] == OperandType::Mask || info.defs[1] == OperandType::Mask => return None,
+            // LLVM never puts a constant there, and its checks of our code refuse one.
+            _ if reader.srcs.iter().any(|source| matches!(source, Operand::Inline(_))) => return None,
             Form::Plain => Sdwa { dst: Select::Dword, dst_unused: 0, srcs: [Select::Dword; 2], sext: 0 },
             Form::Sdwa(sdwa) if sdwa.srcs[index] == Select::Dword => sdwa,
             _ => return None,

@@ -139,6 +139,8 @@ pub(crate) struct Location {
     pub fill: Fill,
     /// The lane mask has ones where the value is false.
     pub inverted: bool,
+    /// The lane mask is one of too many to keep, so a selection compares again.
+    pub is_fleeting: bool,
 }
 
 impl Location {
@@ -153,7 +155,7 @@ impl Location {
 
 impl From<Pair> for Location {
     fn from(words: Pair) -> Self {
-        Self { words, shift: 0, fill: Fill::Any, inverted: false }
+        Self { words, shift: 0, fill: Fill::Any, inverted: false, is_fleeting: false }
     }
 }
 

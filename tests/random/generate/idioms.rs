@@ -102,6 +102,36 @@ impl Generator {
         self.keep(result);
     }
 
+    /// Both words of a full product plus a word, as long multiplication takes them.
+    pub(super) fn long_product(&mut self) {
+        let signed = self.dice.percent(30);
+        let words = [self.variable(Type::I32), self.operand(Type::I32), self.operand(Type::I32)];
+        let [a, b, c] = words.map(|word| self.resize(word, Type::I64, signed));
+        let sum = if self.dice.percent(70) { self.nest("add", "mul", [a, b, c]) } else { self.apply("mul", &[a, b]) };
+        for wide in [self.apply_int("lshr", sum, 32), sum] {
+            let word = self.resize(wide, Type::I32, false);
+            self.keep(word);
+        }
+    }
+
+    /// Reads one of many values by an index, and then replaces it, as for an array in registers.
+    pub(super) fn indexed_choice(&mut self) {
+        let (ty, count) = (self.number_type(), self.dice.pick(&[4, 20]));
+        let (index, elements) = (self.index(Type::I32, count), self.load_input(ty, 4));
+        let mut chosen = self.operand(ty);
+        let mut masks = Vec::new();
+        for number in 0..count {
+            let constant = self.int(Type::I32, number as i64);
+            masks.push(self.op("icmp eq", Type::I1, &[index, constant]));
+            chosen = self.apply("select", &[masks[number], elements[number % 4], chosen]);
+        }
+        self.keep(chosen);
+        for (number, mask) in masks.into_iter().enumerate().rev() {
+            chosen = self.apply("select", &[mask, elements[(number + 1) % 4], chosen]);
+        }
+        self.keep(chosen);
+    }
+
     /// A value, or a byte or half of one.
     fn field(&mut self, ty: Type) -> Value {
         let (whole, start) = (self.variable(ty), 8 * self.dice.between(0, i64::from(ty.bytes()) - 1));

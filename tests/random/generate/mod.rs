@@ -167,7 +167,7 @@ impl Generator {
     fn choose_statements(dice: &mut Dice, has_barriers: bool, has_wave_operations: bool) -> Vec<(usize, Statement)> {
         let always = |is_on: bool| if is_on { 100 } else { 0 };
         // The chance that a program has the statement, and its weight if so.
-        let kinds: [(usize, usize, Statement); 28] = [
+        let kinds: [(usize, usize, Statement); 30] = [
             (100, 16, Self::int_operation),
             (60, 16, Self::float_operation),
             (60, 6, Self::bounded_operation),
@@ -177,6 +177,8 @@ impl Generator {
             (80, 6, Self::selection),
             (50, 5, Self::idiom),
             (40, 4, Self::division_idiom),
+            (15, 2, Self::long_product),
+            (10, 1, Self::indexed_choice),
             (25, 3, Self::distance_idiom),
             (30, 4, Self::vector_operation),
             (20, 2, Self::undefined_operand),

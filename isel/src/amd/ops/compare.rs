@@ -8,6 +8,9 @@ use super::float::by_width;
 use crate::amd::selection::Selection;
 use crate::amd::word::{Fill, Location, Source, Word, all_scalar};
 
+/// How many masks from comparing one value with constants are kept in SGPRs for their later users.
+const KEPT_MASKS: u32 = 16;
+
 /// The vector comparisons of one type follow each other in the table, numbered by the outcomes that they accept:
 /// 1 for less, 2 for equal, 4 for greater and 8 for unordered.
 fn accepting(never: Opcode, outcomes: u8) -> Opcode {
@@ -31,6 +34,29 @@ impl Selection<'_> {
         };
         let first = self.float_source(left);
         Some(self.code.compute(opcode, &[first, second]).into())
+    }
+
+    /// An index into an array in registers makes a mask for each element, which both reading and writing use.
+    /// Comparing again is one instruction, where spilling a mask is four.
+    pub fn is_fleeting(&mut self, comparison: Value) -> bool {
+        let Inst { op, args: [left, right, _], .. } = self.function.insts[comparison];
+        let is_shared = op == Op::ICmp(IntCond::Eq) && self.use_counts[comparison] > 1;
+        if !is_shared || self.function.constant(right).is_none() {
+            return false;
+        }
+        let earlier = self.compared.filter(|&(subject, _)| subject == left).map_or(0, |(_, count)| count);
+        self.compared = Some((left, earlier + 1));
+        earlier >= KEPT_MASKS
+    }
+
+    /// The mask to choose by, lane by lane.
+    pub fn choosing_mask(&mut self, condition: Value) -> Location {
+        let (mask, Inst { op, args: [left, right, _], .. }) =
+            (self.location(condition), self.function.insts[condition]);
+        match op {
+            Op::ICmp(cond) if mask.is_fleeting && mask.fill != Fill::Sign => self.compare_integers(cond, left, right),
+            _ => mask,
+        }
     }
 
     pub fn compare_integers(&mut self, cond: IntCond, left: Value, right: Value) -> Location {

@@ -11,7 +11,7 @@ impl Selection<'_> {
     pub fn integer(&mut self, inst: &Inst) -> Option<Location> {
         let [left, right, third] = inst.args;
         let idiom = self.count_condition(inst).or_else(|| self.absolute(inst)).or_else(|| self.triple(inst));
-        if let Some(word) = idiom.or_else(|| self.fused(inst)) {
+        if let Some(word) = idiom.or_else(|| self.fused(inst)).or_else(|| self.narrowed_product(inst)) {
             return Some(word.into());
         }
         let word = match inst.op {
@@ -35,6 +35,23 @@ impl Selection<'_> {
             _ => return None,
         };
         Some(word.into())
+    }
+
+    /// A slow product, or its sum with another word, that has been computed to 64 bits already.
+    fn narrowed_product(&mut self, inst: &Inst) -> Option<Word> {
+        let [left, right, _] = inst.args;
+        let is_product = |value: Value| self.function.op(value) == Op::Mul;
+        let (product, addend) = match inst.op {
+            _ if inst.ty != Type::I32 => return None,
+            Op::Mul => (*inst, None),
+            Op::Add if is_product(left) => (self.function.insts[left], Some(right)),
+            Op::Add if is_product(right) => (self.function.insts[right], Some(left)),
+            _ => return None,
+        };
+        let factors = Some([product.args[0], product.args[1]]).filter(|&factors| !self.fit_24_bits(factors, true))?;
+        let [left, right] = factors.map(|factor| self.word(factor));
+        let addend = addend.map_or(Word::ZERO, |addend| self.word(addend));
+        self.code.low_word_of_product(left, right, addend)
     }
 
     /// Adds or subtracts a condition as a carry.

@@ -117,7 +117,7 @@ impl Selection<'_> {
 
     /// A choice between values of `count` words.
     pub fn choose(&mut self, condition: Value, if_true: Pair, if_false: Pair, count: usize) -> Pair {
-        let mask = self.location(condition);
+        let mask = self.choosing_mask(condition);
         if let Some(truth) = truth(mask) {
             return if truth { if_true } else { if_false };
         }
