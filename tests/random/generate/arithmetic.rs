@@ -86,6 +86,10 @@ impl Generator {
         let result = if op == "frexp_exp" {
             self.op(op, Type::I32, &args)
         } else if op == "fmed3" || (op != "copy" && self.dice.percent(8)) {
+            if op == "copysign" {
+                // Under a promise, the open bits of a NaN would leave the whole result open.
+                args[0] = self.settle(args[0]);
+            }
             // Adding +0 gives every zero one sign.
             let flag = self.dice.maybe(80, "no_signed_zero");
             let (unsigned, zero) = (self.op(&format!("{op}{flag}"), ty, &args), self.int(ty, 0));

@@ -14,6 +14,8 @@ pub const SMALL_RANGES: [(i64, i64); 3] = [(0, 7), (-9, 9), (-100, 100)];
 pub const INPUT_PART: usize = 1024;
 /// The bytes that a work-item has to itself, in global and in shared memory.
 pub const OWN_SIZE: usize = 48;
+/// The most bytes of shared memory before those, so that offsets outgrow what a pair of accesses can encode.
+const OWN_MARGIN: usize = 4096;
 pub const TABLE_SIZE: usize = 128;
 /// This buffer has 8 bytes for each work-item and each of `APPROXIMATE_TYPES`.
 pub const APPROXIMATE_ARGUMENT: usize = 2;
@@ -90,7 +92,7 @@ impl Generator {
         }
         self.definition(format!("global @counters: i64[{}] = [1, 2, 3]", COMMUTING_OPS.len() * COUNTERS_SIZE / 8));
         self.definition(format!("shared @cells: i64[{}]", self.group_size));
-        self.definition(format!("shared @own: i8[{}] align 16", self.group_size * OWN_SIZE));
+        self.definition(format!("shared @own: i8[{}] align 16", OWN_MARGIN + self.group_size * OWN_SIZE));
     }
 
     /// Gives the parameters that differ between programs, and their arguments.
@@ -154,7 +156,9 @@ impl Generator {
             %varied.offset = and %scattered, {varied_mask}
             %varied = ptradd %in, %varied.offset
             %own.shared.offset = mul %item, {OWN_SIZE}
-            %own.shared = ptradd @own, %own.shared.offset",
+            %own.shared.start = ptradd @own, %own.shared.offset
+            %own.shared = ptradd %own.shared.start, {margin}",
+            margin = self.dice.pick(&[0, 0, 1008, 2032, OWN_MARGIN]),
             size = self.group_size,
             near_size = 8 * APPROXIMATE_TYPES.len(),
             scatter = self.dice.pick(&[8, 8, 24, 2]),
