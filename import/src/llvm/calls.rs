@@ -22,7 +22,7 @@ impl<'a> Reader<'a> {
         let name = match at_callee.peek() {
             b'@' => self.scanner.name()?,
             _ if at_callee.peek_word() == b"asm" && self.outline.is_nvptx => return self.inline_ptx(result),
-            _ if at_callee.peek_word() == b"asm" => return Err(Error::unsupported(at_callee.pos(), "inline assembly")),
+            _ if at_callee.peek_word() == b"asm" => return self.empty_assembly(result),
             _ => return Err(Error::unsupported(at_callee.pos(), "an indirect call")),
         };
         let symbol = match self.outline.symbols.get(name) {
@@ -53,6 +53,23 @@ impl<'a> Reader<'a> {
         let signature: Signature = std::iter::once(result).chain(values.clone().map(|value| value.ty)).collect();
         let callee = self.callee(symbol, name, &signature, at_callee)?;
         Ok(self.lowering.call(callee, values, result))
+    }
+
+    /// Assembly without instructions is how a source hides a value or memory from LLVM's optimiser.
+    fn empty_assembly(&mut self, result: TypeId) -> Result<Operand> {
+        let refusal = Error::unsupported(self.scanner.pos(), "inline assembly");
+        self.scanner.expect_keyword(b"asm")?;
+        self.scanner.eat_keyword(b"sideeffect");
+        if self.scanner.peek() != b'"' || !self.scanner.string()?.is_empty() {
+            return Err(refusal);
+        }
+        self.scanner.expect(b',')?;
+        let (constraints, arguments, _) = (self.scanner.string()?, self.arguments()?, self.trailer()?);
+        match (constraints, arguments.as_slice()) {
+            (b"=v,0", [only]) if only.value.ty == result => Ok(self.lowering.freeze(only.value)),
+            (b"" | b"~{memory}", []) => self.lowering.intrinsic(Intrinsic::WaveBarrier, &[], result, Flags::empty()),
+            _ => Err(refusal),
+        }
     }
 
     /// Also skips the attributes after them.

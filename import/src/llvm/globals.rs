@@ -93,6 +93,7 @@ impl Reader<'_> {
         if ty != TypeId::BOOL && self.lowering.types[ty].part == Type::I1 {
             return Err(Error::unsupported(self.scanner.pos(), "a vector of `i1` in a variable's initial value"));
         }
+        self.lowering.types.check_packed(ty, self.scanner.pos())?;
         self.nested(|this| this.members(ty, |this, member| this.initializer(member.ty, offset + member.offset, init)))
     }
 

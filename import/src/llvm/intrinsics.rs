@@ -165,6 +165,8 @@ fn amdgcn(name: &str) -> Option<Intrinsic> {
         "readfirstlane" => Wave(WaveOp::FirstLane),
         "readlane" => Wave(WaveOp::ReadLane),
         "ds.bpermute" => Wave(WaveOp::Permute),
+        "ds.swizzle" => Wave(WaveOp::Swizzle),
+        "update.dpp" | "mov.dpp" => Wave(WaveOp::ParallelMove),
         "mbcnt.lo" => Wave(WaveOp::CountBelow { high: false }),
         "mbcnt.hi" => Wave(WaveOp::CountBelow { high: true }),
         _ => return None,

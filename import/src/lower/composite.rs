@@ -70,6 +70,7 @@ impl Lowering {
     }
 
     pub(super) fn bitcast(&mut self, operand: Operand, ty: TypeId) -> Result<Operand> {
+        [operand.ty, ty].into_iter().try_for_each(|ty| self.types.check_packed(ty, self.pos))?;
         let (from, to) = (self.types[operand.ty], self.types[ty]);
         let same_width = to.part != Type::Void && self.types.bits(operand.ty) == self.types.bits(ty);
         if !same_width || from.part.space() != to.part.space() {

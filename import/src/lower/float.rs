@@ -5,7 +5,7 @@ use wavesmith_libm_device::sine;
 
 use super::memory::Place;
 use super::types::Run;
-use super::{Class, Lowering, Operand, Parts, TypeId};
+use super::{Cast, Class, Lowering, Operand, Parts, TypeId};
 use crate::error::Result;
 
 /// The 1,201 bits of 2/π that AMD's hardware holds, highest first.
@@ -81,6 +81,12 @@ impl Lowering {
             };
             if ty == Type::F16 { this.convert(Op::FTrunc, ty, result) } else { result }
         }))
+    }
+
+    pub(super) fn median_of_halves(&mut self, flags: Flags, halves: [Operand; 3]) -> Result<Operand> {
+        let [a, b, c] = halves.map(|half| self.cast(Cast::FloatExt, half, TypeId::of(Type::F32)));
+        let median = self.float_op(Op::FMed3, flags, [a?, b?, c?])?;
+        self.cast(Cast::FloatTrunc, median, halves[0].ty)
     }
 
     /// As `v_trig_preop_f64`: 53 bits of 2/π, counted from the first that matter to the product with `angle`.

@@ -124,6 +124,9 @@ impl Lowering {
     ) -> Result<Operand> {
         use Intrinsic::*;
         match (intrinsic, operands) {
+            (Float(Op::FMed3, _), &[a, b, c]) if a.ty == TypeId::of(Type::F16) => {
+                self.median_of_halves(flags, [a, b, c])
+            }
             (Float(op, 1), &[a]) => self.float_op(op, flags, [a]),
             (Float(op, 2), &[a, b]) => self.float_op(op, flags, [a, b]),
             (Float(op, 3), &[a, b, c]) => self.float_op(op, flags, [a, b, c]),

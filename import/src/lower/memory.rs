@@ -122,7 +122,7 @@ impl Lowering {
         let flags = if matches!(space, Space::Global | Space::Generic) { flags } else { flags & Flags::VOLATILE };
         let place = Place { pointer, align: align.unwrap_or_else(|| self.types[ty].align), flags };
         Ok(match ty.scalar() {
-            Some(Type::I1) | None => self.load_composite(ty, place),
+            Some(Type::I1) | None => self.load_composite(ty, place)?,
             Some(scalar) => {
                 let load = Inst::new(Op::Load(place.access(0, 1)), scalar, &[pointer]).with_flags(flags);
                 Operand { ty, place: self.builder().emit(load).0 }
@@ -135,7 +135,7 @@ impl Lowering {
         let (pointer, _) = self.pointer_value(pointer)?;
         let place = Place { pointer, align: align.unwrap_or_else(|| self.types[value.ty].align), flags };
         match value.ty.scalar() {
-            Some(Type::I1) | None => self.store_composite(value, place),
+            Some(Type::I1) | None => self.store_composite(value, place)?,
             Some(_) => {
                 let list = self.function.add_list(&[pointer, Value(value.place)]);
                 self.builder().emit(Inst::with_list(Op::Store(place.access(0, 1)), Type::Void, list).with_flags(flags));
@@ -144,7 +144,8 @@ impl Lowering {
         Ok(())
     }
 
-    fn load_composite(&mut self, ty: TypeId, place: Place) -> Operand {
+    fn load_composite(&mut self, ty: TypeId, place: Place) -> Result<Operand> {
+        self.types.check_packed(ty, self.pos)?;
         let mut parts = Parts::new();
         for run in self.types.runs(ty) {
             if run.part == Type::I1 {
@@ -155,10 +156,11 @@ impl Lowering {
                 self.load_run(place, run, &mut parts);
             }
         }
-        self.assemble(ty, &parts)
+        Ok(self.assemble(ty, &parts))
     }
 
-    fn store_composite(&mut self, value: Operand, place: Place) {
+    fn store_composite(&mut self, value: Operand, place: Place) -> Result<()> {
+        self.types.check_packed(value.ty, self.pos)?;
         let parts: Parts = self.parts(value).collect();
         let mut rest = parts.as_slice();
         for run in self.types.runs(value.ty) {
@@ -171,6 +173,7 @@ impl Lowering {
                 self.store_run(place, run.offset, values);
             }
         }
+        Ok(())
     }
 
     pub(super) fn load_run(&mut self, place: Place, run: Run, values: &mut Parts) {

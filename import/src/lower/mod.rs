@@ -13,6 +13,7 @@ mod limbs;
 mod memory;
 pub mod nvvm;
 mod parameters;
+mod swizzle;
 mod transfer;
 pub mod types;
 mod wave;

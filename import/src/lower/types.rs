@@ -167,12 +167,9 @@ impl Types {
         if lanes == 0 || part == Type::Void || matches!(shape, Shape::Vector { .. }) {
             return Err(Error::invalid(pos, "a vector needs at least one integer, float or pointer"));
         }
-        if matches!(shape, Shape::Odd { bits } if !bits.is_multiple_of(8)) {
-            return Err(Error::unsupported(pos, format!("a vector of `{}`", self.describe(element))));
-        }
         check_scalars(lanes.saturating_mul(parts.into()), pos)?;
         let (shape, parts) = (Shape::Vector { element, lanes: lanes as u32 }, parts * lanes as u32);
-        let size = (parts * part.bits()).div_ceil(8).next_power_of_two();
+        let size = (lanes as u32 * self.bits(element)).div_ceil(8).next_power_of_two();
         Ok(self.intern(Layout { shape, part, parts, size, align: size, depth: 1 }))
     }
 
@@ -269,6 +266,16 @@ impl Types {
         }
     }
 
+    /// Checks that the parts of a value lie as its bits do. Lanes of an odd width have no gaps between them.
+    pub fn check_packed(&self, ty: TypeId, pos: Pos) -> Result<()> {
+        match (self.lanes(ty), self[self.element(ty)].shape) {
+            (Some(_), Shape::Odd { bits }) if !bits.is_multiple_of(8) => {
+                Err(Error::unsupported(pos, format!("`{}` in memory, an aggregate or a bitcast", self.describe(ty))))
+            }
+            _ => Ok(()),
+        }
+    }
+
     /// Where the parts of a value lie in memory, in order.
     pub fn runs(&self, ty: TypeId) -> Runs {
         let mut runs = Runs::new();
@@ -330,6 +337,7 @@ impl Types {
         if ty == TypeId::VOID {
             return Err(Error::invalid(pos, "an array or struct cannot hold `void`"));
         }
+        self.check_packed(ty, pos)?;
         check_nesting(u64::from(self[ty].depth) + 1, pos)?;
         Ok(self[ty])
     }

@@ -15,6 +15,10 @@ pub enum WaveOp {
     ReadLane,
     /// `(four times the lane, value)`
     Permute,
+    /// `(value, pattern)`
+    Swizzle,
+    /// `(old, value, control, rows, banks, whether a missing source gives zero)`, with or without `old`.
+    ParallelMove,
     /// `(mask, base)`: the base plus the mask's bits below this lane. The mask is of lanes 0 to 31, or of 32 to 63.
     CountBelow {
         high: bool,
@@ -42,6 +46,11 @@ impl Lowering {
                 self.check_type(address.ty, WORD)?;
                 let lane = self.apply_int(Op::LShr, self.part(address, 0), 2);
                 Ok(self.map(value.ty, [value], |this, [value]| this.apply(Op::Shuffle, &[value, lane])))
+            }
+            (WaveOp::Swizzle, &[value, pattern]) => self.swizzle(value, pattern),
+            (WaveOp::ParallelMove, &[ref old @ .., value, control, rows, banks, gives_zeros]) if old.len() <= 1 => {
+                let old = old.first().copied().unwrap_or_else(|| self.build(value.ty, Self::undef));
+                self.parallel_move(old, value, [control, rows, banks, gives_zeros])
             }
             (WaveOp::CountBelow { high }, &[mask, base]) => {
                 self.check_type(mask.ty, WORD)?;

@@ -44,6 +44,13 @@ fn quick_sines() {
     close("float @llvm.amdgcn.cos.f32(float -0.5)", -1.0, 1e-6);
 }
 
+#[test]
+fn the_median_of_halves() {
+    let body =
+        "%r = call half @llvm.amdgcn.fmed3.f16(half 3.0, half -1.0, half 1.0)\nstore half %r, ptr addrspace(1) %p";
+    assert_eq!(run(body, "", &[0]), [0x3c00]);
+}
+
 /// The expected bits are those that LLVM's optimiser folds each call to.
 #[test]
 fn segments_of_two_over_pi() {

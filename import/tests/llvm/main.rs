@@ -9,6 +9,7 @@ mod odd_widths;
 mod refusals;
 mod robustness;
 mod scalars;
+mod swizzles;
 mod vectors;
 
 use wavesmith_exec::interp;

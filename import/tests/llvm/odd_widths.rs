@@ -84,6 +84,17 @@ fn more_than_two_limbs() {
 }
 
 #[test]
+fn vectors_are_computed_lane_by_lane() {
+    let body = "%a = load <2 x i32>, ptr addrspace(1) %p
+        %narrow = trunc <2 x i32> %a to <2 x i17>
+        %sum = add <2 x i17> %narrow, <i17 1, i17 -2>
+        %half = ashr <2 x i17> %sum, splat (i17 1)
+        %r = sext <2 x i17> %half to <2 x i32>
+        store <2 x i32> %r, ptr addrspace(1) %p";
+    assert_eq!(run(body, "", &[0xffff, 0x20_0008]), [-0x8000_i32 as u32, 3]);
+}
+
+#[test]
 fn switches_indices_casts_and_stores() {
     let body = "%word = load i32, ptr addrspace(1) %p
         %lanes = bitcast i32 %word to <4 x i8>

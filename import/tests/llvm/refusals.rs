@@ -21,7 +21,8 @@ fn refuses_body(body: &str, words: &str) {
 fn unsupported_types() {
     refuses_body("%x = load ^ptr addrspace(7), ptr addrspace(1) %p", "address space 7 is not supported");
     refuses_body("%x = load ^i2048, ptr addrspace(1) %p", "`i2048` is not supported");
-    refuses_body("%x = load ^<2 x i4>, ptr addrspace(1) %p", "a vector of `i4` is not supported");
+    refuses_body("^%x = load <2 x i4>, ptr addrspace(1) %p", "`<2 x i4>` in memory");
+    refuses_body("^%x = bitcast i8 0 to <2 x i4>", "`<2 x i4>` in memory, an aggregate or a bitcast");
     refuses_body("^%x = udiv i128 1, 2", "division of `i128` is not supported");
     refuses_body("^%x = uitofp i128 1 to float", "this operation on `i128` is not supported");
     refuses_body("^%x = call i24 @llvm.bitreverse.i24(i24 1)", "this operation on `i24` is not supported");
@@ -33,6 +34,7 @@ fn unsupported_types() {
 fn unsupported_instructions() {
     refuses_body("%x = ^va_arg ptr null, i32", "`va_arg` is not supported");
     refuses_body(r#"call void ^asm "s_nop 0", ""()"#, "inline assembly");
+    refuses_body(r#"%x = call i32 ^asm "", "=v"()"#, "inline assembly");
     refuses_body("call void ^%p()", "indirect call");
     refuses_body("%x = call float ^@llvm.tan.f32(float 1.0)", "`@llvm.tan.f32` is not supported");
     refuses_body("^%x = call double @llvm.sin.f64(double 1.0)", "`llvm.sin`");
