@@ -26,6 +26,8 @@ pub enum ErrorKind {
     Operation { op: Op, ty: Type },
     #[error("the kernel needs {needed} bytes of {what}, and the target allows {limit}")]
     TooLarge { what: &'static str, needed: u64, limit: u64 },
+    #[error("the lanes of a wave may be waiting at more than {limit} places at once, which is the limit")]
+    TooManyPaths { limit: usize },
     #[error("the hidden argument at offset {offset} is not supported")]
     HiddenArgument { offset: i64 },
     #[error("code object version 4 allows the hidden arguments to be read only at constant offsets; use version 5")]

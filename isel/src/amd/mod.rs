@@ -65,7 +65,7 @@ impl Selector {
         atomics::expand_missing(function, has_atomic);
         let computed_hidden =
             if version == CodeObjectVersion::V4 { version4::compute_hidden_words(function) } else { Vec::new() };
-        self.analyse(function);
+        self.analyse(function)?;
 
         let at_kernel = |kind| Error { pos: function.pos, kind };
         let kernel = function.kernel.as_ref().ok_or_else(|| at_kernel(ErrorKind::NotAKernel))?;
@@ -98,19 +98,20 @@ impl Selector {
         Ok(std::mem::take(&mut self.code.program))
     }
 
-    fn analyse(&mut self, function: &mut Function) {
+    fn analyse(&mut self, function: &mut Function) -> Result<(), Error> {
         self.layout.compute(function);
         if split_edges::split_crowded_edges(function, &self.layout) {
             self.layout.compute(function);
         }
         self.uniformity.compute(function, &self.layout);
-        self.plan.compute(function, &self.layout, &self.uniformity);
+        self.plan.compute(function, &self.layout, &self.uniformity)?;
         self.known.compute(function, &self.layout.cfg);
         uses::count(function, self.layout.order(), &mut self.use_counts);
         self.locations.clear();
         self.locations.resize(function.insts.len(), Word::ZERO.into());
         self.steering.reset(&self.layout, &self.plan, function.insts.len());
         self.code.reset();
+        Ok(())
     }
 }
 

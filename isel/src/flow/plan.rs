@@ -5,6 +5,10 @@ use wavesmith_ir::{Function, Terminator};
 
 use super::layout::END;
 use super::{Layout, Uniformity};
+use crate::{Error, ErrorKind};
+
+/// Each has a mask that lives through all the blocks before it, so the cost grows as their square.
+const MOST_WAITING: usize = 2048;
 
 /// Places that lanes may be waiting for, with the nearest last.
 type Waiting = SmallVec<[u32; 6]>;
@@ -29,7 +33,7 @@ pub(crate) struct Plan {
 }
 
 impl Plan {
-    pub fn compute(&mut self, function: &Function, layout: &Layout, uniformity: &Uniformity) {
+    pub fn compute(&mut self, function: &Function, layout: &Layout, uniformity: &Uniformity) -> Result<(), Error> {
         self.steps.clear();
         self.steps.resize(layout.order().len(), Step::default());
         for (place, &block) in (0..).zip(layout.order()) {
@@ -40,6 +44,9 @@ impl Plan {
             // Lanes that left in an earlier iteration wait for the exits throughout the loop.
             if let Some(id) = layout.loops.headed_by(block).filter(|&id| uniformity.loop_diverges(id)) {
                 layout.exits(function, id).for_each(|exit| self.add(&mut waiting, layout.place(exit)));
+            }
+            if waiting.len() > MOST_WAITING {
+                return Err(Error { pos: function.pos, kind: ErrorKind::TooManyPaths { limit: MOST_WAITING } });
             }
             self.steps[place as usize].leaves_lanes_out = !waiting.is_empty();
             self.steps[place as usize].next = match function.blocks[block].terminator {
@@ -55,6 +62,7 @@ impl Plan {
                 _ => [self.go_on(waiting); 2],
             };
         }
+        Ok(())
     }
 
     fn add(&mut self, waiting: &mut Waiting, place: u32) {

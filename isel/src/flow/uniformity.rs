@@ -11,6 +11,9 @@ use super::layout::END;
 
 /// Divergence can creep round a loop by one parameter a pass. After this many, all such parameters give in.
 const PATIENT_PASSES: u32 = 8;
+/// Thousands of branches to one far join each walk the blocks before it. After this many steps, and this many more
+/// for each block, every join and loop gives in.
+const PATIENT_STEPS: [usize; 2] = [1 << 18, 32];
 
 #[derive(Clone, Copy, Debug, Default)]
 struct BlockFacts {
@@ -30,6 +33,8 @@ pub(crate) struct Uniformity {
     has_divergent_loop: bool,
     /// The places that paths from one divergent branch have come to, each with the block where its path began.
     frontier: BTreeMap<u32, Block>,
+    /// What is left of `PATIENT_STEPS`, until all has given in.
+    steps_left: Option<usize>,
     copies: Vec<Value>,
     changed: bool,
 }
@@ -92,6 +97,7 @@ impl Uniformity {
         refill(&mut self.blocks, function.blocks.len(), BlockFacts::default());
         refill(&mut self.divergent_loops, layout.loops.all().len(), false);
         self.has_divergent_loop = false;
+        self.steps_left = Some(PATIENT_STEPS[0] + PATIENT_STEPS[1] * layout.order().len());
         for &block in layout.order() {
             let data = &function.blocks[block];
             let results = data.insts.iter().flat_map(|&inst| function.results(inst));
@@ -160,6 +166,11 @@ impl Uniformity {
     /// Finds the joins of a divergent branch. If lanes can leave its loop before they meet again, the loop's
     /// exits are in turn a divergent branch of the loop around it.
     fn spread_branch(&mut self, function: &Function, layout: &Layout, block: Block, targets: [Block; 2]) {
+        match self.steps_left {
+            None => return,
+            Some(0) => return self.give_in(function, layout),
+            Some(_) => {}
+        }
         let mut scope = layout.loops.innermost(block);
         let mut leaves = self.find_joins(function, layout, scope, targets.into_iter());
         while let Some(id) = scope.filter(|&id| leaves && !self.divergent_loops[id]) {
@@ -167,6 +178,19 @@ impl Uniformity {
             layout.exits(function, id).for_each(|exit| self.blocks[exit].is_join = true);
             scope = layout.loops.all()[id].parent;
             leaves = self.find_joins(function, layout, scope, layout.exits(function, id));
+        }
+    }
+
+    fn give_in(&mut self, function: &Function, layout: &Layout) {
+        (self.steps_left, self.changed) = (None, true);
+        self.divergent_loops.fill(true);
+        self.has_divergent_loop = !self.divergent_loops.is_empty();
+        for &block in layout.order() {
+            for target in function.blocks[block].terminator.successors() {
+                let has_several_ways = layout.cfg.predecessors(target).len() > 1;
+                self.blocks[target].is_join |= layout.loops_left(block, target).next().is_some()
+                    || (has_several_ways && layout.loops.headed_by(target).is_none());
+            }
         }
     }
 
@@ -185,6 +209,7 @@ impl Uniformity {
         }
         while self.frontier.len() > 1 {
             let Some((place, origin)) = self.frontier.pop_first() else { break };
+            self.steps_left = self.steps_left.map(|steps| steps.saturating_sub(1));
             for target in function.blocks[layout.block_at(place)].terminator.successors() {
                 if layout.place(target) > place {
                     leaves |= self.arrive(layout, scope, target, origin);

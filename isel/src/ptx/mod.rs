@@ -107,7 +107,9 @@ impl Selector {
 
     fn crosses_diverged_lanes(&mut self, function: &mut Function) -> bool {
         self.uniformity.compute(function, &self.layout);
-        self.plan.compute(function, &self.layout, &self.uniformity);
+        if self.plan.compute(function, &self.layout, &self.uniformity).is_err() {
+            return true;
+        }
         let mut blocks = self.layout.order().iter().zip(&self.plan.steps);
         blocks.any(|(&block, step)| step.leaves_lanes_out && lanes::crosses_lanes(function, block))
     }
