@@ -83,6 +83,23 @@ impl Lowering {
         }))
     }
 
+    /// Multiplies the squares that the exponent's bits name, as LLVM does.
+    pub(super) fn power(&mut self, flags: Flags, base: Operand, exponent: Operand) -> Result<Operand> {
+        let lane = self.lane_type(base.ty, Class::Float)?;
+        let exponent = self.lane_type(exponent.ty, Class::Integer)?.signed(self.immediate(exponent)?);
+        let one = self.build(base.ty, |this, _| this.float(lane, 1.0));
+        let (mut product, mut square, mut bits) = (None, base, exponent.unsigned_abs());
+        while bits > 0 {
+            if bits & 1 == 1 {
+                product =
+                    Some(product.map_or(Ok(square), |product| self.float_op(Op::FMul, flags, [product, square]))?);
+            }
+            (square, bits) = (self.float_op(Op::FMul, flags, [square, square])?, bits >> 1);
+        }
+        let product = product.unwrap_or(one);
+        if exponent < 0 { self.float_op(Op::FDiv, flags, [one, product]) } else { Ok(product) }
+    }
+
     pub(super) fn median_of_halves(&mut self, flags: Flags, halves: [Operand; 3]) -> Result<Operand> {
         let [a, b, c] = halves.map(|half| self.cast(Cast::FloatExt, half, TypeId::of(Type::F32)));
         let median = self.float_op(Op::FMed3, flags, [a?, b?, c?])?;

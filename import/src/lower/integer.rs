@@ -89,6 +89,16 @@ impl Lowering {
         self.select(fits, shifted, emptied)
     }
 
+    /// The start and the width count modulo the type's. A field may run into the extension of the value.
+    pub(super) fn bit_field(&mut self, signed: bool, [value, start, width]: [Value; 3]) -> Value {
+        let (ty, right) = (self.ty(value), if signed { Op::AShr } else { Op::LShr });
+        let (zero, width) = (self.constant(ty, 0), self.apply_int(Op::And, width, (ty.bits() - 1).into()));
+        let (lowered, spare) = (self.apply(right, &[value, start]), self.apply(Op::Sub, &[zero, width]));
+        let raised = self.apply(Op::Shl, &[lowered, spare]);
+        let (field, is_empty) = (self.apply(right, &[raised, spare]), self.icmp(IntCond::Eq, width, zero));
+        self.select(is_empty, zero, field)
+    }
+
     pub(super) fn sign_mask(&mut self, value: Value) -> Value {
         self.apply_int(Op::AShr, value, (self.ty(value).bits() - 1).into())
     }

@@ -46,6 +46,12 @@ pub enum Intrinsic {
     /// The hidden arguments of code object version 4, which start with the global offsets.
     OldHiddenArguments,
     FromHalfBits,
+    /// `(value, first bit, width)`
+    BitField {
+        signed: bool,
+    },
+    /// To a constant, whole exponent.
+    Power,
     Ldexp,
     Frexp,
     FrexpExponent,
@@ -167,6 +173,10 @@ impl Lowering {
                 let half = self.cast(Cast::Bits, a, TypeId::of(Type::F16))?;
                 self.cast(Cast::FloatExt, half, result)
             }
+            (BitField { signed }, &[a, start, width]) => {
+                self.on_integers([a, start, width], |this, values| this.bit_field(signed, values))
+            }
+            (Power, &[a, exponent]) => self.power(flags, a, exponent),
             (Ldexp, &[a, exponent]) => self.ldexp(a, exponent),
             (Frexp, &[a]) => {
                 let fraction = self.float_op(Op::FrexpMant, Flags::empty(), [a])?;

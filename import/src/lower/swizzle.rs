@@ -44,12 +44,40 @@ impl Lowering {
         });
         let is_active = self.is_active(source);
         let (reads, gives_zeros) = (self.apply(Op::And, &[has_source, is_active]), self.part(gives_zeros, 0));
-        Ok(self.map(value.ty, [old, value], |this, [old, value]| {
+        let new = self.read_or_fall_back([old, value], source, reads, gives_zeros);
+        self.choose(Operand::scalar(Type::I1, is_written), new, old)
+    }
+
+    /// As `v_permlanex16_b32`: two words have four bits for each column, to name one in the neighbouring row.
+    pub(super) fn across_rows(&mut self, old: Operand, value: Operand, settings: [Operand; 4]) -> Result<Operand> {
+        let [low, high, reads_inactive, gives_zeros] = settings;
+        self.check_type(old.ty, value.ty)?;
+        [reads_inactive, gives_zeros].iter().try_for_each(|flag| self.check_type(flag.ty, TypeId::BOOL))?;
+        let (words, lane) = (self.words([low, high])?, self.query(Query::LaneId));
+        let (columns, shift) = (self.repack(&words, Type::I64)[0], self.apply_int(Op::Shl, lane, 2));
+        let shift = self.resize(shift, Type::I64, false);
+        let shifted = self.apply(Op::LShr, &[columns, shift]);
+        let shifted = self.resize(shifted, Type::I32, false);
+        let (column, row) = (self.apply_int(Op::And, shifted, 15), self.apply_int(Op::And, lane, !15));
+        let other_row = self.apply_int(Op::Xor, row, 16);
+        let source = self.apply(Op::Or, &[other_row, column]);
+        let is_active = self.is_active(source);
+        let reads = self.apply(Op::Or, &[is_active, self.part(reads_inactive, 0)]);
+        Ok(self.read_or_fall_back([old, value], source, reads, self.part(gives_zeros, 0)))
+    }
+
+    fn read_or_fall_back(
+        &mut self,
+        operands: [Operand; 2],
+        source: Value,
+        reads: Value,
+        gives_zeros: Value,
+    ) -> Operand {
+        self.map(operands[0].ty, operands, |this, [old, value]| {
             let (moved, zero) = (this.apply(Op::Shuffle, &[value, source]), this.constant(this.ty(value), 0));
             let fallback = this.select(gives_zeros, zero, old);
-            let new = this.select(reads, moved, fallback);
-            this.select(is_written, new, old)
-        }))
+            this.select(reads, moved, fallback)
+        })
     }
 
     /// The lane that each reads, and the mask of those that have one.

@@ -19,6 +19,8 @@ pub enum WaveOp {
     Swizzle,
     /// `(old, value, control, rows, banks, whether a missing source gives zero)`, with or without `old`.
     ParallelMove,
+    /// `(old, value, low columns, high columns, whether inactive lanes are read, whether they give zero)`
+    AcrossRows,
     /// `(mask, base)`: the base plus the mask's bits below this lane. The mask is of lanes 0 to 31, or of 32 to 63.
     CountBelow {
         high: bool,
@@ -51,6 +53,9 @@ impl Lowering {
             (WaveOp::ParallelMove, &[ref old @ .., value, control, rows, banks, gives_zeros]) if old.len() <= 1 => {
                 let old = old.first().copied().unwrap_or_else(|| self.build(value.ty, Self::undef));
                 self.parallel_move(old, value, [control, rows, banks, gives_zeros])
+            }
+            (WaveOp::AcrossRows, &[old, value, low, high, reads_inactive, gives_zeros]) => {
+                self.across_rows(old, value, [low, high, reads_inactive, gives_zeros])
             }
             (WaveOp::CountBelow { high }, &[mask, base]) => {
                 self.check_type(mask.ty, WORD)?;

@@ -45,6 +45,12 @@ fn quick_sines() {
 }
 
 #[test]
+fn whole_powers() {
+    let power = |exponent: i32| double(&format!("call double @llvm.powi.f64.i32(double -2.0, i32 {exponent})"));
+    assert_eq!([0, 1, 6, -3].map(power), [1.0, -2.0, 64.0, -0.125]);
+}
+
+#[test]
 fn the_median_of_halves() {
     let body =
         "%r = call half @llvm.amdgcn.fmed3.f16(half 3.0, half -1.0, half 1.0)\nstore half %r, ptr addrspace(1) %p";

@@ -131,6 +131,17 @@ fn bit_intrinsics() {
 }
 
 #[test]
+fn bit_fields() {
+    let field = |name: &str, start: u32, width: u32| {
+        let call = format!("call i32 @llvm.amdgcn.{name}.i32(i32 {}, i32 {start}, i32 {width})", 0x8000_0a50_u32);
+        run(&format!("%r = {call}\nstore i32 %r, ptr addrspace(1) %p"), "", &[1])[0] as i32
+    };
+    let places = [(4, 4), (40, 36), (4, 0), (4, 32), (28, 8)];
+    assert_eq!(places.map(|(start, width)| field("ubfe", start, width)), [5, 10, 0, 0, 8]);
+    assert_eq!(places.map(|(start, width)| field("sbfe", start, width)), [5, -6, 0, 0, -8]);
+}
+
+#[test]
 fn float_comparisons() {
     let holds_for = [
         ("false", 0b0000),

@@ -45,6 +45,13 @@ fn parallel_moves() {
 }
 
 #[test]
+fn moves_across_rows() {
+    let reversed = format!("i32 {}, i32 {}", 0x89ab_cdef_u32, 0x0123_4567);
+    let call = format!("@llvm.amdgcn.permlanex16.i32(i32 7, i32 %x, {reversed}, i1 false, i1 false)");
+    check(&call, |lane| of_lane(lane ^ 31, 7));
+}
+
+#[test]
 fn empty_assembly_passes_its_operand_on() {
     check(r#"asm sideeffect "", "=v,0"(i32 %x)"#, |lane| lane + 100);
 }

@@ -116,7 +116,7 @@ impl Lowering {
         self.fence(Ordering::Acquire, Scope::Workgroup);
     }
 
-    fn words<const N: usize>(&self, operands: [Operand; N]) -> Result<[Value; N]> {
+    pub(super) fn words<const N: usize>(&self, operands: [Operand; N]) -> Result<[Value; N]> {
         operands.iter().try_for_each(|operand| self.check_type(operand.ty, WORD))?;
         Ok(operands.map(|operand| self.part(operand, 0)))
     }
