@@ -16,6 +16,8 @@ pub enum Error {
     Optimize(#[from] wavesmith_opt::Error),
     #[error(transparent)]
     Select(#[from] wavesmith_isel::Error),
+    #[error("the words that are live in the blocks of this kernel add up to more than {limit}, which is the limit")]
+    TooManyLiveWords { kernel: Pos, limit: usize },
     #[error("{cause}")]
     Allocate { kernel: Pos, cause: wavesmith_regalloc::Error },
     #[error(transparent)]
@@ -29,7 +31,9 @@ impl Error {
             Self::Verify(error) => Some(error.pos),
             Self::Optimize(error) => Some(error.pos),
             Self::Select(error) => Some(error.pos),
-            Self::WaveSize { kernel, .. } | Self::Allocate { kernel, .. } => Some(*kernel),
+            Self::WaveSize { kernel, .. } | Self::TooManyLiveWords { kernel, .. } | Self::Allocate { kernel, .. } => {
+                Some(*kernel)
+            }
             Self::NoKernel | Self::Emit(_) => None,
         }
     }

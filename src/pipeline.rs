@@ -11,6 +11,9 @@ use wavesmith_sched::Scheduler;
 
 use crate::{Code, Compiled, Error, Options, Target};
 
+/// Summed over the blocks. The later stages take time and memory in proportion.
+const MOST_LIVE_WORDS: usize = 1 << 24;
+
 /// The buffers of every stage. Keep one for each thread: later compiles reuse its memory, and give the same bytes.
 #[derive(Default)]
 pub struct Context {
@@ -71,7 +74,9 @@ impl Context {
         let target = request.target;
         let mut program = self.amd_selector.select(kernel, data, request)?;
         self.stopwatch().lap("select");
-        self.liveness.compute(&program);
+        if !self.liveness.compute_within(&program, MOST_LIVE_WORDS) {
+            return Err(Error::TooManyLiveWords { kernel: kernel.pos, limit: MOST_LIVE_WORDS });
+        }
         self.stopwatch().lap("liveness");
         self.scheduler.schedule(&mut program, &self.liveness, target);
         self.stopwatch().lap("schedule");

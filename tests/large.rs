@@ -62,3 +62,14 @@ fn the_places_that_lanes_wait_for_have_a_limit() {
     assert!(compile(&stair(200)).is_ok());
     assert!(compile(&stair(3000)).is_err_and(|error| error.to_string().contains("more than 2048 places")));
 }
+
+#[test]
+fn live_words_have_a_limit() {
+    let loads = repeat(5000, |n| format!("%v{n} = load volatile i32 %at\n"));
+    let skips = repeat(2000, |n| {
+        format!("branch %c, then{n}, on{n}\n then{n}:\n store volatile %at, %x\n jump on{n}\n on{n}:\n")
+    });
+    let stores = repeat(5000, |n| format!("store volatile %at, %v{n}\n"));
+    let result = compile(&format!("{loads} %c = icmp eq %x, 0\n {skips} {stores} return"));
+    assert!(matches!(result, Err(Error::TooManyLiveWords { .. })));
+}

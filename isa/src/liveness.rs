@@ -103,6 +103,11 @@ impl Liveness {
 
     /// The results stay right when instructions move within their blocks, as long as their dependences hold.
     pub fn compute(&mut self, program: &Program) {
+        self.compute_within(program, usize::MAX);
+    }
+
+    /// Gives up, with false and no results, once the blocks' sets of live words hold more than `limit` in all.
+    pub fn compute_within(&mut self, program: &Program, limit: usize) -> bool {
         self.find_mentions(program);
         self.lane_predecessors.finish_predecessors(&program.blocks, |block| &block.lane_successors);
         self.wave_predecessors.finish_predecessors(&program.blocks, |block| &block.wave_successors);
@@ -111,10 +116,15 @@ impl Liveness {
         for word in 0..self.words.len() {
             if self.words[word].mentions != NONE {
                 self.trace(word as u32, program.temps.tuple(word).class);
+                if self.live_in.pairs.len() > limit {
+                    *self = Self::default();
+                    return false;
+                }
             }
         }
         self.live_in.finish(program.blocks.len());
         self.live_out.finish(program.blocks.len());
+        true
     }
 
     /// The words that are live at the start of a block, in ascending order.
