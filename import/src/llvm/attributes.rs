@@ -1,20 +1,11 @@
 //! Attributes of parameters, calls and functions. Most are promises, which are safe to drop.
 
-use smallvec::SmallVec;
-use wavesmith_ir::{Kernel, Pos, Type};
+use wavesmith_ir::{Kernel, Pos};
 
 use super::Reader;
 use super::nvvm::LaunchBounds;
 use crate::error::{Error, Result};
 use crate::lower::ParameterAttributes;
-
-/// Whether the attributes of a kernel say that denormal operands count as zeros.
-#[derive(Default)]
-pub struct Denormals {
-    all: bool,
-    /// Overrides `all` for `float`.
-    single: Option<bool>,
-}
 
 impl Reader<'_> {
     /// Reads the attributes of a parameter, an argument or a result, and stops at the first word that is none.
@@ -55,7 +46,6 @@ impl Reader<'_> {
 
     /// Reads what stands between a kernel's parameters and its body.
     pub(super) fn kernel_attributes(&mut self, kernel: &mut Kernel, name: &[u8]) -> Result<()> {
-        let pos = self.scanner.pos();
         kernel.max_group_size = 0;
         self.annotated_bounds.get(name).into_iter().for_each(|bounds| bounds.apply(kernel));
         while self.scanner.peek() != b'{' {
@@ -65,15 +55,6 @@ impl Reader<'_> {
                 _ => self.kernel_attribute(kernel)?,
             }
         }
-        let Denormals { all, single } = std::mem::take(&mut self.denormals);
-        let modes = [(Type::F16, all), (Type::F32, single.unwrap_or(all)), (Type::F64, all)];
-        let flushed: SmallVec<[Type; 3]> =
-            modes.into_iter().filter_map(|(ty, is_flushed)| is_flushed.then_some(ty)).collect();
-        // The functions that kernels call are read once, in the mode of all.
-        if !self.module.functions.is_empty() && flushed != self.lowering.flushed {
-            return Err(Error::unsupported(pos, "a module whose kernels differ in their modes for denormals"));
-        }
-        self.lowering.flushed = flushed;
         if kernel.max_group_size == 0 {
             let fixed = kernel.group_size.map(|size| size.into_iter().fold(1, u32::saturating_mul));
             kernel.max_group_size = fixed.unwrap_or(Kernel::GROUP_SIZE_LIMIT);
@@ -119,8 +100,9 @@ impl Reader<'_> {
             (b"target-features", features) => {
                 self.has_narrow_waves |= features.split(|&byte| byte == b',').any(|name| name == b"+wavefrontsize32");
             }
-            (b"denormal-fp-math", mode) => self.denormals.all = flushes_operands(mode),
-            (b"denormal-fp-math-f32", mode) => self.denormals.single = Some(flushes_operands(mode)),
+            (b"denormal-fp-math" | b"denormal-fp-math-f32", mode) if flushes_operands(mode) => {
+                return Err(Error::unsupported(pos, "a kernel that takes denormal operands for zeros"));
+            }
             (key @ (b"amdgpu-ieee" | b"amdgpu-dx10-clamp"), b"false") => {
                 let key = key.escape_ascii();
                 return Err(Error::unsupported(pos, format!("the floating-point mode `\"{key}\"=\"false\"`")));

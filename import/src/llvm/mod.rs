@@ -42,7 +42,6 @@ pub fn read(text: &str) -> Result<Module> {
         depth: 0,
         initialized_bytes: 0,
         has_narrow_waves: false,
-        denormals: attributes::Denormals::default(),
         annotated_bounds: FxHashMap::default(),
         architecture: nvvm::LEAST_ARCHITECTURE,
         reflected_flush: None,
@@ -83,7 +82,6 @@ struct Reader<'a> {
     initialized_bytes: u64,
     /// Whether a kernel was compiled for waves of 32 lanes.
     has_narrow_waves: bool,
-    denormals: attributes::Denormals,
     annotated_bounds: FxHashMap<&'a [u8], nvvm::LaunchBounds>,
     /// The answers to `__CUDA_ARCH` and, once it has been asked, to `__CUDA_FTZ`.
     architecture: u64,

@@ -68,16 +68,11 @@ impl Lowering {
 
     pub fn compare_floats(&mut self, cond: FloatCond, flags: Flags, left: Operand, right: Operand) -> Result<Operand> {
         self.check_type(right.ty, left.ty)?;
-        let lane = self.lane_type(left.ty, Class::Float)?;
-        let is_flushed = self.flushed.contains(&lane);
+        self.lane_type(left.ty, Class::Float)?;
         let ty = self.types.shaped_like(left.ty, Type::I1, self.pos)?;
         Ok(self.map(ty, [left, right], |this, values| {
             if cond.is_empty() || cond.is_all() {
                 return this.constant(Type::I1, cond.is_all().into());
-            }
-            // LLVM writes a test for a denormal or zero in this way, where they are flushed.
-            if is_flushed && this.function.constant(values[1]).is_some_and(|bits| bits & lane.mask() >> 1 == 0) {
-                return this.compare_flushed(cond, values[0]);
             }
             this.emit(Inst::new(Op::FCmp(cond), Type::I1, &values).with_flags(flags & Flags::NO_NAN))
         }))

@@ -146,16 +146,4 @@ impl Lowering {
         self.load_run(place, Run { part: Type::I64, count: 2, offset: 0 }, &mut words);
         self.apply(Op::FShl, &[words[0], words[1], first_bit])
     }
-
-    /// A comparison with zero that takes denormals for zeros.
-    pub(super) fn compare_flushed(&mut self, cond: FloatCond, value: Value) -> Value {
-        let outcomes = [
-            (FloatCond::UNORDERED, 0x003),
-            (FloatCond::LESS, 0x00c),
-            (FloatCond::EQUAL, 0x0f0),
-            (FloatCond::GREATER, 0x300),
-        ];
-        let classes = outcomes.into_iter().filter(|&(outcome, _)| cond.contains(outcome)).map(|(_, classes)| classes);
-        self.convert(Op::FClass(classes.sum()), Type::I1, value)
-    }
 }

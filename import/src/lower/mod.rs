@@ -67,8 +67,6 @@ pub struct Lowering {
     pub pos: Pos,
     /// Set by each operation whose meaning rests on the size of a wave.
     pub assumes_wave_size: bool,
-    /// The float types whose denormals the source takes for zeros.
-    pub flushed: SmallVec<[Type; 3]>,
     /// Whether oversized shifts and conversions saturate as in PTX, rather than giving open values.
     pub saturates_like_ptx: bool,
     function: Function,
@@ -87,7 +85,6 @@ impl Default for Lowering {
             types: Types::default(),
             pos: Pos::default(),
             assumes_wave_size: false,
-            flushed: SmallVec::new(),
             saturates_like_ptx: false,
             function: Function::default(),
             block: Block::NONE,

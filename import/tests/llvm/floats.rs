@@ -1,6 +1,6 @@
-//! The float operations that the reader spells out, and the mode that flushes denormals.
+//! The float operations that the reader spells out.
 
-use crate::{bytes, kernel, read, run, run_on, words};
+use crate::{kernel, read, run, run_on, words};
 
 fn double(code: &str) -> f64 {
     let result = run(&format!("%r = {code}\nstore double %r, ptr addrspace(1) %p"), "", &[0; 2]);
@@ -72,24 +72,4 @@ fn segments_of_two_over_pi() {
         let found = double(&format!("call double @llvm.amdgcn.trig.preop.f64({arguments})"));
         assert_eq!(found.to_bits(), expected, "{arguments}");
     }
-}
-
-#[test]
-fn flushed_denormals_compare_equal_to_zero() {
-    let outcomes = |attributes: &str, cond: &str| {
-        let text = format!(
-            "define amdgpu_kernel void @k(ptr addrspace(1) %p) {attributes} {{
-               %x = load <4 x float>, ptr addrspace(1) %p
-               %c = fcmp {cond} <4 x float> %x, zeroinitializer
-               store <4 x i1> %c, ptr addrspace(1) %p
-               ret void
-             }}"
-        );
-        run_on(&read(&text), 1, bytes(&[-1.0, 1e-40, 1.0, f32::NAN].map(f32::to_bits)))[0]
-    };
-    let flushing = r#""denormal-fp-math-f32"="preserve-sign,preserve-sign""#;
-    assert_eq!(["oeq", "ogt", "ult"].map(|cond| outcomes(flushing, cond)), [0b0010, 0b0100, 0b1001]);
-    assert_eq!(outcomes(r#""denormal-fp-math"="preserve-sign""#, "oeq"), 0b0010);
-    assert_eq!(outcomes(r#""denormal-fp-math"="preserve-sign" "denormal-fp-math-f32"="ieee""#, "oeq"), 0);
-    assert_eq!(outcomes(r#""denormal-fp-math"="preserve-sign,ieee""#, "oeq"), 0);
 }

@@ -64,7 +64,7 @@ fn unsupported_modules() {
         |attribute, body| format!("define amdgpu_kernel void @k() {attribute} {{\n{body}\nret void\n}}");
     refuses(&with_attribute(r#"^"amdgpu-ieee"="false""#, ""), "amdgpu-ieee");
     let flushing = with_attribute(r#"^"denormal-fp-math-f32"="preserve-sign,preserve-sign""#, "");
-    refuses(&format!("define amdgpu_kernel void @first() {{\nret void\n}}\n{flushing}"), "differ in their modes");
+    refuses(&flushing, "denormal operands");
     refuses(&with_attribute(r#"^"amdgpu-flat-work-group-size"="1,2048""#, ""), "up to 1024");
     refuses(&with_attribute("^#3", ""), "`#3` is not defined");
     for text in ["", "; nothing", "define void @f() { ret void }"] {
