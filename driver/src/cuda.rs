@@ -10,8 +10,8 @@ use wavesmith_exec::{Argument, Launch};
 use wavesmith_isa::ptx::Target;
 
 use crate::Error;
+use crate::launcher::{Launcher, Passed};
 use crate::library::{Function, Handle, Library, Status, Vendor, call};
-use crate::session::{Passed, Session};
 
 type Device = c_int;
 type GetDevice = unsafe extern "system" fn(*mut Device, c_int) -> Status;
@@ -83,33 +83,33 @@ impl Cuda {
             call!(library, set_context, self.context)?;
             library.find::<SetKernelAttribute>("cuFuncSetAttribute")?
         };
-        let mut session = self.load(text, &entry)?;
-        session.prepare(&entry.name, arguments)?;
-        let mut packed = entry.pack(launch, arguments, &session.addresses, None)?;
+        let mut launcher = self.load(text, &entry)?;
+        launcher.prepare(&entry.name, arguments)?;
+        let mut packed = entry.pack(launch, arguments, &launcher.addresses, None)?;
         let mut pointers: Vec<Handle> = packed.values.iter_mut().map(|value| value.as_mut_ptr().cast()).collect();
         let passed = Passed { shared_bytes: packed.shared_bytes, parameters: Some(&mut pointers), extra: None };
         // SAFETY: the kernel is loaded, and `pack` gave a value of the declared size for each of its parameters.
         unsafe {
             // Without this, all shared memory together is limited to 48 KiB.
             if packed.shared_bytes > 0 {
-                call!(library, set_attribute, session.kernel, MAX_DYNAMIC_SHARED_BYTES, packed.shared_bytes as c_int)?;
+                call!(library, set_attribute, launcher.kernel, MAX_DYNAMIC_SHARED_BYTES, packed.shared_bytes as c_int)?;
             }
-            session.run(launch, passed, arguments, repeats)
+            launcher.run(launch, passed, arguments, repeats)
         }
     }
 
-    fn load(&self, text: &str, entry: &Entry) -> Result<Session<'_>, Error> {
-        let mut session = Session::new(&self.library);
+    fn load(&self, text: &str, entry: &Entry) -> Result<Launcher<'_>, Error> {
+        let mut launcher = Launcher::new(&self.library);
         let image = [text.trim_start_matches('\u{feff}').as_bytes(), &[0]].concat();
         // SAFETY: the text ends with a zero.
-        match unsafe { session.load(&image) } {
-            Ok(()) => Ok(session),
+        match unsafe { launcher.load(&image) } {
+            Ok(()) => Ok(launcher),
             Err((Error::Call { status: UNSUPPORTED_PTX_VERSION, .. }, _)) => {
                 let ((major, minor), (ptx_major, ptx_minor)) = (self.library.version()?, entry.version);
                 let cause = format!("CUDA {major}.{minor} does not know PTX {ptx_major}.{ptx_minor}");
                 Err(Error::TooOld { vendor: Vendor::Cuda.name(), cause })
             }
-            Err(failure) => Err(session.refusal(failure)),
+            Err(failure) => Err(launcher.refusal(failure)),
         }
     }
 }

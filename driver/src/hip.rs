@@ -10,8 +10,8 @@ use wavesmith_exec::{Argument, Launch};
 use wavesmith_isa::Target;
 
 use crate::Error;
+use crate::launcher::{Launcher, Passed};
 use crate::library::{Library, Status, Vendor, call, text_in};
-use crate::session::{Passed, Session};
 
 /// `hipDeviceProp_t` as HIP 5 has it. Later releases keep that layout under the function's plain name.
 #[repr(C, align(8))]
@@ -60,17 +60,17 @@ impl Hip {
         self.target()?;
         let entry = Entry::find(code_object, kernel)?;
         self.check(&entry, arguments)?;
-        let mut session = Session::new(&self.library);
+        let mut launcher = Launcher::new(&self.library);
         // SAFETY: `Entry::find` has checked the file.
-        unsafe { session.load(code_object) }.map_err(|failure| session.refusal(failure))?;
-        session.prepare(entry.name(), arguments)?;
-        let (mut bytes, shared_bytes) = entry.pack(launch, arguments, &session.addresses)?;
+        unsafe { launcher.load(code_object) }.map_err(|failure| launcher.refusal(failure))?;
+        launcher.prepare(entry.name(), arguments)?;
+        let (mut bytes, shared_bytes) = entry.pack(launch, arguments, &launcher.addresses)?;
         let (mut size, key) = (bytes.len(), without_provenance_mut);
         let mut extra =
             [key(BUFFER_POINTER), bytes.as_mut_ptr().cast(), key(BUFFER_SIZE), (&raw mut size).cast(), key(END)];
         let passed = Passed { shared_bytes, parameters: None, extra: Some(&mut extra) };
         // SAFETY: `pack` laid the bytes out as the kernel's metadata says.
-        unsafe { session.run(launch, passed, arguments, repeats) }
+        unsafe { launcher.run(launch, passed, arguments, repeats) }
     }
 
     fn check(&self, entry: &Entry, arguments: &[Argument]) -> Result<(), Error> {

@@ -8,8 +8,8 @@
 mod cuda;
 mod error;
 mod hip;
+mod launcher;
 mod library;
-mod session;
 
 pub use cuda::Cuda;
 pub use error::Error;

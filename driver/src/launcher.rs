@@ -1,4 +1,4 @@
-//! One kernel on the device, with its buffers. All is released when the session is dropped.
+//! One kernel on the device, with its buffers. All is released when the launcher is dropped.
 
 use std::ffi::{CString, c_int};
 use std::ptr::{null_mut, without_provenance_mut};
@@ -21,7 +21,7 @@ pub struct Passed<'a> {
     pub extra: Option<&'a mut [Handle]>,
 }
 
-pub struct Session<'a> {
+pub struct Launcher<'a> {
     library: &'a Library,
     module: Option<Handle>,
     pub kernel: Handle,
@@ -30,7 +30,7 @@ pub struct Session<'a> {
     events: Vec<Handle>,
 }
 
-impl<'a> Session<'a> {
+impl<'a> Launcher<'a> {
     pub fn new(library: &'a Library) -> Self {
         Self { library, module: None, kernel: null_mut(), addresses: Vec::new(), events: Vec::new() }
     }
@@ -138,7 +138,7 @@ impl<'a> Session<'a> {
         let pointer = |list: &mut Option<&mut [Handle]>| list.as_mut().map_or(null_mut(), |list| list.as_mut_ptr());
         let (parameters, extra) = (pointer(&mut passed.parameters), pointer(&mut passed.extra));
         let mut milliseconds = 0.0;
-        // SAFETY: the handles are this session's, and the caller vouches for the lists.
+        // SAFETY: the handles are this launcher's, and the caller vouches for the lists.
         unsafe {
             call!(library, functions.record_event, start, stream)?;
             call!(
@@ -164,11 +164,11 @@ impl<'a> Session<'a> {
     }
 }
 
-impl Drop for Session<'_> {
+impl Drop for Launcher<'_> {
     /// After a fault these calls fail too, and the first error is the one to report.
     fn drop(&mut self) {
         let functions = &self.library.functions;
-        // SAFETY: each handle and address is this session's, and is released once.
+        // SAFETY: each handle and address is this launcher's, and is released once.
         unsafe {
             self.events.iter().for_each(|&event| _ = (functions.destroy_event.pointer)(event));
             self.addresses.iter().filter(|&&address| address != 0).for_each(|&it| _ = (functions.free.pointer)(it));
