@@ -136,7 +136,9 @@ class Kernel:
         emulated, limit = EMULATED[self.home], INSTRUCTIONS if self.home == "gfx900" else PTX_INSTRUCTIONS
         llvm = self.run(self.llvm_object, launch, [*emulated, "--step-limit", str(limit)])
         if llvm.outcome.status != 0:
-            if not any(cause in llvm.outcome.message for cause in EXCUSES):
+            # An index beyond a private array that LLVM keeps in registers is the launch's fault too.
+            is_excused = any(cause in llvm.outcome.message for cause in EXCUSES)
+            if not is_excused and "out of bounds" not in self.run(self.source, launch, []).outcome.message:
                 self.report.failures.append(f"attempt {attempt}, LLVM: {llvm.outcome.message}")
             return llvm.outcome.message
         if llvm.outcome.counts.get("instructions", 0) > INSTRUCTIONS:

@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """Measure every figure of docs/performance.md, and write them and the plot there.
 
-It needs the release build, the corpora of corpus.py, corpus.py --nvidia and held_out.py, and a quiet machine.
+It needs the release build, the corpora of corpus.py and held_out.py for both vendors, and a quiet machine.
 """
 
 import argparse
@@ -28,20 +28,25 @@ Command = Sequence[str | Path]
 Report = dict[str, Any]
 
 
-def measured(*commands: Command) -> tuple[float, float]:
-    """The wall and CPU seconds of some commands, one after the other."""
-    start, cpu = time.perf_counter(), 0.0
-    for command in commands:
-        program = shutil.which(command[0]) or str(command[0])
-        _, status, usage = os.wait4(os.posix_spawn(program, list(map(str, command)), os.environ), 0)
-        if status:
-            raise compare.Failure(f"{command[0]} failed")
-        cpu += usage.ru_utime + usage.ru_stime
-    return time.perf_counter() - start, cpu
+def wall(*commands: Command) -> float:
+    """The seconds that some commands take, one after the other."""
+    spawns = [(shutil.which(command[0]) or str(command[0]), list(map(str, command))) for command in commands]
+    environment = dict(os.environ)
+    start = time.perf_counter()
+    for program, arguments in spawns:
+        if os.waitpid(os.posix_spawn(program, arguments, environment), 0)[1]:
+            raise compare.Failure(f"{program} failed")
+    return time.perf_counter() - start
 
 
-def best_wall(repeats: int, *commands: Command) -> float:
-    return min(measured(*commands)[0] for _ in range(repeats))
+def best_wall(repeats: int, outputs: Path, *commands: Command) -> float:
+    """The least wall time of some commands. Each run finds the folder for its outputs empty."""
+    times = []
+    for _ in range(repeats):
+        shutil.rmtree(outputs, ignore_errors=True)
+        outputs.mkdir()
+        times.append(wall(*commands))
+    return min(times)
 
 
 def executed(binary: Path, corpus: Path, scratch: Path) -> dict[str, Report]:
@@ -58,19 +63,20 @@ def has_loop(binary: Path, file: Path) -> bool:
 
 def one_process_each(binary: Path, files: list[Path], scratch: Path) -> tuple[float, float, float]:
     """The seconds for a kernel, as a geometric mean: ours, LLVM's, and an empty program's."""
-    bitcode, relocatable, output = (scratch / name for name in ("one.bc", "one.o", "one.hsaco"))
+    bitcode, relocatable, output = (scratch / "one" / name for name in ("one.bc", "one.o", "one.hsaco"))
     ours, theirs = [], []
     for file in files:
-        ours.append(best_wall(5, [binary, "--gfx900", "-o", output, file]))
+        ours.append(best_wall(5, output.parent, [binary, "--gfx900", "-o", output, file]))
         theirs.append(
             best_wall(
                 2,
+                output.parent,
                 ["opt-22", "-O2", file, "-o", bitcode],
                 ["llc-22", "-O2", "-mcpu=gfx900", "-filetype=obj", bitcode, "-o", relocatable],
                 ["ld.lld-22", "-shared", relocatable, "-o", output],
             )
         )
-    return geometric_mean(ours), geometric_mean(theirs), best_wall(50, ["true"])
+    return geometric_mean(ours), geometric_mean(theirs), best_wall(50, output.parent, ["true"])
 
 
 def column(binary: Path, corpus: Path, scratch: Path) -> tuple[dict[str, str], Report]:
@@ -96,7 +102,8 @@ def column(binary: Path, corpus: Path, scratch: Path) -> tuple[dict[str, str], R
     }
     ours, theirs, empty = one_process_each(binary, files, scratch)
     one, two = (
-        best_wall(15, [binary, "--gfx900", f"-j{jobs}", "--out-dir", scratch / "many", *files]) for jobs in (1, 2)
+        best_wall(15, scratch / "many", [binary, "--gfx900", f"-j{jobs}", "--out-dir", scratch / "many", *files])
+        for jobs in (1, 2)
     )
     figures = {
         "Kernels compiled": f"{len(kernels)} of {report['total']}",
@@ -140,10 +147,10 @@ def scale_columns(binary: Path, scratch: Path) -> dict[str, dict[str, str]]:
         file, peak = scratch / "large.ll", scratch / "peak"
         generate = ["cargo", "run", "-q", "--example", "large_kernel", shape, str(size)]
         file.write_bytes(subprocess.run(generate, cwd=ROOT, capture_output=True, check=True).stdout)
-        command: Command = [binary, "--gfx900", "-j1", "-o", scratch / "large.hsaco", file]
+        command: Command = [binary, "--gfx900", "-j1", "-o", scratch / "out/large.hsaco", file]
         # A child's own peak starts at its parent's, so a small parent has to measure it.
-        measured(["time", "-f", "%M", "-o", peak, *command])
-        return best_wall(9, command) * 1e3, int(peak.read_text()) / 1024
+        best_wall(1, scratch / "out", ["time", "-f", "%M", "-o", peak, *command])
+        return best_wall(9, scratch / "out", command) * 1e3, int(peak.read_text()) / 1024
 
     columns: dict[str, dict[str, str]] = {"Time": {}, "Growth": {}, "Memory": {}, "Its growth": {}}
     shapes = {
