@@ -308,3 +308,14 @@ fn nvidia_targets_write_ptx_or_an_object_that_holds_it() {
     assert!(object.windows(text.len()).any(|window| window == text));
     folder.fails("--sm_90 --ptx-version 7.0 saxpy.ir", 1, "sm_90 needs PTX version 7.8");
 }
+
+#[test]
+fn any_line_ending_gives_the_same_code() {
+    let folder = Folder::new();
+    folder.succeeds("--gfx900 saxpy.ir");
+    for ending in ["\r\n", "\r"] {
+        folder.write("other.ir", SAXPY.replace('\n', ending));
+        folder.succeeds("--gfx900 other.ir");
+        assert_eq!(folder.read("other.hsaco"), folder.read("saxpy.hsaco"));
+    }
+}

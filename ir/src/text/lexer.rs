@@ -181,7 +181,7 @@ impl<'s> Lexer<'s> {
                 [] => return self.scan(at),
                 [b'}', ..] => return self.scan(at + 1),
                 [b'"', ..] => self.string(at, Kind::String).1,
-                [b'/', b'/', ..] => self.skip_while(at, |byte| byte != b'\n'),
+                [b'/', b'/', ..] => self.skip_while(at, |byte| !matches!(byte, b'\n' | b'\r')),
                 _ => at + 1,
             };
         }
@@ -201,9 +201,9 @@ impl<'s> Lexer<'s> {
         self.previous_end = at;
         let (kind, end) = loop {
             match bytes[at..] {
-                [b' ' | b'\t' | b'\r', ..] => at += 1,
-                [b'\n', ..] => (at, starts_line) = (at + 1, true),
-                [b'/', b'/', ..] => at = self.skip_while(at, |byte| byte != b'\n'),
+                [b' ' | b'\t', ..] => at += 1,
+                [b'\n' | b'\r', ..] => (at, starts_line) = (at + 1, true),
+                [b'/', b'/', ..] => at = self.skip_while(at, |byte| !matches!(byte, b'\n' | b'\r')),
                 [b'%', ..] => break self.name(at + 1, Kind::Local),
                 [b'@', ..] => break self.name(at + 1, Kind::Item),
                 [b'"', ..] => break self.string(at, Kind::String),
