@@ -72,6 +72,12 @@ impl Generator {
         let args = [given, &self.arguments(&rest)].concat();
         let scope = self.labels[label].scope.get_or_insert_with(|| self.scope.clone());
         scope.truncate(scope.iter().zip(&self.scope).take_while(|(old, new)| old.id == new.id).count());
+        // A counter is within its range only on the paths that passed its test.
+        scope
+            .iter_mut()
+            .zip(&self.scope)
+            .filter(|(old, new)| old.range != new.range)
+            .for_each(|(old, _)| old.range = None);
         format!("b{label}({})", self.uses(&args))
     }
 
