@@ -27,8 +27,18 @@ pub enum Language {
 }
 
 type Parser = fn(&Source) -> Result<Module, Failure>;
+/// Puts a place in a binary input into words.
+type Locator = fn(&[u8], Pos) -> String;
 
 impl Language {
+    /// Binary languages have one, and text has none.
+    fn locator(self) -> Option<Locator> {
+        match self {
+            Self::Bc | Self::Spv => Some(|_, pos| format!("byte {}", pos.0)),
+            _ => None,
+        }
+    }
+
     fn parser(self) -> Result<Parser, &'static str> {
         match self {
             Self::Ir => {
@@ -48,7 +58,10 @@ impl Language {
 pub struct Source<'a> {
     /// As messages give it.
     pub name: String,
+    bytes: &'a [u8],
+    /// Empty for a binary input.
     text: &'a str,
+    locator: Option<Locator>,
 }
 
 impl<'a> Source<'a> {
@@ -67,7 +80,8 @@ impl<'a> Source<'a> {
             false => File::open(path).and_then(|file| fill(buffer, file)),
         };
         let bytes = &buffer[..length.map_err(|error| reject(&error))?];
-        let source = Self { text: decode(&name, bytes)?, name };
+        let locator = language.locator();
+        let source = Self { bytes, text: if locator.is_some() { "" } else { decode(&name, bytes)? }, locator, name };
         parse(&source).map(|module| (source, module))
     }
 
@@ -77,6 +91,9 @@ impl<'a> Source<'a> {
 
     /// Shows the line at `pos`, with the word there marked.
     pub fn failure(&self, status: Status, pos: Option<Pos>, cause: impl Display) -> Failure {
+        if let Some(place) = pos.and_then(|pos| self.binary_place(pos)) {
+            return Failure::new(status, format!("{}: {place}: {cause}", self.name));
+        }
         let Some(pos) = pos.filter(|_| !self.text.trim().is_empty()) else {
             return Failure::new(status, format!("{}: {cause}", self.name));
         };
@@ -99,6 +116,10 @@ impl<'a> Source<'a> {
         remarks.sort_by_key(|remark| remark.pos);
         let (mut text, mut line, mut counted) = (String::new(), 1, 0);
         for remark in remarks {
+            if let Some(place) = self.binary_place(remark.pos) {
+                let _ = writeln!(text, "{}: {place}: remark: {remark}", self.name);
+                continue;
+            }
             let at = self.text.floor_char_boundary(remark.pos.0 as usize);
             line += self.text[counted..at].matches('\n').count();
             counted = at;
@@ -106,6 +127,10 @@ impl<'a> Source<'a> {
             let _ = writeln!(text, "{}:{line}:{column}: remark: {remark}", self.name);
         }
         text
+    }
+
+    fn binary_place(&self, pos: Pos) -> Option<String> {
+        self.locator.map(|locate| locate(self.bytes, pos))
     }
 }
 
