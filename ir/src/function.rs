@@ -154,12 +154,24 @@ pub struct SlotData {
     pub align: u32,
 }
 
+/// Who else sees a function's name. It says nothing about a kernel, which a launch always finds.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Linkage {
+    #[default]
+    Internal,
+    /// Other modules may call it.
+    Public,
+    /// It is defined elsewhere. Its one block holds only the parameters.
+    Declared,
+}
+
 /// A kernel or a function that kernels call. Its parameters are those of the entry block, which no edge enters.
 #[derive(Clone, Debug, Default)]
 pub struct Function {
     pub name: String,
     pub pos: Pos,
     pub kernel: Option<Kernel>,
+    pub linkage: Linkage,
     pub results: Vec<Type>,
     pub blocks: Vec<BlockData>,
     /// Every value, including those that no block lists any more.
@@ -171,6 +183,32 @@ pub struct Function {
 }
 
 impl Function {
+    /// A function that is defined elsewhere. A module may declare a name only once.
+    pub fn declaration(name: impl Into<String>, pos: Pos, params: &[Type], results: &[Type]) -> Self {
+        let (name, results) = (name.into(), results.to_vec());
+        let mut function = Self { name, pos, linkage: Linkage::Declared, results, ..Self::default() };
+        let entry = function.add_block(pos);
+        for &ty in params {
+            function.add_param(entry, ty);
+        }
+        function
+    }
+
+    #[inline]
+    pub fn is_declaration(&self) -> bool {
+        self.linkage == Linkage::Declared
+    }
+
+    /// Whether its name means something outside the module.
+    #[inline]
+    pub fn is_symbol(&self) -> bool {
+        self.kernel.is_some() || self.linkage != Linkage::Internal
+    }
+
+    pub fn param_types(&self) -> impl Iterator<Item = Type> + '_ {
+        self.params().iter().map(|&param| self.ty(param))
+    }
+
     #[inline]
     pub fn ty(&self, value: Value) -> Type {
         self.insts[value].ty

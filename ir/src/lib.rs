@@ -17,7 +17,7 @@ mod verify;
 
 pub use builder::{Builder, Emit};
 pub use eval::eval;
-pub use function::{BlockData, Edge, Function, Inst, List, SlotData, Terminator, UnrollHint};
+pub use function::{BlockData, Edge, Function, Inst, Linkage, List, SlotData, Terminator, UnrollHint};
 pub use ids::{Block, FuncId, GlobalId, Pos, Slot, Value};
 pub use module::{Argument, ArgumentKind, Global, Kernel, Module};
 pub use op::{

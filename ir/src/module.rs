@@ -1,6 +1,6 @@
 //! Modules, their globals, and what a launch must know of a kernel.
 
-use crate::{FuncId, Function, Pos, Space};
+use crate::{FuncId, Function, Linkage, Pos, Space, Type};
 
 #[derive(Clone, Debug, Default)]
 pub struct Module {
@@ -11,6 +11,27 @@ pub struct Module {
 impl Module {
     pub fn kernels(&self) -> impl Iterator<Item = FuncId> + '_ {
         (0..self.functions.len()).map(FuncId::new).filter(|&id| self.functions[id].kernel.is_some())
+    }
+
+    /// What the module is compiled for: its kernels or, if it has none, its public functions.
+    pub fn roots(&self) -> impl Iterator<Item = FuncId> + '_ {
+        let has_kernels = self.kernels().next().is_some();
+        (0..self.functions.len()).map(FuncId::new).filter(move |&id| {
+            if has_kernels {
+                self.functions[id].kernel.is_some()
+            } else {
+                self.functions[id].linkage == Linkage::Public
+            }
+        })
+    }
+
+    /// The declaration of `name`, which is added if it is new. It searches, so keep the answer for further calls.
+    pub fn declare(&mut self, name: &str, pos: Pos, params: &[Type], results: &[Type]) -> FuncId {
+        let known = self.functions.iter().position(|function| function.is_declaration() && function.name == name);
+        FuncId::new(known.unwrap_or_else(|| {
+            self.functions.push(Function::declaration(name, pos, params, results));
+            self.functions.len() - 1
+        }))
     }
 }
 

@@ -145,7 +145,7 @@ fn errors_in_a_body_name_their_place_and_cause() {
 fn errors_between_functions_name_their_place_and_cause() {
     for (source, message) in [
         ("version ^2", "the file needs version 2 of the text form, but this compiler reads up to 1"),
-        ("^define void @f()", "expected `kernel`, `function`, `global`, `constant` or `shared`, found `define`"),
+        ("^define void @f()", "expected `kernel`, `function`, `declare`, `global`, `constant` or `shared`, found `define`"),
         ("global @g: i8\nglobal ^@g: i8", "`@g` is defined twice"),
         ("global @g: i64[^1000000000]", "`1000000000` is out of range for a count"),
         ("global @g: i8[4] = ^\"ab", "expected a constant, found a string that isn't closed"),
@@ -160,4 +160,27 @@ fn errors_between_functions_name_their_place_and_cause() {
 fn the_reference_opens_with_a_valid_program() {
     let program = include_str!("../../docs/ir.md").split("```").nth(1).unwrap();
     assert_eq!(read(program).functions[0].blocks.len(), 4);
+}
+
+#[test]
+fn declarations_and_public_functions_print_as_they_were_read() {
+    let text = "version 1
+
+public function @twice(%0: f32) -> f32 {
+    %1, %2 = call @split(%0, 1)
+    call @\"no results\"()
+    return %1
+}
+
+declare @split(f32, i32) -> f32, i32
+
+declare @\"no results\"()
+";
+    let mut module = read(text);
+    assert_eq!(print(&module), text);
+    assert_eq!(module.roots().map(|id| id.index()).collect::<Vec<_>>(), [0]);
+    assert_eq!(module.declare("split", Default::default(), &[], &[]).index(), 1);
+    module.functions.push(module.functions[1].clone());
+    assert_eq!(verify(&module).unwrap_err().kind, wavesmith_ir::VerifyErrorKind::DuplicateSymbol);
+    assert!(parse("declare @f()\ndeclare @f()").is_err());
 }

@@ -9,7 +9,9 @@ use super::body::{self, BodyParser};
 use super::error::fail;
 use super::lexer::{Kind, Lexer, Token};
 use super::{ErrorKind, Parsed, VERSION, literal, names};
-use crate::{Argument, ArgumentKind, FuncId, Function, Global, GlobalId, Kernel, Module, Pos, SlotData, Space, Type};
+use crate::{
+    Argument, ArgumentKind, FuncId, Function, Global, GlobalId, Kernel, Linkage, Module, Pos, SlotData, Space, Type,
+};
 
 /// The alignment of a `ptr.shared` argument that states none.
 const SHARED_ARGUMENT_ALIGN: u32 = 16;
@@ -76,16 +78,20 @@ pub(super) fn parse_module(source: &str) -> Parsed<Module> {
     while lexer.token.kind != Kind::End {
         if let Some(space) = lexer.eat_word(names::read_space) {
             parse_global(&mut lexer, space, &mut declarations)?;
-        } else if matches!(lexer.token.text, "kernel" | "function") {
+        } else if matches!(lexer.token.text, "kernel" | "function" | "public") {
             functions.push(parse_header(&mut lexer, &mut declarations)?);
             lexer.skip_body();
+        } else if lexer.eat("declare") {
+            functions.push(parse_declaration(&mut lexer, &mut declarations)?);
         } else {
-            return lexer.unexpected("`kernel`, `function`, `global`, `constant` or `shared`");
+            return lexer.unexpected("`kernel`, `function`, `declare`, `global`, `constant` or `shared`");
         }
     }
     let mut scope = body::Scope::default();
     for (function, header) in functions.iter_mut().zip(&declarations.headers) {
-        BodyParser::new(header.body.clone(), function, &declarations, &mut scope).parse(&header.params)?;
+        if !function.is_declaration() {
+            BodyParser::new(header.body.clone(), function, &declarations, &mut scope).parse(&header.params)?;
+        }
     }
     Ok(Module { functions, globals: declarations.globals })
 }
@@ -161,11 +167,40 @@ fn parse_datum(lexer: &mut Lexer, element: Type, init: &mut Vec<u8>) -> Parsed {
     Ok(())
 }
 
+/// Reads what follows `declare`.
+fn parse_declaration<'s>(lexer: &mut Lexer<'s>, declarations: &mut Declarations<'s>) -> Parsed<Function> {
+    let (name, pos) = declarations.declare(lexer, Item::Function(FuncId::new(declarations.headers.len())))?;
+    let mut params = Vec::new();
+    lexer.expect("`(`")?;
+    lexer.list("`)`", |lexer| {
+        params.push((lexer.token, parse_type(lexer)?));
+        Ok(())
+    })?;
+    let results = parse_results(lexer)?;
+    let types: Vec<Type> = params.iter().map(|&(_, ty)| ty).collect();
+    let function = Function::declaration(name, pos, &types, &results);
+    declarations.headers.push(Header { params, results, body: lexer.clone() });
+    Ok(function)
+}
+
+fn parse_results(lexer: &mut Lexer) -> Parsed<Vec<Type>> {
+    let mut results = Vec::new();
+    while lexer.eat(if results.is_empty() { "->" } else { "," }) {
+        results.push(parse_type(lexer)?);
+    }
+    Ok(results)
+}
+
 /// Reads up to the body's `{`.
 fn parse_header<'s>(lexer: &mut Lexer<'s>, declarations: &mut Declarations<'s>) -> Parsed<Function> {
-    let is_kernel = lexer.take().text == "kernel";
+    let first_word = lexer.take().text;
+    let is_kernel = first_word == "kernel";
+    let linkage = if first_word == "public" { Linkage::Public } else { Linkage::Internal };
+    if linkage == Linkage::Public {
+        lexer.expect("`function`")?;
+    }
     let (name, pos) = declarations.declare(lexer, Item::Function(FuncId::new(declarations.headers.len())))?;
-    let (mut params, mut arguments, mut results) = (Vec::new(), Vec::new(), Vec::new());
+    let (mut params, mut arguments) = (Vec::new(), Vec::new());
     lexer.expect("`(`")?;
     lexer.list("`)`", |lexer| {
         let (token, mut ty) = parse_param(lexer)?;
@@ -175,14 +210,10 @@ fn parse_header<'s>(lexer: &mut Lexer<'s>, declarations: &mut Declarations<'s>) 
         params.push((token, ty));
         Ok(())
     })?;
-    let mut separator = "->";
-    while lexer.eat(separator) {
-        results.push(parse_type(lexer)?);
-        separator = ",";
-    }
+    let results = parse_results(lexer)?;
     let kernel = is_kernel.then(|| parse_kernel(lexer, arguments)).transpose()?;
     lexer.expect("`{`")?;
-    let mut function = Function { name, pos, kernel, results: results.clone(), ..Function::default() };
+    let mut function = Function { name, pos, kernel, linkage, results: results.clone(), ..Function::default() };
     function.add_block(pos);
     declarations.headers.push(Header { params, results, body: lexer.clone() });
     Ok(function)

@@ -10,8 +10,8 @@ use super::literal::Literal;
 use super::{VERSION, names};
 use crate::signature::{Role, Signature};
 use crate::{
-    Access, Argument, ArgumentKind, Block, Class, Edge, Function, Global, Inst, Kernel, List, Module, Op, Terminator,
-    Type, UnrollHint, Value,
+    Access, Argument, ArgumentKind, Block, Class, Edge, Function, Global, Inst, Kernel, Linkage, List, Module, Op,
+    Terminator, Type, UnrollHint, Value,
 };
 
 /// A text that `parse` reads back as the same module, if `verify` accepts it. Values and blocks get numbers.
@@ -48,18 +48,19 @@ struct ItemNames {
 
 impl ItemNames {
     fn new(module: &Module) -> Self {
-        // Only the names of kernels matter to a launch, so those never change.
-        let mut taken: FxHashSet<String> = module.kernels().map(|id| module.functions[id].name.clone()).collect();
+        // The names that a launch or a linker sees never change.
+        let symbols = module.functions.iter().filter(|function| function.is_symbol());
+        let mut taken: FxHashSet<String> = symbols.map(|function| function.name.clone()).collect();
         let mut suffix = 0;
-        let mut claim = |wanted: &str, is_kernel: bool| {
+        let mut claim = |wanted: &str, is_symbol: bool| {
             let mut name = wanted.to_owned();
-            while !is_kernel && !taken.insert(name.clone()) {
+            while !is_symbol && !taken.insert(name.clone()) {
                 suffix += 1;
                 name = format!("{wanted}.{suffix}");
             }
             format!("@{}", Name(&name))
         };
-        let functions = module.functions.iter().map(|f| claim(&f.name, f.kernel.is_some())).collect();
+        let functions = module.functions.iter().map(|f| claim(&f.name, f.is_symbol())).collect();
         Self { functions, globals: module.globals.iter().map(|global| claim(&global.name, false)).collect() }
     }
 }
@@ -228,10 +229,23 @@ impl<'m> FunctionText<'m> {
 
     fn write(&self, out: &mut fmt::Formatter, name: &str) -> fmt::Result {
         let function = self.function;
-        write!(out, "{} {name}(", if function.kernel.is_some() { "kernel" } else { "function" })?;
-        self.write_params(out, function.params(), self.arguments())?;
+        let keyword = match function.linkage {
+            Linkage::Declared => "declare",
+            _ if function.kernel.is_some() => "kernel",
+            Linkage::Public => "public function",
+            Linkage::Internal => "function",
+        };
+        write!(out, "{keyword} {name}(")?;
+        if function.is_declaration() {
+            write_list(out, function.params(), |out, &param| self.ty(param).fmt(out))?;
+        } else {
+            self.write_params(out, function.params(), self.arguments())?;
+        }
         out.write_str(if function.results.is_empty() { ")" } else { ") -> " })?;
         write_list(out, &function.results, |out, ty| ty.fmt(out))?;
+        if function.is_declaration() {
+            return writeln!(out);
+        }
         function.kernel.iter().try_for_each(|kernel| write_launch_bounds(out, kernel))?;
         writeln!(out, " {{")?;
         for (number, slot) in function.slots.iter().enumerate() {

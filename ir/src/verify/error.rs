@@ -61,6 +61,10 @@ pub enum VerifyErrorKind {
     KernelName,
     #[error("another kernel has the same name")]
     DuplicateKernel,
+    #[error("the name of a declared or public function can't be empty or hold a zero byte")]
+    SymbolName,
+    #[error("another declaration, public function or kernel has the same name")]
+    DuplicateSymbol,
     #[error("a kernel can't have results")]
     KernelResults,
     #[error("argument {argument} of the kernel can't be {found}")]

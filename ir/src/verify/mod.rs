@@ -4,11 +4,11 @@ mod body;
 mod error;
 mod instruction;
 
-use rustc_hash::FxHashSet;
+use rustc_hash::FxHashMap;
 
 pub use error::{VerifyError, VerifyErrorKind};
 
-use crate::{ArgumentKind, FuncId, Function, Global, Kernel, Module, Pos, Space, Type};
+use crate::{ArgumentKind, BlockData, FuncId, Function, Global, Kernel, Linkage, Module, Pos, Space, Terminator, Type};
 use VerifyErrorKind as Kind;
 
 pub const MAX_ALIGN: u32 = 1 << 15;
@@ -23,11 +23,15 @@ pub fn verify(module: &Module) -> Result<(), VerifyError> {
     for global in &module.globals {
         check_global(global).map_err(|kind| error(&global.name, global.pos, kind))?;
     }
-    let mut kernel_names = FxHashSet::default();
+    let mut symbols = FxHashMap::default();
     for function in &module.functions {
         check_header(function).map_err(|kind| error(&function.name, function.pos, kind))?;
-        if function.kernel.is_some() && !kernel_names.insert(function.name.as_str()) {
-            return Err(error(&function.name, function.pos, Kind::DuplicateKernel));
+        if function.is_symbol()
+            && let Some(first) = symbols.insert(function.name.as_str(), function)
+        {
+            let are_kernels = first.kernel.is_some() && function.kernel.is_some();
+            let kind = if are_kernels { Kind::DuplicateKernel } else { Kind::DuplicateSymbol };
+            return Err(error(&function.name, function.pos, kind));
         }
     }
     let mut tables = body::Tables::default();
@@ -82,7 +86,17 @@ fn check_header(function: &Function) -> Result<(), Kind> {
     function.slots.iter().try_for_each(|slot| check_align(slot.align))?;
     let padded_size = |slot: &crate::SlotData| u64::from(slot.size).next_multiple_of(slot.align.into());
     check_local_size(function.slots.iter().map(padded_size).sum())?;
+    if function.linkage != Linkage::Internal {
+        check_linkage(function)?;
+    }
     function.kernel.as_ref().map_or(Ok(()), |kernel| check_kernel(function, kernel))
+}
+
+fn check_linkage(function: &Function) -> Result<(), Kind> {
+    require(!function.name.is_empty() && !function.name.contains('\0'), || Kind::SymbolName)?;
+    let is_empty = |entry: &BlockData| entry.insts.is_empty() && entry.terminator == Terminator::Unreachable;
+    let has_no_body = matches!(&function.blocks[..], [entry] if is_empty(entry)) && function.kernel.is_none();
+    require(!function.is_declaration() || has_no_body, || Kind::Malformed("a declaration has a body or is a kernel"))
 }
 
 fn check_kernel(function: &Function, kernel: &Kernel) -> Result<(), Kind> {
