@@ -3,8 +3,8 @@
 use smallvec::SmallVec;
 
 use crate::{
-    Access, Block, Edge, Flags, FloatCond, FuncId, Function, Inst, IntCond, Op, Pos, Query, Space, Terminator, Type,
-    Value,
+    Access, Block, Edge, Flags, FloatCond, FuncId, Function, Inst, IntCond, MathFn, Op, Pos, Query, Space, Terminator,
+    Type, Value,
 };
 
 /// A place that takes instructions with one result. An implementation may fold or reuse them.
@@ -73,6 +73,12 @@ pub trait Emit {
 
     fn select(&mut self, condition: Value, if_true: Value, if_false: Value) -> Value {
         self.emit(Inst::new(Op::Select, self.ty(if_true), &[condition, if_true, if_false]))
+    }
+
+    /// A library function.
+    fn math(&mut self, function: MathFn, flags: Flags, args: &[Value]) -> Value {
+        let ty = function.result_type(args.first().map_or(Type::Void, |&first| self.ty(first)));
+        self.emit(Inst::new(Op::Math(function), ty, args).with_flags(flags))
     }
 
     fn query(&mut self, query: Query) -> Value {

@@ -8,6 +8,7 @@ pub mod eval;
 pub mod float;
 mod function;
 mod ids;
+mod math;
 mod module;
 mod op;
 mod signature;
@@ -19,10 +20,9 @@ pub use builder::{Builder, Emit};
 pub use eval::eval;
 pub use function::{BlockData, Edge, Function, Inst, Linkage, List, SlotData, Terminator, UnrollHint};
 pub use ids::{Block, FuncId, GlobalId, Pos, Slot, Value};
+pub use math::MathFn;
 pub use module::{Argument, ArgumentKind, Global, Kernel, Module};
-pub use op::{
-    Access, Atomic, AtomicOp, Axis, Direction, Flags, FloatCond, IntCond, MathFn, Op, Ordering, Query, Scope,
-};
+pub use op::{Access, Atomic, AtomicOp, Axis, Direction, Flags, FloatCond, IntCond, Op, Ordering, Query, Scope};
 pub use signature::Class;
 pub use types::{Space, Type};
 pub use verify::{MAX_ALIGN, MAX_GLOBAL_BYTES, MAX_LOCAL_BYTES, VerifyError, VerifyErrorKind, verify};

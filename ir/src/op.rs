@@ -1,6 +1,6 @@
 //! The operations. `docs/ir.md` gives their meaning in full.
 
-use crate::{FuncId, GlobalId, Slot};
+use crate::{FuncId, GlobalId, MathFn, Slot};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Op {
@@ -344,16 +344,6 @@ pub enum Direction {
     Zero,
     Down,
     Up,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum MathFn {
-    Exp,
-    Exp2,
-    Exp10,
-    Log,
-    Log2,
-    Log10,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]

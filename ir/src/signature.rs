@@ -131,7 +131,12 @@ impl Signature {
             Fma => (Class::Float, Main, three, float),
             FMed3 | FmaToward(_) => (Class::F32, Main, three, float),
             Sqrt | FNeg | FAbs | Floor | Ceil | RoundToZero | RoundEven | Round | FrexpMant | Canonicalize
-            | RcpApprox | RsqApprox | SqrtApprox | Math(_) => (Class::Float, Main, one, float),
+            | RcpApprox | RsqApprox | SqrtApprox => (Class::Float, Main, one, float),
+            Math(function) => {
+                let operands =
+                    if function.takes_int() { [Main, Word, Absent] } else { [one, two][function.arity() - 1] };
+                (Class::Float, if function.gives_int() { Word } else { Main }, operands, float)
+            }
             Exp2Approx | Log2Approx => (Class::NarrowFloat, Main, one, float),
             Ldexp => (Class::Float, Main, [Main, Word, Absent], float),
             FrexpExp => (Class::Float, Word, one, float),

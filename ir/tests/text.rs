@@ -145,7 +145,10 @@ fn errors_in_a_body_name_their_place_and_cause() {
 fn errors_between_functions_name_their_place_and_cause() {
     for (source, message) in [
         ("version ^2", "the file needs version 2 of the text form, but this compiler reads up to 1"),
-        ("^define void @f()", "expected `kernel`, `function`, `declare`, `global`, `constant` or `shared`, found `define`"),
+        (
+            "^define void @f()",
+            "expected `kernel`, `function`, `declare`, `global`, `constant` or `shared`, found `define`",
+        ),
         ("global @g: i8\nglobal ^@g: i8", "`@g` is defined twice"),
         ("global @g: i64[^1000000000]", "`1000000000` is out of range for a count"),
         ("global @g: i8[4] = ^\"ab", "expected a constant, found a string that isn't closed"),

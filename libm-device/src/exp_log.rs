@@ -6,7 +6,7 @@ use wavesmith_ir::{Emit, Flags, MathFn, Op, Type, Value};
 
 use crate::{Steps, float};
 
-pub fn expand(out: &mut impl Emit, function: MathFn, value: Value, flags: Flags) -> Value {
+pub fn expand(out: &mut impl Emit, function: MathFn, value: Value, flags: Flags) -> Option<Value> {
     // An exponential's argument, or a logarithm's result, is multiplied by the factor.
     let (op, factor) = match function {
         MathFn::Exp2 => (Op::Exp2Approx, None),
@@ -15,8 +15,9 @@ pub fn expand(out: &mut impl Emit, function: MathFn, value: Value, flags: Flags)
         MathFn::Log2 => (Op::Log2Approx, None),
         MathFn::Log => (Op::Log2Approx, Some(LN_2)),
         MathFn::Log10 => (Op::Log2Approx, Some(LOG10_2)),
+        _ => return None,
     };
-    match out.ty(value) {
+    Some(match out.ty(value) {
         Type::F16 if factor.is_some() => {
             let single = out.convert(Op::FExt, Type::F32, value);
             let result = approximate(out, op, single, factor);
@@ -25,7 +26,7 @@ pub fn expand(out: &mut impl Emit, function: MathFn, value: Value, flags: Flags)
         ty if ty == Type::F16 || flags.contains(Flags::APPROX) => approximate(out, op, value, factor),
         _ if op == Op::Exp2Approx => exponential(out, value, factor),
         _ => logarithm(out, value, factor),
-    }
+    })
 }
 
 fn approximate(out: &mut impl Emit, op: Op, value: Value, factor: Option<f64>) -> Value {

@@ -77,7 +77,7 @@ fn expand_common(out: &mut impl Emit, inst: &Inst, bits: impl Fn(Value) -> Bits)
         Op::FMaximum => float::propagate_nan(out, Op::FMax, inst),
         Op::FmaToward(direction) => directed::fma(out, direction, inst.args),
         Op::Round => float::round(out, first),
-        Op::Math(function) => exp_log::expand(out, function, first, inst.flags),
+        Op::Math(function) => exp_log::expand(out, function, first, inst.flags)?,
         Op::UToF | Op::SToF if out.ty(first) == Type::I64 => convert::from_i64(out, inst, bits(first)),
         Op::FToU | Op::FToS if inst.ty == Type::I64 => convert::to_i64(out, inst),
         Op::FToU | Op::FToS => convert::to_narrow(out, inst),

@@ -37,7 +37,7 @@ words!(read_space, space_name, Space, {
     "private" => [Space::Private], "generic" => [Space::Generic],
 });
 
-words!(read_simple_op, mnemonic, Op, {
+words!(read_fixed_op, mnemonic, Op, {
     "add" => [Op::Add], "sub" => [Op::Sub], "mul" => [Op::Mul], "umulhi" => [Op::UMulHi], "smulhi" => [Op::SMulHi],
     "udiv" => [Op::UDiv], "sdiv" => [Op::SDiv], "urem" => [Op::URem], "srem" => [Op::SRem],
     "and" => [Op::And], "or" => [Op::Or], "xor" => [Op::Xor],
@@ -52,8 +52,6 @@ words!(read_simple_op, mnemonic, Op, {
     "frexp_mant" => [Op::FrexpMant], "frexp_exp" => [Op::FrexpExp], "canonicalize" => [Op::Canonicalize],
     "rcp_approx" => [Op::RcpApprox], "rsq_approx" => [Op::RsqApprox], "sqrt_approx" => [Op::SqrtApprox],
     "exp2_approx" => [Op::Exp2Approx], "log2_approx" => [Op::Log2Approx],
-    "exp" => [Op::Math(MathFn::Exp)], "exp2" => [Op::Math(MathFn::Exp2)], "exp10" => [Op::Math(MathFn::Exp10)],
-    "log" => [Op::Math(MathFn::Log)], "log2" => [Op::Math(MathFn::Log2)], "log10" => [Op::Math(MathFn::Log10)],
     "zext" => [Op::ZExt], "sext" => [Op::SExt], "trunc" => [Op::Trunc], "fext" => [Op::FExt],
     "ftrunc" => [Op::FTrunc], "utof" => [Op::UToF], "stof" => [Op::SToF], "ftou" => [Op::FToU],
     "ftos" => [Op::FToS], "bitcast" => [Op::Bitcast], "space_cast" => [Op::SpaceCast],
@@ -81,8 +79,13 @@ words!(read_simple_op, mnemonic, Op, {
     Op::Param => "parameter", Op::Extra(_) => "result",
     Op::ICmp(_) => "icmp", Op::FCmp(_) => "fcmp", Op::FClass(_) => "fclass",
     Op::Load(_) => "load", Op::Store(_) => "store", Op::Atomic(_) => "atomic", Op::Fence(..) => "fence",
-    Op::Call(_) => "call"
+    Op::Call(_) => "call", Op::Math(function) => function.name()
 );
+
+#[inline]
+pub(crate) fn read_simple_op(word: &str) -> Option<Op> {
+    read_fixed_op(word).or_else(|| MathFn::from_name(word).map(Op::Math))
+}
 
 words!(read_int_cond, int_cond_name, IntCond, {
     "eq" => [IntCond::Eq], "ne" => [IntCond::Ne],
