@@ -1,11 +1,23 @@
-//! Why a module could not be compiled.
+//! Why a module could not be read or compiled.
 
 use wavesmith_ir::{Pos, VerifyError};
 
-use crate::Target;
+use crate::{Language, Target};
 
 #[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
 pub enum Error {
+    #[error("the name's extension is none of ir, ll, bc, spv, hlo and mlir, and the contents show no language")]
+    UnknownLanguage,
+    #[error("this build of wavesmith has no reader for `.{}` files", .0.extension())]
+    NoReader(Language),
+    #[error("the file is not UTF-8 text")]
+    NotText(Pos),
+    #[error(transparent)]
+    Parse(#[from] wavesmith_ir::text::Error),
+    #[cfg(feature = "import")]
+    #[error(transparent)]
+    Import(#[from] wavesmith_import::Error),
     #[error(transparent)]
     Verify(#[from] VerifyError),
     #[error("the module has no kernel")]
@@ -28,13 +40,17 @@ impl Error {
     /// Where in the source the cause lies.
     pub fn pos(&self) -> Option<Pos> {
         match self {
+            Self::NotText(pos) => Some(*pos),
+            Self::Parse(error) => Some(error.pos),
+            #[cfg(feature = "import")]
+            Self::Import(error) => Some(error.pos()),
             Self::Verify(error) => Some(error.pos),
             Self::Optimize(error) => Some(error.pos),
             Self::Select(error) => Some(error.pos),
             Self::WaveSize { kernel, .. } | Self::TooManyLiveWords { kernel, .. } | Self::Allocate { kernel, .. } => {
                 Some(*kernel)
             }
-            Self::NoKernel | Self::Emit(_) => None,
+            Self::UnknownLanguage | Self::NoReader(_) | Self::NoKernel | Self::Emit(_) => None,
         }
     }
 }

@@ -18,16 +18,25 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
+#[cfg(feature = "cli")]
+#[doc(hidden)]
+pub mod cli;
 mod compiled;
+mod diagnostic;
 mod error;
+mod language;
 mod options;
 mod pipeline;
+mod source;
 mod target;
 
 pub use compiled::{Code, Compiled};
+pub use diagnostic::{Diagnostic, Place};
 pub use error::Error;
+pub use language::{Language, UnknownLanguage};
 pub use options::Options;
 pub use pipeline::Context;
+pub use source::{Input, ReadOptions, Source};
 pub use target::{Target, TargetError};
 #[cfg(feature = "driver")]
 pub use wavesmith_driver as driver;

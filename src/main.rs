@@ -1,7 +1,5 @@
 //! The `wavesmith` command. `docs/command-line.md` is its manual.
 
-mod cli;
-
 fn main() -> std::process::ExitCode {
-    cli::main()
+    wavesmith::cli::main(std::env::args_os()).into()
 }

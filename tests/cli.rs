@@ -195,13 +195,14 @@ fn unreadable_inputs_are_rejected() {
     folder.write("binary.ll", b"; fine\n\xff");
     folder.write("empty.ll", "");
     folder.write("empty.ir", "");
-    folder.fails("--gfx900 binary.ll", 1, "binary.ll:2: the file is not UTF-8");
+    folder.fails("--gfx900 binary.ll", 1, "the file is not UTF-8 text\n --> binary.ll:2:");
     folder.fails("--gfx900 empty.ll", 1, "no kernel");
     folder.fails("--gfx900 empty.ir", 1, "no kernel");
     folder.fails("--gfx900 missing.ll", 1, "missing.ll: ");
     folder.fails("--gfx900 notes.txt", 1, "`-x`");
-    for (name, format) in [("a.bc", "LLVM bitcode"), ("a.spv", "SPIR-V"), ("a.hlo", "HLO"), ("a.mlir", "MLIR")] {
-        folder.fails(&format!("--gfx900 {name}"), 1, &format!("{format} is not supported"));
+    for name in ["a.bc", "a.spv", "a.hlo", "a.mlir"] {
+        folder.write(name, "words of no language");
+        folder.fails(&format!("--gfx900 {name}"), 1, name);
     }
     folder.fails("--gfx900 -o missing/a.hsaco saxpy.ir", 1, "cannot write missing/a.hsaco");
 }

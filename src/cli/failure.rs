@@ -1,9 +1,12 @@
 //! Errors as the user sees them, and the exit status of each.
 
-use std::fmt::Display;
+use std::fmt::{self, Display};
 use std::io::Write;
+use std::panic::{self, AssertUnwindSafe};
 
-use annotate_snippets::{Group, Level, Renderer};
+use annotate_snippets::{AnnotationKind, Group, Level, Renderer, Snippet};
+
+use crate::{Diagnostic, Error, Place, Source};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Status {
@@ -15,16 +18,18 @@ pub enum Status {
     Internal = 101,
 }
 
+/// It prints without colours.
 #[derive(Debug)]
 pub struct Failure {
     pub status: Status,
-    /// Rendered, with colours.
-    text: String,
+    pub message: String,
+    /// The file's name, and the place in it.
+    pub place: Option<Box<(String, Place)>>,
 }
 
 impl Failure {
     pub fn new(status: Status, message: impl Display) -> Self {
-        Self::from_group(status, Group::with_title(Level::ERROR.primary_title(message.to_string())))
+        Self { status, message: message.to_string(), place: None }
     }
 
     pub fn usage(message: impl Display) -> Self {
@@ -35,13 +40,42 @@ impl Failure {
         Self::new(Status::Rejected, message)
     }
 
-    pub fn from_group(status: Status, group: Group) -> Self {
-        Self { status, text: Renderer::styled().render(&[group]) + "\n" }
+    pub fn of(status: Status, diagnostic: Diagnostic) -> Self {
+        match diagnostic {
+            Diagnostic { file, place: Some(place), message } => {
+                Self { status, message, place: Some(Box::new((file, place))) }
+            }
+            _ => Self::new(status, diagnostic),
+        }
     }
 
-    pub fn report(self) -> Status {
-        tell(&self.text);
+    pub fn in_source(source: &Source, error: impl Into<Error>) -> Self {
+        Self::of(Status::Rejected, source.diagnose(&error.into()))
+    }
+
+    /// Even a fault in wavesmith stops only the work on the input that provokes it.
+    pub fn catch<T>(name: &str, work: impl FnOnce() -> Result<T, Self>) -> Result<T, Self> {
+        panic::catch_unwind(AssertUnwindSafe(work))
+            .unwrap_or_else(|_| Err(Self::new(Status::Internal, format!("{name}: internal error in wavesmith"))))
+    }
+
+    pub(super) fn report(self) -> Status {
+        tell(&(self.render(&Renderer::styled()) + "\n"));
         self.status
+    }
+
+    fn render(&self, renderer: &Renderer) -> String {
+        let snippet = self.place.as_deref().map(|(file, place)| {
+            let word = AnnotationKind::Primary.span(place.word.clone());
+            Snippet::source(&place.text).path(file).line_start(place.line).annotation(word)
+        });
+        renderer.render(&[Group::with_title(Level::ERROR.primary_title(&self.message)).elements(snippet)])
+    }
+}
+
+impl Display for Failure {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.write_str(&self.render(&Renderer::plain()))
     }
 }
 

@@ -1,19 +1,25 @@
-//! Parses the command line, and hands it to the command that it names.
+//! The command line, for the command itself and for the C and Python libraries, which take the same options.
+//!
+//! Only [`main`] prints.
 
 mod compile;
+mod compiler;
 mod failure;
+mod input;
 mod options;
 mod output;
 mod plan;
 mod run;
-mod source;
 mod stats;
 mod workers;
 
 use std::ffi::OsString;
-use std::process::ExitCode;
 
-use clap::{Parser, Subcommand};
+use clap::{Args, Parser, Subcommand};
+
+pub use compiler::{Compiler, Output, Settings};
+pub use failure::{Failure, Status};
+pub use run::RunOptions;
 
 const EXAMPLES: &str = "\
 Examples:
@@ -43,16 +49,30 @@ enum Command {
     Run(run::Arguments),
 }
 
-pub fn main() -> ExitCode {
-    let cli = Cli::parse_from(expand_targets(std::env::args_os()));
+/// Takes the program's name and its arguments, and gives the exit status.
+pub fn main(arguments: impl Iterator<Item = OsString>) -> u8 {
+    let cli = match Cli::try_parse_from(expand_targets(arguments)) {
+        Ok(cli) => cli,
+        Err(error) => {
+            let _ = error.print();
+            return error.exit_code() as u8;
+        }
+    };
     let outcome = match &cli.command {
         Some(Command::Run(arguments)) => run::run(arguments),
         None => compile::run(&cli.compile),
     };
-    match outcome {
-        Ok(()) => ExitCode::SUCCESS,
-        Err(failure) => ExitCode::from(failure.report() as u8),
-    }
+    outcome.map_or_else(|failure| failure.report() as u8, |()| 0)
+}
+
+/// Reads a part of the command line on its own.
+fn parse_options<T: Args>(options: impl Iterator<Item = OsString>) -> Result<T, Failure> {
+    let command = clap::Command::new("wavesmith").no_binary_name(true).disable_help_flag(true).args_override_self(true);
+    let matches = T::augment_args(command).try_get_matches_from(expand_targets(options));
+    matches.and_then(|matches| T::from_arg_matches(&matches)).map_err(|error| {
+        let text = error.to_string();
+        Failure::usage(text.trim_start_matches("error: ").split("\n\nUsage:").next().unwrap_or_default().trim_end())
+    })
 }
 
 /// Turns `--gfx900` into `--target=gfx900`, so that every name, known or not, gets the answer of `--target`.

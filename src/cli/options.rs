@@ -1,15 +1,17 @@
 //! The options that hold for every compile, whichever command asks for it.
 
+use crate::isa::{CodeObjectVersion, ptx};
+use crate::{Language, OptLevel, Options, ReadOptions, Source, Target};
+use std::path::Path;
+
 use clap::{Args, ValueEnum};
-use wavesmith::isa::{CodeObjectVersion, ptx};
-use wavesmith::{OptLevel, Options, Target};
 
 use super::failure::Failure;
-use super::source::Language;
+use super::input::is_standard_stream;
 
-#[derive(Args)]
+#[derive(Args, Clone)]
 pub struct CompileOptions {
-    /// The language of the input, if its extension doesn't say
+    /// The language of the input, whatever its extension: ir, ll, bc, spv, hlo or mlir
     #[arg(short = 'x', value_name = "LANGUAGE")]
     pub language: Option<Language>,
 
@@ -51,6 +53,29 @@ enum Math {
 }
 
 impl CompileOptions {
+    /// The command goes by a file's name, and never guesses from its contents.
+    pub fn check_language_of(&self, path: &Path) -> Result<(), Failure> {
+        match self.language.or_else(|| Language::of_path(path)) {
+            Some(_) => Ok(()),
+            None if is_standard_stream(path) => Err(Failure::usage("standard input needs a language, as in `-x ll`")),
+            None => Err(Failure::rejected(format!(
+                "{}: the extension is none of ir, ll, bc, spv, hlo and mlir; give the language with `-x`",
+                path.display()
+            ))),
+        }
+    }
+
+    pub fn source<'a>(&self, name: &'a str, bytes: &'a [u8]) -> Result<Source<'a>, Failure> {
+        match self.language {
+            Some(language) => Ok(Source { name, language, bytes }),
+            None => Source::new(name, bytes).map_err(|error| Failure::rejected(format!("{name}: {error}"))),
+        }
+    }
+
+    pub fn for_reading(&self) -> ReadOptions {
+        ReadOptions {}
+    }
+
     pub fn for_target(&self, target: Target) -> Result<Options, Failure> {
         let missing = [
             (self.math == Math::Vendor, "`--math vendor`"),

@@ -6,7 +6,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use super::failure::Failure;
-use super::source::is_standard_stream;
+use super::input::is_standard_stream;
 
 pub struct Job<'a> {
     pub input: &'a Path,

@@ -2,9 +2,9 @@
 
 use std::time::Duration;
 
+use crate::isa::{KernelInfo, Program, Target};
+use crate::{Code, Stopwatch};
 use serde_json::{Value, json};
-use wavesmith::isa::{KernelInfo, Program, Target};
-use wavesmith::{Code, Stopwatch};
 
 /// One object for each kernel, a line each.
 pub fn lines(file: &str, code: &Code) -> String {

@@ -1,10 +1,9 @@
 //! A kernel's arguments, as they are written on the command line.
 
-use std::io;
 use std::path::{Path, PathBuf};
 use std::str::FromStr;
 
-use wavesmith::ir::{Type, float};
+use crate::ir::{Type, float};
 
 use super::array::{Array, SIZE_LIMIT};
 
@@ -126,19 +125,13 @@ impl Element {
         Ok(bits.to_le_bytes()[..self.ty().bytes() as usize].to_vec())
     }
 
-    pub fn zeros(self, length: u64) -> io::Result<Array> {
-        match self {
-            Self::Signed(Type::I8) => Array::zeros::<i8>(length),
-            Self::Signed(Type::I16) => Array::zeros::<i16>(length),
-            Self::Signed(Type::I32) => Array::zeros::<i32>(length),
-            Self::Signed(_) => Array::zeros::<i64>(length),
-            Self::Unsigned(Type::I8) => Array::zeros::<u8>(length),
-            Self::Unsigned(Type::I16) => Array::zeros::<u16>(length),
-            Self::Unsigned(Type::I32) => Array::zeros::<u32>(length),
-            Self::Unsigned(_) => Array::zeros::<u64>(length),
-            Self::Float(Type::F16) => Array::zeros::<npyz::half::f16>(length),
-            Self::Float(Type::F32) => Array::zeros::<f32>(length),
-            Self::Float(_) => Array::zeros::<f64>(length),
-        }
+    pub fn zeros(self, length: u64) -> Array {
+        let kind = match self {
+            Self::Signed(_) => 'i',
+            Self::Unsigned(_) => 'u',
+            Self::Float(_) => 'f',
+        };
+        let bytes = self.ty().bytes();
+        Array::new(&format!("<{kind}{bytes}"), &[length], vec![0; (length * u64::from(bytes)) as usize])
     }
 }

@@ -4,10 +4,13 @@ use std::fs::File;
 use std::io::{self, Read};
 use std::path::Path;
 
-use npyz::{AutoSerialize, DType, Endianness, NpyHeader, Order, WriteOptions, WriterBuilder};
+use super::literal::Literal;
 
 /// The most bytes in a buffer's file.
 pub const SIZE_LIMIT: u64 = 1 << 31;
+
+const MAGIC: &[u8] = b"\x93NUMPY";
+const DATA_ALIGN: usize = 64;
 
 /// The header stays as it was read, so that a buffer is saved with its type and shape.
 pub struct Array {
@@ -15,42 +18,102 @@ pub struct Array {
     pub data: Vec<u8>,
 }
 
+/// What a header says.
+pub struct Layout {
+    /// As NumPy writes it, such as `<f4` or `|b1`. Empty for records.
+    pub element: String,
+    pub element_bytes: u64,
+    pub shape: Vec<u64>,
+    pub is_fortran_order: bool,
+}
+
 impl Array {
+    /// A buffer's bytes are taken as they lie, so the order must be C's.
     pub fn read(path: &Path) -> io::Result<Self> {
-        Self::parse(read_limited(path)?)
-    }
-
-    pub fn zeros<T: AutoSerialize + Default + Clone>(length: u64) -> io::Result<Self> {
-        Self::of(std::iter::repeat_n(T::default(), length as usize), length)
-    }
-
-    pub fn of<T: AutoSerialize>(elements: impl Iterator<Item = T>, length: u64) -> io::Result<Self> {
-        let mut bytes = Vec::new();
-        let mut writer = WriteOptions::<T>::new().default_dtype().shape(&[length]).writer(&mut bytes).begin_nd()?;
-        writer.extend(elements)?;
-        writer.finish()?;
-        Self::parse(bytes)
-    }
-
-    fn parse(mut bytes: Vec<u8>) -> io::Result<Self> {
-        let mut rest = bytes.as_slice();
-        let header = NpyHeader::from_reader(&mut rest)
-            .map_err(|error| io::Error::other(format!("it is not a `.npy` file: {error}")))?;
-        let element = header.dtype().num_bytes().filter(|_| !is_big_endian(&header.dtype()));
-        let element = element.ok_or_else(|| io::Error::other("its elements are not little-endian numbers"))?;
-        if header.order() == Order::Fortran {
-            return Err(io::Error::other("it is in Fortran order; save `numpy.ascontiguousarray` of it"));
+        match Self::read_with_layout(path)? {
+            (_, Layout { is_fortran_order: true, .. }) => {
+                Err(io::Error::other("it is in Fortran order; save `numpy.ascontiguousarray` of it"))
+            }
+            (array, _) => Ok(array),
         }
-        let size = header.shape().iter().try_fold(element as u64, |size, &extent| size.checked_mul(extent));
-        if size != Some(rest.len() as u64) {
+    }
+
+    pub fn read_with_layout(path: &Path) -> io::Result<(Self, Layout)> {
+        let mut bytes = read_limited(path)?;
+        let (layout, start) = Layout::parse(&bytes).ok_or_else(|| io::Error::other("it is not a `.npy` file"))?;
+        if layout.element_bytes == 0 || layout.element.starts_with('>') {
+            return Err(io::Error::other("its elements are not little-endian numbers"));
+        }
+        if product(layout.element_bytes, &layout.shape) != Some((bytes.len() - start) as u64) {
             return Err(io::Error::other("its length doesn't match its shape"));
         }
-        let header = bytes.drain(..bytes.len() - rest.len()).collect();
-        Ok(Self { header, data: bytes })
+        Ok((Self { header: bytes.drain(..start).collect(), data: bytes }, layout))
+    }
+
+    /// `element` is as in [`Layout`], and `data` is in C order.
+    pub fn new(element: &str, shape: &[u64], data: Vec<u8>) -> Self {
+        let extents: String = shape.iter().map(|extent| format!("{extent}, ")).collect();
+        let fields = format!("{{'descr': '{element}', 'fortran_order': False, 'shape': ({extents}), }}");
+        let prefix = MAGIC.len() + 4;
+        let length = (prefix + fields.len() + 1).next_multiple_of(DATA_ALIGN) - prefix;
+        let text = format!("{fields:width$}\n", width = length - 1);
+        Self { header: [MAGIC, &[1, 0], &(length as u16).to_le_bytes(), text.as_bytes()].concat(), data }
+    }
+
+    pub fn file(&self) -> Vec<u8> {
+        [&self.header[..], &self.data].concat()
     }
 }
 
-pub fn read_limited(path: &Path) -> io::Result<Vec<u8>> {
+impl Layout {
+    /// Also gives where the data starts.
+    fn parse(file: &[u8]) -> Option<(Self, usize)> {
+        let (length, rest) = match file.strip_prefix(MAGIC)? {
+            [1, _, low, high, rest @ ..] => (u16::from_le_bytes([*low, *high]).into(), rest),
+            [2 | 3, _, a, b, c, d, rest @ ..] => (u32::from_le_bytes([*a, *b, *c, *d]) as usize, rest),
+            _ => return None,
+        };
+        let Literal::Items(items) = Literal::parse(rest.get(..length)?)? else { return None };
+        let field = |name: &str| items.chunks_exact(2).find(|it| it[0].word() == Some(name)).map(|pair| &pair[1]);
+        let element = field("descr")?;
+        let layout = Self {
+            element: element.word().unwrap_or_default().to_owned(),
+            element_bytes: element_bytes(element).unwrap_or(0),
+            shape: extents(field("shape")?)?,
+            is_fortran_order: field("fortran_order")?.word()? == "True",
+        };
+        Some((layout, file.len() - rest.len() + length))
+    }
+}
+
+/// `None` for big-endian numbers and Python objects.
+fn element_bytes(element: &Literal) -> Option<u64> {
+    match element {
+        Literal::Items(fields) => fields.iter().try_fold(0_u64, |sum, field| match field {
+            Literal::Items(parts) => {
+                let shape = parts.get(2).map_or(Some(Vec::new()), extents)?;
+                sum.checked_add(product(element_bytes(parts.get(1)?)?, &shape)?)
+            }
+            Literal::Word(_) => None,
+        }),
+        Literal::Word(_) => {
+            let (kind, size) = element.word()?.strip_prefix(['<', '|', '='])?.split_at_checked(1)?;
+            // A time has its unit in brackets, and a Unicode string counts characters.
+            size.split('[').next()?.parse::<u64>().ok()?.checked_mul(if kind == "U" { 4 } else { 1 })
+        }
+    }
+}
+
+fn extents(shape: &Literal) -> Option<Vec<u64>> {
+    let Literal::Items(extents) = shape else { return None };
+    extents.iter().map(|extent| extent.word()?.parse().ok()).collect()
+}
+
+fn product(factor: u64, shape: &[u64]) -> Option<u64> {
+    shape.iter().try_fold(factor, |size, &extent| size.checked_mul(extent))
+}
+
+fn read_limited(path: &Path) -> io::Result<Vec<u8>> {
     let (file, mut bytes) = (File::open(path)?, Vec::new());
     // A pipe has no length to look at first.
     if file.metadata()?.len() > SIZE_LIMIT || file.take(SIZE_LIMIT + 1).read_to_end(&mut bytes)? as u64 > SIZE_LIMIT {
@@ -59,10 +122,32 @@ pub fn read_limited(path: &Path) -> io::Result<Vec<u8>> {
     Ok(bytes)
 }
 
-fn is_big_endian(dtype: &DType) -> bool {
-    match dtype {
-        DType::Plain(plain) => plain.endianness() == Endianness::Big,
-        DType::Array(_, element) => is_big_endian(element),
-        DType::Record(fields) => fields.iter().any(|field| is_big_endian(&field.dtype)),
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn layout_of(fields: &str) -> Option<Layout> {
+        let file = [MAGIC, &[2, 0], &(fields.len() as u32).to_le_bytes(), fields.as_bytes()].concat();
+        Layout::parse(&file).map(|(layout, _)| layout)
+    }
+
+    #[test]
+    fn records_add_up_their_fields() {
+        let fields = r#"[('a>', '<f4', (2, 3)), ("it's", [('b', '|u1'), ('', '|V3')]), ('c\'', '<U2')]"#;
+        let layout = layout_of(&format!("{{'descr': {fields}, 'fortran_order': False, 'shape': (5,), }}")).unwrap();
+        assert_eq!((layout.element_bytes, layout.shape), (24 + 4 + 8, vec![5]));
+    }
+
+    #[test]
+    fn big_endian_fields_and_objects_have_no_size() {
+        for element in ["[('a', '>f4')]", "'|O'"] {
+            let layout = layout_of(&format!("{{'descr': {element}, 'fortran_order': False, 'shape': ()}}"));
+            assert_eq!(layout.unwrap().element_bytes, 0);
+        }
+    }
+
+    #[test]
+    fn deep_nesting_is_refused() {
+        assert!(layout_of(&"[".repeat(100_000)).is_none());
     }
 }

@@ -4,8 +4,8 @@ use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 use std::{fs, io};
 
-use wavesmith::exec::Argument;
-use wavesmith::exec::interp::Report;
+use crate::exec::Argument;
+use crate::exec::interp::Report;
 
 use super::argument::Written;
 use super::array::Array;
@@ -41,9 +41,7 @@ impl<'a> Buffers<'a> {
                 Written::In(path) | Written::InOut(path, _) => {
                     Array::read(path).map_err(|error| failure("read", path, error))?
                 }
-                Written::Out { path, element, length } => {
-                    element.zeros(*length).map_err(|error| failure("make", path, error))?
-                }
+                Written::Out { element, length, .. } => element.zeros(*length),
             };
             outputs.extend(written.output().map(|path| Output { argument, path, header }));
             Ok(Argument::Buffer(data))
@@ -62,9 +60,8 @@ impl<'a> Buffers<'a> {
     pub fn save_doubts(&self, report: &Report, path: &Path) -> Result<(), Failure> {
         let doubts = self.outputs.iter().flat_map(|output| &report.doubts[output.argument]);
         let words = doubts.map(|doubt| u16::from(doubt.open_bits()) + APPROXIMATE * u16::from(doubt.is_approximate()));
-        let length = self.outputs.iter().map(|output| report.doubts[output.argument].len() as u64).sum();
-        let Array { header, data } = Array::of(words, length).map_err(|error| failure("make", path, error))?;
-        output::write(path, &[header, data].concat())
+        let data: Vec<u8> = words.flat_map(u16::to_le_bytes).collect();
+        output::write(path, &Array::new("<u2", &[data.len() as u64 / 2], data).file())
     }
 }
 

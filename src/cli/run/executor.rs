@@ -5,10 +5,10 @@ use std::path::Path;
 use std::str::FromStr;
 use std::time::Duration;
 
-use wavesmith::driver::{self, Cuda, Hip};
-use wavesmith::exec::amd::{self, Counts};
-use wavesmith::exec::{self, Argument, Launch, ptx};
-use wavesmith::{Target, TargetError};
+use crate::driver::{self, Cuda, Hip};
+use crate::exec::amd::{self, Counts};
+use crate::exec::{self, Argument, Launch, ptx};
+use crate::{Target, TargetError};
 
 use crate::cli::failure::{Failure, Status};
 

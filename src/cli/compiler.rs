@@ -1,0 +1,140 @@
+//! One compile in memory, from a source's bytes to the output's, as options describe it.
+
+use std::ffi::OsString;
+
+use clap::{Args, ValueEnum};
+
+use super::failure::{Failure, Status};
+use super::options::CompileOptions;
+use crate::ir::{self, Module};
+use crate::{Code, Context, Diagnostic, Error, OptLevel, Options, ReadOptions, Remark, Target};
+
+#[derive(Args)]
+pub struct OutputOptions {
+    /// The GPU, as in `gfx900`, `gfx900:xnack-` or `sm_90`; `--gfx900` is short for `--target gfx900`
+    #[arg(long = "target", value_name = "NAME")]
+    targets: Vec<Target>,
+
+    /// What to write: an ELF file (.hsaco, .o), assembly (.s, .ptx), or IR (.ir), which needs no target
+    /// [default: obj for AMD, asm for NVIDIA]
+    #[arg(long, value_name = "KIND")]
+    emit: Option<Emit>,
+
+    /// Short for `--emit asm`
+    #[arg(short = 'S', overrides_with = "emit")]
+    assembly: bool,
+
+    #[command(flatten)]
+    compile: CompileOptions,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
+pub enum Emit {
+    Obj,
+    Asm,
+    Ir,
+    #[value(hide = true)]
+    Bundle,
+}
+
+/// What is the same for every input.
+pub struct Settings {
+    pub(super) emit: Emit,
+    pub(super) given: CompileOptions,
+    reading: ReadOptions,
+    options: Options,
+}
+
+impl Settings {
+    /// From options as the command takes them.
+    pub fn parse(options: impl Iterator<Item = OsString>) -> Result<Self, Failure> {
+        Self::new(&super::parse_options(options)?)
+    }
+
+    pub(super) fn new(given: &OutputOptions) -> Result<Self, Failure> {
+        let is_ptx = matches!(given.targets.first(), Some(Target::Nvidia(_)));
+        let emit =
+            if given.assembly { Emit::Asm } else { given.emit.unwrap_or(if is_ptx { Emit::Asm } else { Emit::Obj }) };
+        let target = match (emit, given.targets.as_slice()) {
+            (Emit::Bundle, _) => return Err(Failure::usage("`--emit bundle` is not supported")),
+            (Emit::Ir, []) => Options::default().target,
+            (_, []) => return Err(Failure::usage("no target is given; try `--gfx900`")),
+            (_, [first, others @ ..]) if others.iter().all(|other| other == first) => *first,
+            _ => return Err(Failure::usage("compiling for several targets at once is not supported")),
+        };
+        let given = given.compile.clone();
+        Ok(Self { emit, reading: given.for_reading(), options: given.for_target(target)?, given })
+    }
+
+    pub fn writes_text(&self) -> bool {
+        matches!(self.emit, Emit::Asm | Emit::Ir)
+    }
+
+    pub(super) fn extension(&self) -> &'static str {
+        match (self.emit, self.options.target) {
+            (Emit::Ir, _) => "ir",
+            (Emit::Asm, Target::Amd(_)) => "s",
+            (Emit::Asm, Target::Nvidia(_)) => "ptx",
+            (_, Target::Amd(_)) => "hsaco",
+            (_, Target::Nvidia(_)) => "o",
+        }
+    }
+}
+
+pub struct Output {
+    pub bytes: Vec<u8>,
+    pub remarks: Vec<Diagnostic>,
+    /// Absent under `--emit ir`.
+    pub code: Option<Code>,
+}
+
+#[derive(Default)]
+pub struct Compiler {
+    pub(super) context: Context,
+}
+
+impl Compiler {
+    /// Never panics.
+    pub fn compile(&mut self, name: &str, bytes: &[u8], settings: &Settings) -> Result<Output, Failure> {
+        let outcome = Failure::catch(name, || self.translate(name, bytes, settings));
+        if outcome.as_ref().is_err_and(|failure| failure.status == Status::Internal) {
+            *self = Self::default();
+        }
+        outcome
+    }
+
+    fn translate(&mut self, name: &str, bytes: &[u8], settings: &Settings) -> Result<Output, Failure> {
+        let source = settings.given.source(name, bytes)?;
+        let reject = |error| Failure::in_source(&source, error);
+        let module = source.read(&settings.reading).map_err(reject)?.module;
+        self.context.stopwatch().lap("read");
+        let (bytes, remarks, code) = if settings.emit == Emit::Ir {
+            let (module, remarks) = self.final_ir(module, &settings.options).map_err(reject)?;
+            (ir::text::print(&module).into_bytes(), remarks, None)
+        } else {
+            let compiled = self.context.compile(module, &settings.options).map_err(reject)?;
+            let bytes = if settings.emit == Emit::Asm {
+                compiled.assembly().map(String::into_bytes)
+            } else {
+                compiled.object()
+            };
+            (bytes.map_err(reject)?, compiled.remarks, Some(compiled.code))
+        };
+        self.context.stopwatch().lap("emit");
+        Ok(Output { bytes, remarks: source.remarks(&remarks), code })
+    }
+
+    /// At `-O0` this is the module as it was read, with its calls.
+    fn final_ir(&mut self, module: Module, options: &Options) -> Result<(Module, Vec<Remark>), Error> {
+        if options.opt_level == OptLevel::O0 {
+            ir::verify(&module)?;
+            return Ok((module, Vec::new()));
+        }
+        self.context.optimize(module, options)
+    }
+}
+
+/// A line for each.
+pub fn remark_lines(remarks: &[Diagnostic]) -> String {
+    remarks.iter().map(|remark| format!("{remark}\n")).collect()
+}

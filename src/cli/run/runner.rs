@@ -1,0 +1,188 @@
+//! One run in memory, from a file's bytes and the kernel's arguments, as options describe it.
+
+use std::ffi::OsString;
+use std::path::{Path, PathBuf};
+use std::str::FromStr;
+
+use clap::Args;
+use clap::builder::{PossibleValuesParser, TypedValueParser};
+
+use super::executor::{Executor, Format, Gpu, Measure};
+use crate::cli::failure::{Failure, Status};
+use crate::cli::options::CompileOptions;
+use crate::exec::interp::{self, Report};
+use crate::exec::{Argument, Error, Launch};
+use crate::ir::Module;
+use crate::{Context, Diagnostic, Source, Target};
+
+#[derive(Args)]
+pub struct RunOptions {
+    /// `interp`, the reference interpreter; a GPU to emulate, such as `gfx900` or `sm_90`; or `cuda` or `hip`, a real GPU
+    /// [default: interp, or the emulator of a compiled file]
+    #[arg(long, value_name = "EXECUTOR", alias = "target")]
+    on: Option<Executor>,
+
+    /// The kernel to run, if the file has several
+    #[arg(long, value_name = "NAME")]
+    kernel: Option<String>,
+
+    /// The number of workgroups; the count of numbers is the launch's number of dimensions
+    #[arg(long, value_name = "X[,Y[,Z]]")]
+    grid: Extent,
+
+    /// The number of work-items in each workgroup
+    #[arg(long, value_name = "X[,Y[,Z]]")]
+    block: Extent,
+
+    /// The most instructions that one work-item or wave may run
+    #[arg(long, value_name = "N", default_value_t = Launch::default().step_limit)]
+    step_limit: u64,
+
+    /// Chooses the noise in unset registers and memory, and the errors of `--approximate`
+    #[arg(long, value_name = "N", default_value_t = Launch::default().seed)]
+    seed: u64,
+
+    /// Let approximate operations err up to their bound
+    #[arg(long)]
+    approximate: bool,
+
+    /// Switch between the emulator's waves at every instruction; a result that changes then has a race
+    #[arg(long)]
+    interleave: bool,
+
+    /// The lanes in a wave of the interpreter [default: 64]
+    #[arg(long, value_name = "N", value_parser = PossibleValuesParser::new(["32", "64"]).try_map(|it| it.parse::<u32>()))]
+    wave_size: Option<u32>,
+
+    /// On a real GPU, launch N more times from the same inputs, and print those times as JSON on standard output
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..=100_000))]
+    pub(super) time: Option<u32>,
+
+    /// The CUDA or HIP library to load, instead of the system's
+    #[arg(long, value_name = "FILE")]
+    driver: Option<PathBuf>,
+
+    #[command(flatten)]
+    pub(super) compile: CompileOptions,
+}
+
+#[derive(Clone, Copy)]
+struct Extent {
+    sizes: [u32; 3],
+    dimensions: u8,
+}
+
+impl FromStr for Extent {
+    type Err = &'static str;
+
+    fn from_str(text: &str) -> Result<Self, Self::Err> {
+        const FORM: &str = "expected one to three positive numbers, with commas between them";
+        let mut extent = Self { sizes: [1; 3], dimensions: 0 };
+        for number in text.split(',') {
+            let size = extent.sizes.get_mut(usize::from(extent.dimensions)).ok_or(FORM)?;
+            *size = number.trim().parse().ok().filter(|&size| size > 0).ok_or(FORM)?;
+            extent.dimensions += 1;
+        }
+        Ok(extent)
+    }
+}
+
+/// What an executor reports beside the buffers.
+pub enum Finding {
+    Interpreted(Report),
+    Measured(Measure, Vec<Diagnostic>),
+}
+
+impl RunOptions {
+    /// From options as the command takes them.
+    pub fn parse(options: impl Iterator<Item = OsString>) -> Result<Self, Failure> {
+        crate::cli::parse_options(options)
+    }
+
+    /// Runs a source or a compiled file, which the name's extension tells apart. Never panics.
+    pub fn run(&self, name: &str, bytes: &[u8], arguments: &mut [Argument]) -> Result<Finding, Failure> {
+        let executor = self.executor(name)?;
+        Failure::catch(name, || {
+            let gpu = Gpu::open(executor, self.driver.as_deref()).map_err(Failure::rejected)?;
+            match (gpu, self.format(name)) {
+                (Some(gpu), Some(_)) => Ok(Finding::Measured(self.run_code(&gpu, name, bytes, arguments)?, Vec::new())),
+                (gpu, _) => self.run_source(gpu, &self.compile.source(name, bytes)?, arguments),
+            }
+        })
+    }
+
+    /// Of the file, if it is compiled already.
+    pub(super) fn format(&self, name: &str) -> Option<Format> {
+        Format::of(Path::new(name)).filter(|_| self.compile.language.is_none())
+    }
+
+    /// Where the file of this name runs, if the options fit that.
+    pub(super) fn executor(&self, name: &str) -> Result<Executor, Failure> {
+        let format = self.format(name);
+        let executor = self.on.or(format.map(Format::emulator)).unwrap_or(Executor::Interpreter);
+        if let Some(format) = format.filter(|&format| executor.format() != Some(format)) {
+            return Err(Failure::usage(format!("{name}: {}", format.advice())));
+        }
+        let (interprets, drives) = (executor == Executor::Interpreter, executor.is_driver());
+        first_mistake([
+            (self.wave_size.is_some() && !interprets, "`--wave-size` needs the interpreter; a GPU has its own"),
+            (self.time.is_some() && !drives, "`--time` needs a real GPU: `--on cuda` or `--on hip`"),
+            (self.driver.is_some() && !drives, "`--driver` needs `--on cuda` or `--on hip`"),
+        ])?;
+        Ok(executor)
+    }
+
+    fn launch(&self) -> Launch {
+        let Self { grid, block, step_limit, seed, approximate, interleave, .. } = *self;
+        let dimensions = grid.dimensions.max(block.dimensions);
+        let wave_size = self.wave_size.unwrap_or(Launch::default().wave_size);
+        Launch {
+            grid: grid.sizes,
+            block: block.sizes,
+            dimensions,
+            wave_size,
+            step_limit,
+            seed,
+            approximate,
+            interleave,
+        }
+    }
+
+    fn run_code(&self, gpu: &Gpu, name: &str, code: &[u8], arguments: &mut [Argument]) -> Result<Measure, Failure> {
+        let measure = gpu.run(code, self.kernel.as_deref(), &self.launch(), arguments, self.time.unwrap_or(0));
+        measure.map_err(|stop| stop.in_file(name))
+    }
+
+    fn run_source(&self, gpu: Option<Gpu>, source: &Source, arguments: &mut [Argument]) -> Result<Finding, Failure> {
+        let module = source.read(&self.compile.for_reading()).map_err(|it| Failure::in_source(source, it))?.module;
+        let (kernel, launch) = (self.kernel.as_deref(), self.launch());
+        let stop = |error: Error| match &error {
+            Error::Fault(fault) => Failure::of(Status::Fault, source.diagnostic(fault.pos, &error)),
+            Error::Rejected(_) => Failure::of(Status::Rejected, source.diagnostic(None, &error)),
+        };
+        // The interpreter verifies too, but can't say where.
+        crate::ir::verify(&module).map_err(|error| Failure::in_source(source, error))?;
+        // The IR knows more about the parameters than PTX does.
+        interp::check_launch(&module, kernel, &launch, arguments).map_err(|error| stop(error.into()))?;
+        let Some(gpu) = gpu else {
+            return interp::run(&module, kernel, &launch, arguments).map(Finding::Interpreted).map_err(stop);
+        };
+        let (code, remarks) = self.compile(source, module, &gpu)?;
+        Ok(Finding::Measured(self.run_code(&gpu, source.name, &code, arguments)?, remarks))
+    }
+
+    fn compile(&self, source: &Source, module: Module, gpu: &Gpu) -> Result<(Vec<u8>, Vec<Diagnostic>), Failure> {
+        let reject = |error: crate::Error| Failure::in_source(source, error);
+        let target = gpu.target().map_err(Failure::rejected)?;
+        let compiled = Context::default().compile(module, &self.compile.for_target(target)?).map_err(reject)?;
+        let code = match target {
+            Target::Amd(_) => compiled.object(),
+            Target::Nvidia(_) => compiled.assembly().map(String::into_bytes),
+        };
+        Ok((code.map_err(reject)?, source.remarks(&compiled.remarks)))
+    }
+}
+
+pub fn first_mistake<const N: usize>(mistakes: [(bool, &str); N]) -> Result<(), Failure> {
+    mistakes.iter().find(|(is_made, _)| *is_made).map_or(Ok(()), |(_, mistake)| Err(Failure::usage(mistake)))
+}

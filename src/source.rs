@@ -1,0 +1,75 @@
+//! A source in any language, and the module that it is read as.
+
+use std::fmt::Display;
+
+use wavesmith_ir::{Module, Pos};
+
+use crate::diagnostic::Locator;
+use crate::{Diagnostic, Error, Language, Remark};
+
+/// The contents of a file, and the name that messages give it.
+#[derive(Clone, Copy, Debug)]
+pub struct Source<'a> {
+    pub name: &'a str,
+    pub language: Language,
+    pub bytes: &'a [u8],
+}
+
+/// What some languages leave to be chosen when they are read.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct ReadOptions {}
+
+/// What a source holds.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Input {
+    /// Not yet verified.
+    pub module: Module,
+}
+
+impl From<Module> for Input {
+    fn from(module: Module) -> Self {
+        Self { module }
+    }
+}
+
+impl<'a> Source<'a> {
+    /// The language is the one that the name's extension stands for, or else the one that the contents show.
+    pub fn new(name: &'a str, bytes: &'a (impl AsRef<[u8]> + ?Sized)) -> Result<Self, Error> {
+        let bytes = bytes.as_ref();
+        let language = Language::of_path(name).or_else(|| Language::of_contents(bytes));
+        Ok(Self { name, language: language.ok_or(Error::UnknownLanguage)?, bytes })
+    }
+
+    pub fn read(&self, _options: &ReadOptions) -> Result<Input, Error> {
+        Ok(match self.language {
+            Language::Ir => wavesmith_ir::text::parse(self.text()?)?.into(),
+            #[cfg(feature = "import")]
+            Language::Llvm => wavesmith_import::llvm::read(self.text()?)?.into(),
+            language => return Err(Error::NoReader(language)),
+        })
+    }
+
+    fn text(&self) -> Result<&'a str, Error> {
+        str::from_utf8(self.bytes).map_err(|error| Error::NotText(Pos(error.valid_up_to() as u32)))
+    }
+
+    /// An error from reading or compiling this source, with its place.
+    pub fn diagnose(&self, error: &Error) -> Diagnostic {
+        self.diagnostic(error.pos(), error)
+    }
+
+    /// Any message about this source. Binary sources have no lines, so theirs get no place.
+    pub fn diagnostic(&self, pos: Option<Pos>, message: impl Display) -> Diagnostic {
+        Locator::new(self).diagnostic(pos, message)
+    }
+
+    /// The remarks of a compile, in the order of the source.
+    pub fn remarks(&self, remarks: &[Remark]) -> Vec<Diagnostic> {
+        let mut remarks: Vec<_> = remarks.iter().collect();
+        remarks.sort_by_key(|remark| remark.pos);
+        let mut locator = Locator::new(self);
+        remarks.into_iter().map(|it| locator.diagnostic(Some(it.pos), format_args!("remark: {it}"))).collect()
+    }
+}
