@@ -47,6 +47,8 @@ impl<'a> Source<'a> {
             Language::Ir => wavesmith_ir::text::parse(self.text()?)?.into(),
             #[cfg(feature = "import")]
             Language::Llvm => wavesmith_import::llvm::read(self.text()?)?.into(),
+            #[cfg(feature = "import")]
+            Language::Mlir => wavesmith_import::mlir::read(self.text()?)?.into(),
             language => return Err(Error::NoReader(language)),
         })
     }

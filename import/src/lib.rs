@@ -3,10 +3,13 @@
 //! A reader knows only its format's syntax. It hands each instruction to `lower`, which lays out types, splits vectors
 //! and aggregates into scalars, and expands intrinsics.
 
+mod cursor;
 mod error;
 pub mod limits;
+pub mod literal;
 pub mod llvm;
 mod lower;
+pub mod mlir;
 mod waves;
 
 pub use error::{Error, ErrorKind};

@@ -12,3 +12,5 @@ pub const OBJECT_BYTES: u64 = 1 << 30;
 pub const INITIALIZED_BYTES: u64 = 1 << 28;
 /// Scalar values and their uses in lists, over all of a module's functions.
 pub const MODULE_VALUES: u64 = 1 << 24;
+/// Bytes of text that the uses of MLIR's attribute aliases stand for.
+pub const ALIAS_BYTES: u64 = 1 << 24;

@@ -1,0 +1,23 @@
+//! The values of numbers in MLIR and HLO text.
+
+/// A decimal or hexadecimal integer whose magnitude fits in 64 bits, or a boolean.
+pub fn integer(text: &str) -> Option<i128> {
+    let (sign, magnitude) = text.strip_prefix('-').map_or((1, text), |rest| (-1, rest));
+    let magnitude = match magnitude {
+        "true" | "false" => (magnitude == "true").into(),
+        _ if let Some(digits) = magnitude.strip_prefix("0x") => u64::from_str_radix(digits, 16).ok()?,
+        _ => magnitude.parse().ok()?,
+    };
+    Some(sign * i128::from(magnitude))
+}
+
+/// The bits of an integer of this width, which may be written as signed or as unsigned.
+pub fn integer_bits(text: &str, width: u32) -> Option<u64> {
+    let limit = 1_i128 << width.min(64);
+    integer(text).filter(|value| (-limit / 2..limit).contains(value)).map(|value| (value & (limit - 1)) as u64)
+}
+
+/// The bits of a float of this width: given as such in hexadecimal, or made by `round` from a decimal number.
+pub fn float_bits(text: &str, width: u32, round: impl FnOnce(f64) -> u64) -> Option<u64> {
+    if text.starts_with("0x") { integer_bits(text, width) } else { text.parse().ok().map(round) }
+}

@@ -1,0 +1,32 @@
+//! The reader for MLIR text.
+//!
+//! `syntax` parses any dialect into one tree, in the shape of MLIR's generic form. `dialects` holds each dialect's
+//! custom syntax, which fills in the same tree. What the operations mean is left to those who walk it.
+
+mod dialects;
+pub mod syntax;
+
+use wavesmith_ir::{Module, Pos};
+
+use crate::error::{Error, Result};
+use syntax::{Document, Operation, Type, TypeId};
+
+/// Reads a module. The result is not yet verified.
+pub fn read(text: &str) -> Result<Module> {
+    let document = syntax::parse(text)?;
+    match is_on_tensors(&document) {
+        true => Err(Error::unsupported(Pos(0), "StableHLO")),
+        false => Err(Error::unsupported(Pos(0), "MLIR's GPU dialect")),
+    }
+}
+
+/// Whether the module computes on whole tensors, as StableHLO does, rather than holding kernels.
+fn is_on_tensors(document: &Document) -> bool {
+    let is_tensor = |&ty: &TypeId| matches!(document[ty], Type::Tensor { .. } | Type::Tuple(_));
+    let has_tensors = |function: &Operation| {
+        let signature = document.signature(function).ok();
+        signature.is_some_and(|(inputs, results)| inputs.iter().chain(results).any(is_tensor))
+    };
+    let operations = document.module_body();
+    operations.iter().all(|operation| operation.dialect() != "gpu") && operations.iter().any(has_tensors)
+}

@@ -1,0 +1,3 @@
+//! The reader for MLIR text.
+
+mod syntax;
