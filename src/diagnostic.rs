@@ -55,8 +55,11 @@ impl<'a> Locator<'a> {
     }
 
     pub fn diagnostic(&mut self, pos: Option<Pos>, message: impl fmt::Display) -> Diagnostic {
-        let place = pos.filter(|_| self.source.language.is_text()).and_then(|pos| self.place(pos));
-        Diagnostic { file: self.source.name.to_owned(), place, message: message.to_string() }
+        let (place, message) = match pos.and_then(|pos| self.source.binary_place(pos)) {
+            Some(place) => (None, format!("{place}: {message}")),
+            None => (pos.and_then(|pos| self.place(pos)), message.to_string()),
+        };
+        Diagnostic { file: self.source.name.to_owned(), place, message }
     }
 
     fn place(&mut self, pos: Pos) -> Option<Place> {

@@ -38,10 +38,6 @@ impl Language {
         }
     }
 
-    pub const fn is_text(self) -> bool {
-        !matches!(self, Self::Bitcode | Self::Spirv)
-    }
-
     /// By the extension, in either case.
     pub fn of_path(path: impl AsRef<Path>) -> Option<Self> {
         path.as_ref().extension()?.to_str()?.parse().ok()

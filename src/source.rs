@@ -53,6 +53,14 @@ impl<'a> Source<'a> {
         })
     }
 
+    /// A binary source has no lines, so a place in it is put into words.
+    pub(crate) fn binary_place(&self, pos: Pos) -> Option<String> {
+        match self.language {
+            Language::Bitcode | Language::Spirv => Some(format!("byte {}", pos.0)),
+            _ => None,
+        }
+    }
+
     fn text(&self) -> Result<&'a str, Error> {
         str::from_utf8(self.bytes).map_err(|error| Error::NotText(Pos(error.valid_up_to() as u32)))
     }
@@ -62,7 +70,7 @@ impl<'a> Source<'a> {
         self.diagnostic(error.pos(), error)
     }
 
-    /// Any message about this source. Binary sources have no lines, so theirs get no place.
+    /// Any message about this source.
     pub fn diagnostic(&self, pos: Option<Pos>, message: impl Display) -> Diagnostic {
         Locator::new(self).diagnostic(pos, message)
     }
