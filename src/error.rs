@@ -22,6 +22,8 @@ pub enum Error {
     Verify(#[from] VerifyError),
     #[error("the module has no kernel")]
     NoKernel,
+    #[error("compiling for {target} is not supported")]
+    Unfinished { target: &'static str },
     #[error("kernel `{name}` needs waves of {lanes} lanes, but those of {target} have {}", target.wave_size())]
     WaveSize { kernel: Pos, name: String, lanes: u32, target: Target },
     #[error(transparent)]
@@ -51,6 +53,7 @@ impl Error {
                 Some(*kernel)
             }
             Self::UnknownLanguage | Self::NoReader(_) | Self::NoKernel | Self::Emit(_) => None,
+            Self::Unfinished { .. } => None,
         }
     }
 }

@@ -48,6 +48,7 @@ impl Context {
         }
         functions.iter().try_for_each(|kernel| check_wave_size(kernel, options.target))?;
         let code = match options.target {
+            Target::Amd(target) if target.name != "gfx900" => return Err(Error::Unfinished { target: target.name }),
             Target::Amd(target) => {
                 let (mut data, version) = (DataTable::default(), options.code_object_version);
                 let request = Request { globals: &globals, target: &target, version, wants_scratch: false };

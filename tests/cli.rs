@@ -213,7 +213,7 @@ fn wrong_command_lines_have_status_two() {
     let cases = [
         ("", "Usage"),
         ("saxpy.ir", "no target"),
-        ("--gfx1100 saxpy.ir", "`gfx1100` is not supported"),
+        ("--gfx1300 saxpy.ir", "`gfx1300` is not supported"),
         ("--sm_35 saxpy.ir", "`sm_35` is not supported"),
         ("--gfx900 --gfx900:xnack+ saxpy.ir", "several targets"),
         ("--gfx900 --emit bundle saxpy.ir", "`--emit bundle` is not supported"),

@@ -39,7 +39,7 @@ const fn lookup_index(format: Format, code: u16) -> usize {
     code as usize + if matches!(format, Format::Vop3) { 0 } else { VOP3_CODES + 256 * format as usize }
 }
 
-static OPCODES: [Lookup; Generation::ALL.len()] = [build_lookup(Generation::Gfx9)];
+static OPCODES: [Lookup; Generation::ALL.len()] = [build_lookup(Generation::Gfx9); _];
 
 const fn build_lookup(generation: Generation) -> Lookup {
     let mut lookup: Lookup = [None; _];

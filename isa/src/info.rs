@@ -20,6 +20,7 @@ pub enum Format {
     Vop3p,
     Ds,
     Global,
+    Scratch,
     Flat,
     Mubuf,
 }
@@ -45,7 +46,7 @@ impl Format {
     /// Vector memory, which leaves out LDS.
     #[inline]
     pub const fn is_vmem(self) -> bool {
-        matches!(self, Self::Global | Self::Flat | Self::Mubuf)
+        matches!(self, Self::Global | Self::Scratch | Self::Flat | Self::Mubuf)
     }
 }
 
@@ -242,7 +243,19 @@ impl Opcode {
     }
 }
 
-pub(crate) const fn lower_case<const N: usize>(name: &str) -> [u8; N] {
+/// An identifier's text in lower case.
+macro_rules! lower_case {
+    ($name:ident) => {
+        match str::from_utf8(&const { crate::info::lower_case_bytes::<{ stringify!($name).len() }>(stringify!($name)) })
+        {
+            Ok(text) => text,
+            Err(_) => unreachable!(),
+        }
+    };
+}
+pub(crate) use lower_case;
+
+pub(crate) const fn lower_case_bytes<const N: usize>(name: &str) -> [u8; N] {
     let mut bytes = [0; N];
     bytes.copy_from_slice(name.as_bytes());
     bytes.make_ascii_lowercase();

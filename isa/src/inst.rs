@@ -174,7 +174,20 @@ bitflags::bitflags! {
         const SLC = 1 << 2;
         const OFFEN = 1 << 3;
         const IDXEN = 1 << 4;
+        /// From gfx10. On gfx12, `GLC`, `SLC` and this are the three bits of `th`.
+        const DLC = 1 << 5;
+        /// On gfx12, the two bits of `scope`. Without either, it is the compute unit.
+        const SCOPE_SE = 1 << 6;
+        const SCOPE_DEV = 1 << 7;
     }
+}
+
+impl Switches {
+    pub const SCOPE_SYS: Self = Self::SCOPE_SE.union(Self::SCOPE_DEV);
+    /// The three of gfx942.
+    pub const SC0: Self = Self::GLC;
+    pub const NT: Self = Self::SLC;
+    pub const SC1: Self = Self::SCOPE_SE;
 }
 
 bitflags::bitflags! {

@@ -26,5 +26,5 @@ pub use inst::{Dpp, Form, Inst, Memory, Modifiers, Sdwa, Select, Switches};
 pub use operand::{Class, Operand, Reg, Temp};
 pub use program::{Argument, ArgumentKind, Block, Data, Hidden, Inputs, KernelInfo, Program, Temps};
 pub use table::Opcode;
-pub use target::{CodeObjectVersion, Generation, Target, TargetError};
-pub use waitcnt::Waitcnt;
+pub use target::{CodeObjectVersion, Features, Generation, Target, TargetError};
+pub use waitcnt::{Depctr, Waitcnt};

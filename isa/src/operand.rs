@@ -15,8 +15,13 @@ pub struct Reg {
 
 impl Reg {
     pub const FIRST_VGPR: u16 = 256;
+    /// The accumulation registers are numbered after the VGPRs, and are of their class.
+    pub const FIRST_AGPR: u16 = 512;
     pub const VCC: Self = Self { index: 106, size: 2 };
     pub const M0: Self = Self { index: 124, size: 1 };
+    /// From gfx10: it reads as zero and discards what is written, at any size. It and M0 have these numbers here on
+    /// every target, though gfx11 exchanges them in the encoding.
+    pub const NULL: Self = Self { index: 125, size: 1 };
     pub const EXEC: Self = Self { index: 126, size: 2 };
     pub const SCC: Self = Self { index: 253, size: 1 };
 
@@ -26,6 +31,15 @@ impl Reg {
 
     pub const fn vgpr(number: u16, size: u8) -> Self {
         Self { index: Self::FIRST_VGPR + number, size }
+    }
+
+    pub const fn agpr(number: u16, size: u8) -> Self {
+        Self { index: Self::FIRST_AGPR + number, size }
+    }
+
+    /// The registers of the trap handler. gfx12 puts the ids of the workgroup in two of them.
+    pub const fn ttmp(number: u16) -> Self {
+        Self { index: 108 + number, size: 1 }
     }
 
     #[inline]

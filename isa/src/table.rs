@@ -22,12 +22,9 @@ macro_rules! instructions {
         }
 
         pub(crate) static TABLE: [Info; Opcode::ALL.len()] = [$($(Info {
-            mnemonic: match str::from_utf8(&const { lower_case::<{ stringify!($name).len() }>(stringify!($name)) }) {
-                Ok(mnemonic) => mnemonic,
-                Err(_) => unreachable!(),
-            },
+            mnemonic: lower_case!($name),
             format: Format::$format,
-            codes: [$($code),*],
+            codes: [[$($code),*][0]; 5],
             defs: padded(&[$(OperandType::$def),*]),
             srcs: padded(&[$(OperandType::$src),*]),
             timing: Timing::$timing,

@@ -6,12 +6,12 @@ const TARGET: Target = Target::GFX900;
 
 #[test]
 fn names_and_elf_flags_round_trip() {
-    for id in ["gfx900", "gfx900:xnack-", "gfx900:xnack+"] {
+    for id in ["gfx900", "gfx900:xnack-", "gfx900:xnack+", "gfx90a:sramecc+:xnack-", "gfx942:sramecc-", "gfx1201"] {
         let target: Target = id.parse().unwrap();
         assert_eq!(target.to_string(), id);
         assert_eq!(Target::from_elf_flags(target.elf_flags()), Some(target));
     }
-    for (id, culprit) in [("gfx90a:xnack-", "`gfx90a`"), ("gfx900:sramecc+", "`sramecc+`"), ("gfx900:", "``")] {
+    for (id, culprit) in [("gfx90b:xnack-", "`gfx90b`"), ("gfx900:sramecc+", "`sramecc+`"), ("gfx900:", "``")] {
         assert!(id.parse::<Target>().unwrap_err().to_string().contains(culprit));
     }
 }

@@ -143,7 +143,7 @@ fn each_lack_has_its_message() {
         (Driver { device: "", ..CUDA }, "k.ir", "the CUDA driver finds no device"),
         (Driver { device: "", ..HIP }, "k.ir", "the HIP driver finds no device"),
         (Driver { device: "sm_35", ..CUDA }, "k.ir", "the device is sm_35, and wavesmith has no target"),
-        (Driver { device: "gfx803", ..HIP }, "k.ir", "the device is gfx803, and wavesmith has no target"),
+        (Driver { device: "gfx701", ..HIP }, "k.ir", "the device is gfx701, and wavesmith has no target"),
         (Driver { device: "sm_61", ..CUDA }, "k.ptx", "the PTX is for sm_75, but the device is only sm_61"),
         (CUDA, "k.ir --ptx-version 8.7", "too old: CUDA 12.4 does not know PTX 8.7"),
         (HIP, "k.ir --code-object-version 6", "too old: HIP 5.2 does not know code object version 6"),

@@ -45,6 +45,7 @@ fn target(file: &[u8]) -> Result<Target, Rejection> {
     require(is_amd, "it is not for an AMD GPU under HSA")?;
     let flags = header.e_flags(ENDIAN);
     Target::from_elf_flags(flags)
+        .filter(|target| target.name == "gfx900")
         .ok_or_else(|| Rejection::Unsupported(format!("the processor with ELF flags {flags:#x}")))
 }
 
