@@ -1,6 +1,6 @@
 //! Taking vectors and aggregates apart, putting them together, and changing their shape.
 
-use wavesmith_ir::{Emit, IntCond, Op, Type, Value};
+use wavesmith_ir::{Emit, IntCond, Op, Space, Type, Value};
 
 use super::types::Member;
 use super::{Class, Lowering, Operand, Parts, Shape, TypeId};
@@ -67,6 +67,32 @@ impl Lowering {
         let member = self.follow(aggregate.ty, path)?;
         self.check_type(value.ty, member.ty)?;
         Ok(self.replace(aggregate, member, value))
+    }
+
+    /// A value from parts, whose types are checked.
+    pub fn construct(&mut self, ty: TypeId, parts: &[Value]) -> Result<Operand> {
+        if !self.types.part_types(ty).into_iter().eq(parts.iter().map(|&part| self.ty(part))) {
+            return Err(self.invalid(format!("the operands do not make up a `{}`", self.types.describe(ty))));
+        }
+        Ok(self.assemble(ty, parts))
+    }
+
+    /// The same scalars in a type of another layout, in which a pointer may be generic or no longer so.
+    #[inline]
+    pub fn retype(&mut self, value: Operand, ty: TypeId) -> Result<Operand> {
+        if value.ty == ty {
+            return Ok(value);
+        }
+        self.types.check_value(ty, self.pos)?;
+        let mut parts: Parts = self.parts(value).collect();
+        for (part, to) in parts.iter_mut().zip(self.types.part_types(ty)) {
+            if let (Type::Ptr(from), Type::Ptr(space)) = (self.ty(*part), to)
+                && (from == Space::Generic) != (space == Space::Generic)
+            {
+                *part = self.convert(Op::SpaceCast, to, *part);
+            }
+        }
+        self.construct(ty, &parts)
     }
 
     pub(super) fn bitcast(&mut self, operand: Operand, ty: TypeId) -> Result<Operand> {

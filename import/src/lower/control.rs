@@ -128,6 +128,12 @@ impl Lowering {
         self.flow.hinted_latches.push((self.block, hint));
     }
 
+    /// Marks the loop that the open source block heads.
+    pub fn hint_header(&mut self, hint: UnrollHint) {
+        let header = self.source_block();
+        self.function.blocks[header].hint = hint;
+    }
+
     pub fn switch(&mut self, selector: Operand, default: Block, cases: &mut [(u64, Block)]) -> Result<()> {
         let selector = self.widened(selector, false);
         let selector = self.integer_value(selector)?;
@@ -183,10 +189,27 @@ impl Lowering {
     pub fn add_incoming(&mut self, phi: Operand, from: Block, value: Operand, mark: Mark) {
         self.flow.hoisted.extend(self.function.blocks[self.block].insts.drain(mark.insts..));
         self.flow.placeholders_spread = mark.placeholders_spread;
-        let target = self.source_block();
+        self.add_incoming_to(self.source_block(), phi, from, value);
+    }
+
+    /// The same for a phi of any block, and a value that is in its place already.
+    #[inline]
+    pub fn add_incoming_to(&mut self, target: Block, phi: Operand, from: Block, value: Operand) {
         for index in 0..self.types[phi.ty].parts as usize {
             let incoming = Incoming { target, from, param: self.part(phi, index), value: self.part(value, index) };
             self.flow.incoming.push(incoming);
+        }
+    }
+
+    /// Makes constants of the instructions since `mark` that have constant operands, and moves the others to the entry
+    /// block. They must all be in the open block.
+    pub fn hoist(&mut self, mark: Mark) {
+        let Function { blocks, insts, .. } = &mut self.function;
+        for value in blocks[self.block].insts.drain(mark.insts..) {
+            match folded(insts, value) {
+                Some(bits) => insts[value] = Inst::new(Op::Const(bits), insts[value].ty, &[]),
+                None => self.flow.hoisted.push(value),
+            }
         }
     }
 
@@ -219,7 +242,7 @@ impl Lowering {
     }
 
     #[inline]
-    pub(super) fn source_block(&self) -> Block {
+    pub fn source_block(&self) -> Block {
         self.flow.sources[self.block]
     }
 
@@ -370,6 +393,16 @@ impl Lowering {
             }
         }
     }
+}
+
+fn folded(insts: &[Inst], value: Value) -> Option<u64> {
+    let inst = Some(&insts[value.index()]).filter(|inst| inst.op.is_pure())?;
+    let mut args = [0; 3];
+    for (bits, arg) in args.iter_mut().zip(inst.args).filter(|&(_, arg)| arg != Value::NONE) {
+        let Op::Const(known) = insts[arg.index()].op else { return None };
+        *bits = known;
+    }
+    wavesmith_ir::eval(inst, insts.get(inst.args[0].index())?.ty, args)
 }
 
 /// Follows placeholders to the value that they stand for, and shortens the way for next time.

@@ -22,6 +22,18 @@ pub struct Address {
     flags: Flags,
 }
 
+impl Address {
+    /// What the indices so far select.
+    pub fn selected(&self) -> TypeId {
+        self.ty
+    }
+
+    /// Stays at the first element, so that the next index selects within it.
+    pub fn skip_first_index(&mut self) {
+        self.is_first_index = false;
+    }
+}
+
 /// Where an access goes, and how.
 #[derive(Clone, Copy)]
 pub(super) struct Place {
@@ -47,9 +59,14 @@ impl Lowering {
         let count = count.map_or(Some(1), |count| self.constant_of(count));
         let count = count.ok_or_else(|| self.unsupported("an `alloca` whose size is not constant"))?;
         let size = types::check_size(count.saturating_mul(self.types[ty].size.into()), self.pos)?;
-        let slot = self.function.add_slot(size, align.unwrap_or(self.types[ty].align));
-        let pointer = Type::Ptr(Space::Private);
-        Ok(Operand::scalar(pointer, self.function.add_value(Inst::new(Op::Slot(slot), pointer, &[]), self.pos)))
+        Ok(self.slot(size, align.unwrap_or(self.types[ty].align)))
+    }
+
+    /// A new piece of private memory.
+    #[inline]
+    pub fn slot(&mut self, size: u32, align: u32) -> Operand {
+        let (slot, pointer) = (self.function.add_slot(size, align), Type::Ptr(Space::Private));
+        Operand::scalar(pointer, self.function.add_value(Inst::new(Op::Slot(slot), pointer, &[]), self.pos))
     }
 
     /// A pointer as it is, or as a generic one.

@@ -1,5 +1,7 @@
 //! Source types, with their layout in memory and their division into scalar parts.
 
+mod explicit;
+
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 use wavesmith_ir::{Pos, Space, Type};
