@@ -44,3 +44,29 @@ impl Compiled {
         })
     }
 }
+
+/// A module's kernels, for each of several AMD targets.
+#[derive(Clone, Debug)]
+pub struct Bundle {
+    pub codes: Vec<Code>,
+    pub remarks: Vec<Remark>,
+}
+
+impl Bundle {
+    /// Fails if a runtime could not choose between two of the targets, as between `gfx900` and `gfx900:xnack+`.
+    pub fn check_targets(targets: &[isa::Target]) -> Result<(), Error> {
+        Ok(wavesmith_emit::check_bundle_targets(targets)?)
+    }
+
+    /// A clang offload bundle, from which HIP loads the code object that fits its GPU.
+    pub fn bytes(&self) -> Result<Vec<u8>, Error> {
+        let (mut targets, mut objects) = (Vec::new(), Vec::new());
+        for code in &self.codes {
+            if let Code::Amd { programs, data, target, version } = code {
+                targets.push(*target);
+                objects.push(wavesmith_emit::code_object(programs, data, target, *version)?);
+            }
+        }
+        Ok(wavesmith_emit::offload_bundle(&targets, &objects)?)
+    }
+}

@@ -24,6 +24,8 @@ pub enum Error {
     NoKernel,
     #[error("compiling for {target} is not supported")]
     Unfinished { target: &'static str },
+    #[error("a bundle needs at least one target")]
+    NoTarget,
     #[error("kernel `{name}` needs waves of {lanes} lanes, but those of {target} have {}", target.wave_size())]
     WaveSize { kernel: Pos, name: String, lanes: u32, target: Target },
     #[error(transparent)]
@@ -52,8 +54,8 @@ impl Error {
             Self::WaveSize { kernel, .. } | Self::TooManyLiveWords { kernel, .. } | Self::Allocate { kernel, .. } => {
                 Some(*kernel)
             }
-            Self::UnknownLanguage | Self::NoReader(_) | Self::NoKernel | Self::Emit(_) => None,
             Self::Unfinished { .. } => None,
+            Self::UnknownLanguage | Self::NoReader(_) | Self::NoKernel | Self::NoTarget | Self::Emit(_) => None,
         }
     }
 }

@@ -30,7 +30,7 @@ mod pipeline;
 mod source;
 mod target;
 
-pub use compiled::{Code, Compiled};
+pub use compiled::{Bundle, Code, Compiled};
 pub use diagnostic::{Diagnostic, Place};
 pub use error::Error;
 pub use language::{Language, UnknownLanguage};

@@ -1,15 +1,15 @@
 //! The stages, in order.
 
 use wavesmith_ir::{Function, Module};
-use wavesmith_isa::Program;
 use wavesmith_isa::liveness::Liveness;
+use wavesmith_isa::{self as isa, Program};
 use wavesmith_isel::amd::{DataTable, Request};
 use wavesmith_isel::{amd, ptx};
 use wavesmith_opt::{Optimizer, Remark, Stopwatch, Vendor};
 use wavesmith_regalloc::Allocator;
 use wavesmith_sched::Scheduler;
 
-use crate::{Code, Compiled, Error, Options, Target};
+use crate::{Bundle, Code, Compiled, Error, Options, Target};
 
 /// Summed over the blocks. The later stages take time and memory in proportion.
 const MOST_LIVE_WORDS: usize = 1 << 24;
@@ -42,12 +42,31 @@ impl Context {
 
     /// Compiles every kernel of a module.
     pub fn compile(&mut self, module: Module, options: &Options) -> Result<Compiled, Error> {
-        let (Module { mut functions, globals }, remarks) = self.optimize(module, options)?;
+        let (module, remarks) = self.optimize(module, options)?;
+        Ok(Compiled { code: self.generate(module, options)?, remarks })
+    }
+
+    /// Compiles every kernel for each of `targets`, which stand in for `options.target`. It optimises only once.
+    pub fn compile_bundle(
+        &mut self,
+        module: Module,
+        targets: &[isa::Target],
+        options: &Options,
+    ) -> Result<Bundle, Error> {
+        Bundle::check_targets(targets)?;
+        let for_target = |target| Options { target: Target::Amd(target), ..*options };
+        let (module, remarks) = self.optimize(module, &for_target(*targets.first().ok_or(Error::NoTarget)?))?;
+        let copies = std::iter::repeat_n(module, targets.len());
+        let codes = copies.zip(targets).map(|(module, &target)| self.generate(module, &for_target(target)));
+        Ok(Bundle { codes: codes.collect::<Result<_, _>>()?, remarks })
+    }
+
+    fn generate(&mut self, Module { mut functions, globals }: Module, options: &Options) -> Result<Code, Error> {
         if functions.is_empty() {
             return Err(Error::NoKernel);
         }
         functions.iter().try_for_each(|kernel| check_wave_size(kernel, options.target))?;
-        let code = match options.target {
+        Ok(match options.target {
             Target::Amd(target) if target.name != "gfx900" => return Err(Error::Unfinished { target: target.name }),
             Target::Amd(target) => {
                 let (mut data, version) = (DataTable::default(), options.code_object_version);
@@ -61,8 +80,7 @@ impl Context {
                 self.stopwatch().lap("select");
                 Code::Nvidia { module, target }
             }
-        };
-        Ok(Compiled { code, remarks })
+        })
     }
 
     fn compile_for_amd(

@@ -208,6 +208,26 @@ fn unreadable_inputs_are_rejected() {
 }
 
 #[test]
+fn a_bundle_holds_the_code_object_of_each_target() {
+    let (folder, targets) = (Folder::new(), ["gfx900:xnack-", "gfx900:xnack+"]);
+    let bundle = folder.run(&format!("--{} --emit bundle -o - saxpy.ir", targets.join(" --"))).stdout;
+    let number = |at: usize| u64::from_le_bytes(bundle[at..][..8].try_into().unwrap()) as usize;
+    assert_eq!((&bundle[..24], number(24)), (b"__CLANG_OFFLOAD_BUNDLE__".as_slice(), 1 + targets.len()));
+    let mut entry = 32;
+    for target in targets {
+        entry += 24 + number(entry + 16);
+        assert_eq!(
+            bundle[entry + 24..][..number(entry + 16)],
+            *format!("hipv4-amdgcn-amd-amdhsa--{target}").as_bytes()
+        );
+        assert_eq!(
+            bundle[number(entry)..][..number(entry + 8)],
+            folder.run(&format!("--{target} -o - saxpy.ir")).stdout
+        );
+    }
+}
+
+#[test]
 fn wrong_command_lines_have_status_two() {
     let folder = Folder::new();
     let cases = [
@@ -216,7 +236,8 @@ fn wrong_command_lines_have_status_two() {
         ("--gfx1300 saxpy.ir", "`gfx1300` is not supported"),
         ("--sm_35 saxpy.ir", "`sm_35` is not supported"),
         ("--gfx900 --gfx900:xnack+ saxpy.ir", "several targets"),
-        ("--gfx900 --emit bundle saxpy.ir", "`--emit bundle` is not supported"),
+        ("--gfx900 --sm_90 --emit bundle saxpy.ir", "only AMD targets"),
+        ("--gfx900 --gfx900:xnack+ --emit bundle saxpy.ir", "cannot hold both"),
         ("--gfx900 --math vendor saxpy.ir", "`--math vendor` is not supported"),
         ("--gfx900 --math extern saxpy.ir", "`--math extern` is not supported"),
         ("--sm_90 --ptx-version 8 saxpy.ir", "a PTX version is two digits"),

@@ -12,6 +12,10 @@ pub enum Error {
     Variable { name: String },
     #[error("the variables take more than 1 GiB")]
     TooMuchData,
+    #[error(
+        "a bundle cannot hold both `{first}` and `{second}`: one processor's targets must set the same features, each in another way"
+    )]
+    BundleClash { first: String, second: String },
     #[error("the ELF file cannot be written: {0}")]
     Elf(#[from] object::write::Error),
 }

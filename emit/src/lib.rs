@@ -1,6 +1,7 @@
 //! Assembly text and ELF code objects for wavesmith. `docs/code-objects.md` describes what they hold.
 
 mod assembly;
+mod bundle;
 mod code;
 mod descriptor;
 mod elf;
@@ -11,6 +12,7 @@ mod module;
 mod relax;
 
 pub use assembly::assembly;
+pub use bundle::{check_bundle_targets, offload_bundle};
 pub use elf::code_object;
 pub use error::{Error, KernelError};
 pub use fat_binary::ptx_object;

@@ -105,16 +105,12 @@ impl Worker {
         }
         settings.given.check_language_of(job.input)?;
         let file = InputFile::read(job.input, &mut self.buffer)?;
-        let Output { bytes, remarks, code } = self.compiler.compile(&file.name, file.bytes, settings)?;
+        let Output { bytes, remarks, codes } = self.compiler.compile(&file.name, file.bytes, settings)?;
         output::write(&job.output, &bytes)?;
         let stopwatch = self.compiler.context.stopwatch();
         stopwatch.lap("write");
-        let stats = code.filter(|_| arguments.stats.is_some()).map(|code| stats::lines(&file.name, &code));
-        Ok(Notes {
-            remarks: remark_lines(&remarks),
-            stats: stats.unwrap_or_default(),
-            stopwatch: std::mem::take(stopwatch),
-        })
+        let stats = codes.iter().filter(|_| arguments.stats.is_some()).map(|code| stats::lines(&file.name, code));
+        Ok(Notes { remarks: remark_lines(&remarks), stats: stats.collect(), stopwatch: std::mem::take(stopwatch) })
     }
 }
 

@@ -7,7 +7,7 @@ use clap::{Args, ValueEnum};
 use super::failure::{Failure, Status};
 use super::options::CompileOptions;
 use crate::ir::{self, Module};
-use crate::{Code, Context, Diagnostic, Error, OptLevel, Options, ReadOptions, Remark, Target};
+use crate::{Bundle, Code, Context, Diagnostic, Error, OptLevel, Options, ReadOptions, Remark, Target, isa};
 
 #[derive(Args)]
 pub struct OutputOptions {
@@ -15,7 +15,8 @@ pub struct OutputOptions {
     #[arg(long = "target", value_name = "NAME")]
     targets: Vec<Target>,
 
-    /// What to write: an ELF file (.hsaco, .o), assembly (.s, .ptx), or IR (.ir), which needs no target
+    /// What to write: an ELF file (.hsaco, .o), assembly (.s, .ptx), IR (.ir), which needs no target, or a
+    /// bundle (.hipfb) with a code object for each of several AMD targets
     /// [default: obj for AMD, asm for NVIDIA]
     #[arg(long, value_name = "KIND")]
     emit: Option<Emit>,
@@ -28,12 +29,26 @@ pub struct OutputOptions {
     compile: CompileOptions,
 }
 
+impl OutputOptions {
+    fn bundled_targets(&self) -> Result<Vec<isa::Target>, Failure> {
+        let mut bundled = Vec::new();
+        for &target in &self.targets {
+            match self.compile.for_target(target)?.target {
+                Target::Amd(target) if bundled.contains(&target) => {}
+                Target::Amd(target) => bundled.push(target),
+                other => return Err(Failure::usage(format!("a bundle holds only AMD targets, not `{other}`"))),
+            }
+        }
+        Bundle::check_targets(&bundled).map_err(|error| Failure::usage(error.to_string()))?;
+        Ok(bundled)
+    }
+}
+
 #[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
 pub enum Emit {
     Obj,
     Asm,
     Ir,
-    #[value(hide = true)]
     Bundle,
 }
 
@@ -43,6 +58,8 @@ pub struct Settings {
     pub(super) given: CompileOptions,
     reading: ReadOptions,
     options: Options,
+    /// The targets of a bundle.
+    bundled: Vec<isa::Target>,
 }
 
 impl Settings {
@@ -56,14 +73,14 @@ impl Settings {
         let emit =
             if given.assembly { Emit::Asm } else { given.emit.unwrap_or(if is_ptx { Emit::Asm } else { Emit::Obj }) };
         let target = match (emit, given.targets.as_slice()) {
-            (Emit::Bundle, _) => return Err(Failure::usage("`--emit bundle` is not supported")),
             (Emit::Ir, []) => Options::default().target,
             (_, []) => return Err(Failure::usage("no target is given; try `--gfx900`")),
-            (_, [first, others @ ..]) if others.iter().all(|other| other == first) => *first,
-            _ => return Err(Failure::usage("compiling for several targets at once is not supported")),
+            (_, [first, others @ ..]) if emit == Emit::Bundle || others.iter().all(|other| other == first) => *first,
+            _ => return Err(Failure::usage("several targets at once need `--emit bundle`")),
         };
+        let bundled = if emit == Emit::Bundle { given.bundled_targets()? } else { Vec::new() };
         let given = given.compile.clone();
-        Ok(Self { emit, reading: given.for_reading(), options: given.for_target(target)?, given })
+        Ok(Self { emit, reading: given.for_reading(), options: given.for_target(target)?, bundled, given })
     }
 
     pub fn writes_text(&self) -> bool {
@@ -73,6 +90,7 @@ impl Settings {
     pub(super) fn extension(&self) -> &'static str {
         match (self.emit, self.options.target) {
             (Emit::Ir, _) => "ir",
+            (Emit::Bundle, _) => "hipfb",
             (Emit::Asm, Target::Amd(_)) => "s",
             (Emit::Asm, Target::Nvidia(_)) => "ptx",
             (_, Target::Amd(_)) => "hsaco",
@@ -84,8 +102,8 @@ impl Settings {
 pub struct Output {
     pub bytes: Vec<u8>,
     pub remarks: Vec<Diagnostic>,
-    /// Absent under `--emit ir`.
-    pub code: Option<Code>,
+    /// One for each target, and none under `--emit ir`.
+    pub codes: Vec<Code>,
 }
 
 #[derive(Default)]
@@ -108,9 +126,12 @@ impl Compiler {
         let reject = |error| Failure::in_source(&source, error);
         let module = source.read(&settings.reading).map_err(reject)?.module;
         self.context.stopwatch().lap("read");
-        let (bytes, remarks, code) = if settings.emit == Emit::Ir {
+        let (bytes, remarks, codes) = if settings.emit == Emit::Ir {
             let (module, remarks) = self.final_ir(module, &settings.options).map_err(reject)?;
-            (ir::text::print(&module).into_bytes(), remarks, None)
+            (ir::text::print(&module).into_bytes(), remarks, Vec::new())
+        } else if settings.emit == Emit::Bundle {
+            let bundle = self.context.compile_bundle(module, &settings.bundled, &settings.options).map_err(reject)?;
+            (bundle.bytes().map_err(reject)?, bundle.remarks, bundle.codes)
         } else {
             let compiled = self.context.compile(module, &settings.options).map_err(reject)?;
             let bytes = if settings.emit == Emit::Asm {
@@ -118,10 +139,10 @@ impl Compiler {
             } else {
                 compiled.object()
             };
-            (bytes.map_err(reject)?, compiled.remarks, Some(compiled.code))
+            (bytes.map_err(reject)?, compiled.remarks, vec![compiled.code])
         };
         self.context.stopwatch().lap("emit");
-        Ok(Output { bytes, remarks: source.remarks(&remarks), code })
+        Ok(Output { bytes, remarks: source.remarks(&remarks), codes })
     }
 
     /// At `-O0` this is the module as it was read, with its calls.
