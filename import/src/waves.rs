@@ -18,7 +18,7 @@ pub fn require_size(module: &mut Module, mut assuming: Vec<FuncId>, lanes: u32) 
     while let Some(id) = assuming.pop() {
         assuming.append(&mut callers[id]);
         if let Some(kernel) = &mut module.functions[id].kernel {
-            kernel.wave_size = Some(lanes);
+            kernel.wave_size.get_or_insert(lanes);
         }
     }
 }

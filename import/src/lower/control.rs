@@ -359,13 +359,15 @@ impl Lowering {
     fn edge_arguments(&mut self, from: Block, target: Block) -> Result<List> {
         let all = &self.flow.incoming;
         let mut entries = &all[all.partition_point(|entry| (entry.target, entry.from) < (target, from))..];
-        let Function { blocks, pool, positions, .. } = &mut self.function;
+        let Function { blocks, insts, pool, positions, .. } = &mut self.function;
         let list = List { start: pool.len() as u32, len: blocks[target].params.len() as u32 };
         for &param in &blocks[target].params {
             let own;
             let count = entries.iter().take_while(|entry| (entry.from, entry.param) == (from, param)).count();
             (own, entries) = entries.split_at(count);
-            let [entry] = own else {
+            // Each entry for one block may compute the same constant anew.
+            let agree = |first: &&Incoming| own.iter().all(|entry| insts[entry.value].op == insts[first.value].op);
+            let Some(entry) = own.first().filter(agree) else {
                 return Err(Error::invalid(
                     positions[param],
                     "a phi needs one value for each block that branches to it",

@@ -39,7 +39,7 @@ fn unsupported_instructions() {
     refuses_body("%x = call float ^@llvm.tan.f32(float 1.0)", "`@llvm.tan.f32` is not supported");
     refuses_body("^%x = call double @llvm.sin.f64(double 1.0)", "`llvm.sin`");
     refuses_body("call void ^@llvm.nvvm.barrier0()", "another vendor");
-    refuses_body("call void ^@k(ptr addrspace(1) %p)", "a call to the kernel `@k`");
+    refuses_body("%x = call i32 (ptr, ...) ^@printf(ptr null, i32 1)", "variable number of arguments, to `@printf`");
     refuses_body("%x = atomicrmw ^nand ptr addrspace(1) %p, i32 1 seq_cst", "`nand`");
     refuses_body("^%x = atomicrmw add ptr addrspace(1) %p, i8 1 seq_cst", "atomic access to `i8`");
     refuses_body("^%x = atomicrmw add ptr addrspace(1) %p, i64 1 seq_cst, align 4", "unaligned");
@@ -54,12 +54,12 @@ fn unsupported_modules() {
     refuses(r#"target triple = ^"nvptx-nvidia-cuda""#, "nvptx-nvidia-cuda");
     refuses(r#"target triple = ^"amdgcn-mesa-mesa3d""#, "amdgcn-mesa-mesa3d");
     refuses(r#"^module asm "s_nop 0""#, "inline assembly");
-    refuses(&kernel("call void ^@f()", "declare void @f()"), "`@f` is not defined");
+    refuses(r#"target datalayout = ^"e-p:32:32-p1:64:64-p2:64:64""#, "a data layout with `p:32:32`");
     let with_variable = |space, definition| kernel(&format!("%x = load i8, ptr addrspace({space}) @v"), definition);
     refuses(&with_variable(3, "^@v = external addrspace(3) global [0 x i8]"), "external variable `@v`");
     refuses(&with_variable(3, "@v = addrspace(3) global i8 ^0"), "initial value for shared memory");
     refuses(&with_variable(1, "@v = addrspace(1) global ptr addrspace(1) ^@v"), "an address");
-    refuses(&with_variable(4, "@v = addrspace(4) ^externally_initialized constant i8 0"), "externally_initialized");
+    refuses(&with_variable(4, "^@v = addrspace(4) externally_initialized constant i8 0"), "externally_initialized");
     let with_attribute =
         |attribute, body| format!("define amdgpu_kernel void @k() {attribute} {{\n{body}\nret void\n}}");
     refuses(&with_attribute(r#"^"amdgpu-ieee"="false""#, ""), "amdgpu-ieee");
@@ -67,7 +67,7 @@ fn unsupported_modules() {
     refuses(&flushing, "denormal operands");
     refuses(&with_attribute(r#"^"amdgpu-flat-work-group-size"="1,2048""#, ""), "up to 1024");
     refuses(&with_attribute("^#3", ""), "`#3` is not defined");
-    for text in ["", "; nothing", "define void @f() { ret void }"] {
+    for text in ["", "; nothing", "define internal void @f() { ret void }"] {
         assert_eq!(*llvm::read(text).unwrap_err().kind(), ErrorKind::NoKernel);
     }
 }

@@ -3,8 +3,18 @@
 use wavesmith_ir::{Kernel, Pos};
 
 use crate::error::{Error, Result};
-use crate::llvm::Reader;
-use crate::llvm::outline::Symbol;
+use crate::llvm::Unit;
+use crate::llvm::metadata::{Item, Metadata, Node};
+
+/// Of one node. There are far fewer keys.
+const MOST_ITEMS: usize = 255;
+
+/// All that is said about one function.
+#[derive(Clone, Copy, Default)]
+pub struct Annotation {
+    is_kernel: bool,
+    pub bounds: LaunchBounds,
+}
 
 /// Along each axis, where any is given.
 #[derive(Clone, Copy, Default)]
@@ -38,46 +48,28 @@ impl LaunchBounds {
     }
 }
 
-impl<'a> Reader<'a> {
+impl Unit<'_> {
     /// Each node holds a function or a variable, and then pairs of a key and a value.
-    pub(in crate::llvm) fn annotations(&mut self) -> Result<()> {
-        let Some(list) = self.outline.annotations else { return Ok(()) };
-        self.named_items(list, |this| {
-            let mut node = this.first_item()?;
-            if node.eat_keyword(b"ptr") && node.peek() == b'@' {
-                let name = node.name()?;
-                this.visit(node.pos(), |this| this.annotate(name))?;
-            }
-            Ok(())
-        })?;
-        self.outline.kernels.sort_unstable_by_key(|definition| definition.header);
-        Ok(())
-    }
-
-    fn annotate(&mut self, name: &'a [u8]) -> Result<()> {
-        while self.scanner.eat(b',') {
-            self.scanner.expect(b'!')?;
-            let key = self.scanner.string()?;
-            self.scanner.expect(b',')?;
-            if self.scanner.peek() == b'!' {
-                self.skip_metadata()?;
-                continue;
-            }
-            match (key, self.metadata_number()?, self.outline.symbols.get(name)) {
-                (b"kernel", 1, Some(&Symbol::UnreadFunction(definition))) => {
-                    self.outline.kernels.push(definition);
-                    self.outline.symbols.insert(name, Symbol::Kernel);
+    pub fn annotate(&mut self, metadata: &impl Metadata, list: Node) -> Result<()> {
+        for node in metadata.items(list, usize::MAX)? {
+            let Item::Node(node) = node else { continue };
+            let [Item::Symbol(name), pairs @ ..] = &*metadata.items(node, MOST_ITEMS)? else { continue };
+            let annotation = self.annotations.entry(name.to_vec()).or_default();
+            for pair in pairs.as_chunks().0 {
+                let [Item::String(key), Item::Integer(value)] = pair else { continue };
+                match &**key {
+                    b"kernel" => annotation.is_kernel |= *value == 1,
+                    [kind @ .., axis @ b'x'..=b'z'] if matches!(kind, b"maxntid" | b"reqntid") => {
+                        annotation.bounds.set(kind == b"reqntid", usize::from(axis - b'x'), *value);
+                    }
+                    _ => {}
                 }
-                ([kind @ .., axis @ b'x'..=b'z'], size, _) if matches!(kind, b"maxntid" | b"reqntid") => {
-                    self.annotated_bounds.entry(name).or_default().set(
-                        kind == b"reqntid",
-                        usize::from(axis - b'x'),
-                        size,
-                    );
-                }
-                _ => {}
             }
         }
         Ok(())
+    }
+
+    pub fn is_annotated_kernel(&self, name: &[u8]) -> bool {
+        self.annotations.get(name).is_some_and(|annotation| annotation.is_kernel)
     }
 }

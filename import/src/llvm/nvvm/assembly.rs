@@ -6,32 +6,26 @@ use wavesmith_ir::{Emit, Flags, IntCond, Op, Type, Value};
 
 use super::names;
 use crate::error::{Error, Result};
-use crate::llvm::Reader;
-use crate::llvm::scanner::unescape;
+use crate::llvm::Unit;
+use crate::llvm::callees::Call;
 use crate::lower::nvvm::NvvmOp;
 use crate::lower::{Lowering, Operand, Parts, TypeId};
 
 /// The longest text of one piece, in bytes.
 const LENGTH_LIMIT: u64 = 1 << 16;
 
-impl Reader<'_> {
-    /// Reads a call from its `asm` on.
-    pub(in crate::llvm) fn inline_ptx(&mut self, result: TypeId) -> Result<Operand> {
-        let pos = self.scanner.pos();
-        self.scanner.expect_keyword(b"asm")?;
-        self.scanner.eat_keyword(b"sideeffect");
-        let text = String::from_utf8_lossy(&unescape(self.scanner.string()?)).into_owned();
+impl Unit<'_> {
+    pub(in crate::llvm) fn inline_ptx(&mut self, constraints: &[u8], call: &Call) -> Result<Operand> {
+        let Call { pos, arguments, result, .. } = *call;
+        let text = String::from_utf8_lossy(call.name);
         Error::check_limit(pos, text.len() as u64, LENGTH_LIMIT, "bytes in one piece of inline PTX")?;
-        self.scanner.expect(b',')?;
-        let constraints = self.scanner.string()?.split(|&byte| byte == b',');
+        let constraints = constraints.split(|&byte| byte == b',');
         let is_plain = |constraint: &[u8]| matches!(constraint, [] | [b'=', ..] | [b'a'..=b'z']);
         let outputs = self.lowering.types.part_types(result);
         let output_count = constraints.clone().filter(|constraint| constraint.starts_with(b"=")).count();
         if output_count != outputs.len() || !constraints.clone().all(is_plain) {
             return Err(Error::unsupported(pos, "inline PTX with tied operands or clobbers"));
         }
-        let arguments = self.arguments()?;
-        self.trailer()?;
 
         let inputs: Parts = arguments.iter().flat_map(|argument| self.lowering.parts(argument.value)).collect();
         let names: Vec<String> = (0..outputs.len() + inputs.len()).map(|number| format!("${number}")).collect();

@@ -1,7 +1,4 @@
 //! What only modules for `nvptx64` have.
-//!
-//! Their pointers to shared and private memory have 64 bits, and their null is zero. So they are read as generic
-//! pointers, whose space the optimiser finds again.
 
 mod annotations;
 mod assembly;
@@ -9,47 +6,30 @@ pub mod names;
 
 use wavesmith_ir::{Emit, Global, GlobalId, IntCond, Space, Type};
 
-pub use annotations::LaunchBounds;
+pub use annotations::{Annotation, LaunchBounds};
 use names::Tally;
 
-use super::Reader;
-use super::scanner::Scanner;
+use super::Unit;
 use crate::error::{Error, Result};
 use crate::lower::{Argument, Operand, TypeId};
 
 /// What `__CUDA_ARCH` is where no kernel names its processor: that of the oldest target.
 pub const LEAST_ARCHITECTURE: u64 = 500;
 
-impl Reader<'_> {
-    /// The small space that the pointer type at `ty`, or its vector's element, names.
-    pub(super) fn declared_space(&self, mut ty: Scanner) -> Option<Space> {
-        if ty.eat(b'<') {
-            ty.short_number();
-            ty.eat_keyword(b"x");
-        }
-        let is_numbered =
-            self.outline.is_nvptx && ty.eat_keyword(b"ptr") && ty.eat_keyword(b"addrspace") && ty.eat(b'(');
-        super::types::space_of(ty.short_number().filter(|_| is_numbered)?).filter(|space| space.null() != 0)
-    }
-
+impl Unit<'_> {
     /// Answers `__nvvm_reflect`. As in `llc`, an unknown question gets zero.
     pub(super) fn reflect(&mut self, arguments: &[Argument], result: TypeId) -> Result<Operand> {
         self.lowering.check_type(result, TypeId::of(Type::I32))?;
         let question = if let [question] = arguments { self.lowering.variable_of(question.value) } else { None };
         let id =
             question.ok_or_else(|| Error::invalid(self.lowering.pos, "`__nvvm_reflect` needs a constant string"))?;
-        let answer = match self.module.globals[id].init.split(|&byte| byte == 0).next() {
-            Some(b"__CUDA_ARCH") => self.architecture,
-            Some(b"__CUDA_FTZ") => self.flushes_denormals()?,
+        let answer = match self.module.globals[id].init.split(|&byte| byte == 0).next().unwrap_or_default() {
+            question if self.environment.is_some() => self.setting(question).unwrap_or(0),
+            b"__CUDA_ARCH" => self.architecture,
+            b"__CUDA_FTZ" => self.flags.reflected_flush,
             _ => 0,
         };
         Ok(Operand::scalar(Type::I32, self.lowering.constant(Type::I32, answer)))
-    }
-
-    fn flushes_denormals(&mut self) -> Result<u64> {
-        let flushes =
-            self.reflected_flush.map_or_else(|| self.module_flag(b"nvvm-reflect-ftz"), |known| Ok(Some(known)))?;
-        Ok(*self.reflected_flush.insert(flushes.unwrap_or(0)))
     }
 
     /// A barrier with a result. The condition is the last argument, and has the result's type if that is a word.

@@ -1,13 +1,13 @@
 //! Operands: names, literals, aggregates of constants and constant expressions.
 
-use wavesmith_ir::{Emit, Inst, Op, Type, float};
+use wavesmith_ir::{Emit, Flags, Op, Type, float};
 
 use super::Reader;
-use super::instructions::Opcode;
-use super::scanner::unescape;
+use super::instructions::{Opcode, float_condition, integer_condition};
+use super::scanner::{Scanner, unescape};
 use crate::error::{Error, Result};
 use crate::lower::types::Member;
-use crate::lower::{Cast, Operand, Parts, Shape, TypeId};
+use crate::lower::{Operand, Parts, Shape, TypeId};
 
 impl Reader<'_> {
     /// A type, then a value of it.
@@ -28,11 +28,11 @@ impl Reader<'_> {
         if self.scanner.peek() == b'%' && self.depth == 0 { self.local(ty) } else { self.constant(ty) }
     }
 
-    fn constant(&mut self, ty: TypeId) -> Result<Operand> {
+    pub(super) fn constant(&mut self, ty: TypeId) -> Result<Operand> {
         if let Some(scalar) = ty.scalar()
             && let Some(bits) = self.literal(scalar)?
         {
-            return Ok(Operand::scalar(scalar, self.lowering.constant(scalar, bits)));
+            return Ok(Operand::scalar(scalar, self.unit.lowering.constant(scalar, bits)));
         }
         self.other_constant(ty)
     }
@@ -43,34 +43,29 @@ impl Reader<'_> {
         let value = if self.scanner.peek() == b'%' {
             return Err(self.scanner.expected("a constant"));
         } else if self.scanner.peek() == b'@' {
-            let (global, declared) = self.variable()?;
-            let pointer = Type::Ptr(self.module.globals[global].space);
-            let address = Operand::scalar(pointer, self.lowering.emit(Inst::new(Op::Global(global), pointer, &[])));
-            self.lowering.pointer_as(address, self.pointer_type(declared))
+            self.global_address()?
         } else if self.scanner.eat_keyword(b"poison") || self.scanner.eat_keyword(b"undef") {
-            self.lowering.build(ty, Emit::undef)
+            self.unit.lowering.build(ty, Emit::undef)
         } else if self.scanner.eat_keyword(b"zeroinitializer") {
-            self.lowering.build(ty, |lowering, part| lowering.constant(part, 0))
+            self.unit.lowering.build(ty, |lowering, part| lowering.constant(part, 0))
         } else if let Some(opcode) = self.scanner.choice(Opcode::named) {
             self.nested(|this| this.constant_expression(opcode))?
         } else {
             self.nested(|this| this.composite_constant(ty))?
         };
-        self.lowering.check_size()?;
-        if value.ty == ty { Ok(value) } else { Err(self.lowering.mismatch(pos, value.ty, ty)) }
+        self.unit.lowering.check_size()?;
+        if value.ty == ty { Ok(value) } else { Err(self.unit.lowering.mismatch(pos, value.ty, ty)) }
     }
 
     fn composite_constant(&mut self, ty: TypeId) -> Result<Operand> {
         if let Some(bytes) = self.byte_constant(ty)? {
-            let mut bytes = bytes.into_iter();
-            return Ok(self.lowering.build(ty, |lowering, part| {
-                let own = bytes.by_ref().take(part.bytes() as usize);
-                lowering.constant(part, own.enumerate().map(|(index, byte)| u64::from(byte) << (8 * index)).sum())
-            }));
+            return Ok(self.unit.constant_from_bytes(ty, &bytes));
         }
         let mut parts = Parts::new();
-        self.members(ty, |this, member| this.operand(member.ty).map(|value| parts.extend(this.lowering.parts(value))))?;
-        Ok(self.lowering.assemble(ty, &parts))
+        self.members(ty, |this, member| {
+            this.operand(member.ty).map(|value| parts.extend(this.unit.lowering.parts(value)))
+        })?;
+        Ok(self.unit.lowering.assemble(ty, &parts))
     }
 
     /// The bits of a scalar, if a literal is next.
@@ -82,9 +77,7 @@ impl Reader<'_> {
             b'0'..=b'9' | b'-' | b'+' if ty.is_float() => Some(self.float(ty)?),
             b't' if ty == Type::I1 && scanner.eat_keyword(b"true") => Some(1),
             b'f' if ty == Type::I1 && scanner.eat_keyword(b"false") => Some(0),
-            // Address zero in every space. The null pointer of C is a cast from the generic one.
             b'n' if ty.space().is_some() && scanner.eat_keyword(b"null") => Some(0),
-            b'a' if ty.space().is_some() => self.cast_null(ty)?,
             _ => None,
         })
     }
@@ -92,7 +85,7 @@ impl Reader<'_> {
     /// The bytes, lowest first, of an integer of an odd width or of a string, if one is next.
     pub(super) fn byte_constant(&mut self, ty: TypeId) -> Result<Option<Vec<u8>>> {
         let start = self.scanner;
-        match self.lowering.types[ty].shape {
+        match self.unit.lowering.types[ty].shape {
             Shape::Odd { bits } if matches!(start.peek(), b'0'..=b'9' | b'-') => {
                 let number = self.long_integer(bits)?;
                 let mut bytes = number.to_le_bytes().to_vec();
@@ -100,7 +93,7 @@ impl Reader<'_> {
                 Ok(Some(bytes))
             }
             Shape::Array { element, length } if element == TypeId::of(Type::I8) && self.scanner.eat_keyword(b"c") => {
-                let bytes = unescape(self.scanner.string()?);
+                let bytes = unescape(self.scanner.string()?).into_owned();
                 if bytes.len() as u64 != length {
                     return Err(Error::invalid(
                         start.pos(),
@@ -115,7 +108,7 @@ impl Reader<'_> {
 
     /// Has `read` read the value of each member of a vector, array or struct constant.
     pub(super) fn members(&mut self, ty: TypeId, mut read: impl FnMut(&mut Self, Member) -> Result<()>) -> Result<()> {
-        let (open, close): (&[u8], &[u8]) = match self.lowering.types[ty].shape {
+        let (open, close): (&[u8], &[u8]) = match self.unit.lowering.types[ty].shape {
             Shape::Vector { .. } if self.scanner.eat_keyword(b"splat") => (b"(", b")"),
             Shape::Vector { .. } => (b"<", b">"),
             Shape::Array { .. } => (b"[", b"]"),
@@ -124,10 +117,10 @@ impl Reader<'_> {
             Shape::Scalar | Shape::Odd { .. } => (b"", b""),
         };
         if open.is_empty() || !open.iter().all(|&bracket| self.scanner.eat(bracket)) {
-            return Err(self.scanner.expected(&format!("a value of type `{}`", self.lowering.types.describe(ty))));
+            return Err(self.scanner.expected(&format!("a value of type `{}`", self.unit.lowering.types.describe(ty))));
         }
         let (first, mut index) = (self.scanner, 0);
-        while let Some(member) = self.lowering.types.member(ty, index) {
+        while let Some(member) = self.unit.lowering.types.member(ty, index) {
             if open == b"(" {
                 self.scanner = first;
             } else if index > 0 {
@@ -136,7 +129,7 @@ impl Reader<'_> {
             let pos = self.scanner.pos();
             let written = self.ty()?;
             if written != member.ty {
-                return Err(self.lowering.mismatch(pos, written, member.ty));
+                return Err(self.unit.lowering.mismatch(pos, written, member.ty));
             }
             read(self, member)?;
             index += 1;
@@ -144,40 +137,48 @@ impl Reader<'_> {
         close.iter().try_for_each(|&bracket| self.scanner.expect(bracket))
     }
 
-    /// The instruction's own syntax, with brackets after its flags.
-    fn constant_expression(&mut self, opcode: Opcode) -> Result<Operand> {
+    /// The instruction's own syntax, with brackets after its flags and a type before every operand.
+    pub(super) fn constant_expression(&mut self, opcode: Opcode) -> Result<Operand> {
         let flags = if opcode == Opcode::Address { self.address_flags() } else { self.wrap_flags() };
+        self.scanner.eat_keyword(b"exact");
+        let (at_condition, condition) = (self.scanner, self.scanner.word());
+        let wrong_condition = || at_condition.expected("a comparison");
+        if condition == b"inrange" {
+            self.scanner.skip()?;
+        }
         self.scanner.expect(b'(')?;
         let value = match opcode {
-            Opcode::Address => self.address(flags)?,
-            Opcode::Cast(
-                cast @ (Cast::Trunc | Cast::PointerToInt | Cast::IntToPointer | Cast::AddressSpace | Cast::Bits),
-            ) => self.cast(cast)?,
-            Opcode::Integer(op @ (Op::Add | Op::Sub | Op::Mul | Op::Xor)) => {
-                let (left, right) = (self.typed_operand()?, self.next_operand()?);
-                self.lowering.integer_binary(op, if op == Op::Xor { Default::default() } else { flags }, left, right)?
+            Opcode::Address => self.address(flags),
+            Opcode::Cast(cast) => self.cast(cast),
+            Opcode::Select | Opcode::InsertLane | Opcode::Shuffle => self.ternary(opcode),
+            Opcode::ExtractLane => self.extract_lane(),
+            Opcode::ExtractMember | Opcode::InsertMember => self.member_instruction(opcode),
+            Opcode::Float(Op::FNeg) => {
+                self.typed_operand().and_then(|value| self.unit.lowering.float_op(Op::FNeg, Flags::empty(), [value]))
             }
-            _ => return Err(Error::unsupported(self.scanner.pos(), "this constant expression")),
-        };
+            _ => {
+                let (left, right, lowering) = (self.typed_operand()?, self.next_operand()?, &mut self.unit.lowering);
+                match opcode {
+                    Opcode::Integer(op @ (Op::Add | Op::Sub | Op::Mul | Op::Shl)) => {
+                        lowering.integer_binary(op, flags, left, right)
+                    }
+                    Opcode::Integer(op) => lowering.integer_binary(op, Flags::empty(), left, right),
+                    Opcode::Float(op) => lowering.float_op(op, Flags::empty(), [left, right]),
+                    Opcode::Remainder => lowering.remainder(left, right),
+                    Opcode::CompareIntegers => lowering.compare_integers(
+                        integer_condition(condition).ok_or_else(wrong_condition)?,
+                        left,
+                        right,
+                    ),
+                    Opcode::CompareFloats => {
+                        let condition = float_condition(condition).ok_or_else(wrong_condition)?;
+                        lowering.compare_floats(condition, Flags::empty(), left, right)
+                    }
+                    _ => Err(Error::unsupported(at_condition.pos(), "this constant expression")),
+                }
+            }
+        }?;
         self.scanner.expect(b')').map(|()| value)
-    }
-
-    /// `addrspacecast (ptr null to ...)`, which may stand in an initial value.
-    fn cast_null(&mut self, ty: Type) -> Result<Option<u64>> {
-        let mut ahead = self.scanner;
-        let casts_null = ahead.eat_keyword(b"addrspacecast")
-            && ahead.eat(b'(')
-            && ahead.eat_keyword(b"ptr")
-            && ahead.eat_keyword(b"null")
-            && ahead.eat_keyword(b"to");
-        if !casts_null {
-            return Ok(None);
-        }
-        self.scanner = ahead;
-        let written = self.ty()?;
-        self.lowering.check_type(written, TypeId::of(ty))?;
-        self.scanner.expect(b')')?;
-        Ok(ty.space().map(|space| space.null()))
     }
 
     #[inline]
@@ -200,21 +201,23 @@ impl Reader<'_> {
     }
 
     fn float(&mut self, ty: Type) -> Result<u64> {
-        let rest = self.scanner.rest();
-        let length = rest.iter().take_while(|&&byte| byte.is_ascii_alphanumeric() || b"+-.".contains(&byte)).count();
-        let text = str::from_utf8(&rest[..length]).unwrap_or_default();
-        let bits = match (text.strip_prefix("0xH"), text.strip_prefix("0x")) {
-            (Some(digits), _) => u16::from_str_radix(digits, 16).ok().filter(|_| ty == Type::F16).map(u64::from),
-            (_, Some(digits)) => u64::from_str_radix(digits, 16).ok().and_then(|double| narrow(double, ty)),
-            _ => {
-                text.parse::<f64>().ok().filter(|_| text.contains('.')).and_then(|double| narrow(double.to_bits(), ty))
-            }
-        };
-        let describe = || format!("a number that `{}` holds exactly", self.lowering.types.describe(TypeId::of(ty)));
-        let bits = bits.ok_or_else(|| self.scanner.expected(&describe()))?;
-        self.scanner.advance(length);
-        Ok(bits)
+        let describe =
+            || format!("a number that `{}` holds exactly", self.unit.lowering.types.describe(TypeId::of(ty)));
+        float_literal(&mut self.scanner, ty).ok_or_else(|| self.scanner.expected(&describe()))
     }
+}
+
+/// Takes the bits of the number here, if `ty` holds it exactly.
+pub fn float_literal(scanner: &mut Scanner, ty: Type) -> Option<u64> {
+    let rest = scanner.rest();
+    let length = rest.iter().take_while(|&&byte| byte.is_ascii_alphanumeric() || b"+-.".contains(&byte)).count();
+    let text = str::from_utf8(&rest[..length]).unwrap_or_default();
+    let bits = match (text.strip_prefix("0xH"), text.strip_prefix("0x")) {
+        (Some(digits), _) => u16::from_str_radix(digits, 16).ok().filter(|_| ty == Type::F16).map(u64::from),
+        (_, Some(digits)) => u64::from_str_radix(digits, 16).ok().and_then(|double| narrow(double, ty)),
+        _ => text.parse::<f64>().ok().filter(|_| text.contains('.')).and_then(|double| narrow(double.to_bits(), ty)),
+    };
+    bits.inspect(|_| scanner.advance(length))
 }
 
 /// Floats of every width are written as doubles. A NaN keeps the top of its payload.

@@ -96,7 +96,7 @@ impl<'a> Reader<'a> {
     pub(super) fn define_value(&mut self, name: Option<Name<'a>>, value: Operand, pos: Pos) -> Result<()> {
         match std::mem::replace(self.locals.definition(name), Local::Value(value)) {
             Local::Unknown => Ok(()),
-            Local::AwaitedValue(placeholder) => self.lowering.define_placeholder(placeholder, value),
+            Local::AwaitedValue(placeholder) => self.unit.lowering.define_placeholder(placeholder, value),
             Local::AwaitedLabel(_) => Err(self.wrong_kind(pos)),
             Local::Value(_) | Local::Label(_) => Err(self.scanner.at(pos).redefined()),
         }
@@ -114,7 +114,7 @@ impl<'a> Reader<'a> {
             Local::Label(block) | Local::AwaitedLabel(block) => Ok(*block),
             Local::Value(_) | Local::AwaitedValue(_) => Err(self.wrong_kind(pos)),
             unknown @ Local::Unknown => {
-                let block = self.lowering.new_block();
+                let block = self.unit.lowering.new_block();
                 *unknown = Local::AwaitedLabel(block);
                 self.locals.early_uses.push((name, pos));
                 Ok(block)
@@ -126,15 +126,15 @@ impl<'a> Reader<'a> {
     pub(super) fn define_block(&mut self, name: Option<Name<'a>>, pos: Pos) -> Result<()> {
         let local = self.locals.definition(name);
         let block = match *local {
-            Local::Unknown if self.lowering.is_open() => Block::ENTRY,
-            Local::Unknown => self.lowering.new_block(),
+            Local::Unknown if self.unit.lowering.is_open() => Block::ENTRY,
+            Local::Unknown => self.unit.lowering.new_block(),
             Local::AwaitedLabel(block) => block,
             Local::AwaitedValue(_) => return Err(self.wrong_kind(pos)),
             Local::Value(_) | Local::Label(_) => return Err(self.scanner.at(pos).redefined()),
         };
         *local = Local::Label(block);
         if block != Block::ENTRY {
-            self.lowering.open(block);
+            self.unit.lowering.open(block);
         }
         Ok(())
     }
@@ -143,17 +143,19 @@ impl<'a> Reader<'a> {
     fn awaited_local(&mut self, name: Name<'a>, ty: TypeId, pos: Pos) -> Result<Operand> {
         let placeholder = match self.locals.entry(name) {
             Local::AwaitedValue(placeholder) if placeholder.ty == ty => *placeholder,
-            Local::Value(value) | Local::AwaitedValue(value) => return Err(self.lowering.mismatch(pos, value.ty, ty)),
+            Local::Value(value) | Local::AwaitedValue(value) => {
+                return Err(self.unit.lowering.mismatch(pos, value.ty, ty));
+            }
             Local::Label(_) | Local::AwaitedLabel(_) => return Err(self.wrong_kind(pos)),
             unknown @ Local::Unknown => {
-                let placeholder = self.lowering.placeholder(ty);
+                let placeholder = self.unit.lowering.placeholder(ty);
                 *unknown = Local::AwaitedValue(placeholder);
                 self.locals.early_uses.push((name, pos));
                 placeholder
             }
         };
-        self.lowering.use_placeholder();
-        self.lowering.check_size().map(|()| placeholder)
+        self.unit.lowering.use_placeholder();
+        self.unit.lowering.check_size().map(|()| placeholder)
     }
 
     #[cold]

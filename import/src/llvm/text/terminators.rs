@@ -1,10 +1,11 @@
 //! The syntax of the instructions that end a block.
 
 use smallvec::SmallVec;
-use wavesmith_ir::{Block, UnrollHint};
+use wavesmith_ir::Block;
 
 use super::Reader;
 use crate::error::{Error, Result};
+use crate::llvm::metadata::Metadata;
 use crate::lower::{Operand, TypeId};
 
 impl Reader<'_> {
@@ -12,13 +13,13 @@ impl Reader<'_> {
         if self.scanner.eat_keyword(b"label") {
             let target = self.block()?;
             self.loop_trailer()?;
-            self.lowering.jump(target);
+            self.unit.lowering.jump(target);
             return Ok(());
         }
         let condition = self.typed_operand()?;
         let targets = [self.next_target()?, self.next_target()?];
         self.loop_trailer()?;
-        self.lowering.branch(condition, targets)
+        self.unit.lowering.branch(condition, targets)
     }
 
     pub(super) fn switch(&mut self) -> Result<()> {
@@ -28,8 +29,8 @@ impl Reader<'_> {
         while !self.scanner.eat(b']') {
             let pos = self.scanner.pos();
             let ty = self.value_type()?;
-            self.lowering.check_type(ty, selector.ty)?;
-            let bits = match self.lowering.odd_width(ty) {
+            self.unit.lowering.check_type(ty, selector.ty)?;
+            let bits = match self.unit.lowering.odd_width(ty) {
                 Some(width @ ..64) => Some(self.long_integer(width)? as u64 & !(u64::MAX << width)),
                 _ => ty.scalar().map_or(Ok(None), |scalar| self.literal(scalar))?,
             };
@@ -37,14 +38,14 @@ impl Reader<'_> {
                 bits.ok_or_else(|| Error::invalid(pos, "a case must be a constant integer of at most 64 bits"))?;
             cases.push((bits, self.next_target()?));
         }
-        self.lowering.switch(selector, default, &mut cases)
+        self.unit.lowering.switch(selector, default, &mut cases)
     }
 
     pub(super) fn ret(&mut self, result: TypeId) -> Result<()> {
         let ty = self.result_type()?;
-        self.lowering.check_type(ty, result)?;
+        self.unit.lowering.check_type(ty, result)?;
         let value = if ty == TypeId::VOID { Operand::VOID } else { self.operand(ty)? };
-        self.lowering.ret(value);
+        self.unit.lowering.ret(value);
         Ok(())
     }
 
@@ -58,10 +59,10 @@ impl Reader<'_> {
     #[inline]
     fn loop_trailer(&mut self) -> Result<()> {
         if self.scanner.peek() == b','
-            && let Some(node) = self.trailer()?.loop_properties
-            && let hint @ (UnrollHint::Unroll | UnrollHint::Never) = self.unroll_hint(node)?
+            && let attachments = self.trailer()?.attachments
+            && let Some(hint) = self.nodes().unroll_hint(attachments)?
         {
-            self.lowering.hint_loop(hint);
+            self.unit.lowering.hint_loop(hint);
         }
         Ok(())
     }

@@ -1,9 +1,12 @@
 //! A cursor over the text. Between calls it rests on the first byte of a token.
 
+use std::borrow::Cow;
+
 use memchr::{memchr, memchr2, memrchr};
 use wavesmith_ir::Pos;
 
 use crate::error::{Error, ErrorKind, Result};
+use crate::llvm::unit::utf8_name;
 
 const BLANK: u8 = 1;
 const WORD: u8 = 2;
@@ -412,7 +415,10 @@ impl<'a> Scanner<'a> {
 }
 
 /// Replaces `\\` and `\xx` by the bytes that they stand for.
-pub fn unescape(mut text: &[u8]) -> Vec<u8> {
+pub fn unescape(mut text: &[u8]) -> Cow<'_, [u8]> {
+    if !text.contains(&b'\\') {
+        return Cow::Borrowed(text);
+    }
     let hex = |digit: u8| char::from(digit).to_digit(16).map(|value| value as u8);
     let mut bytes = Vec::with_capacity(text.len());
     while let Some(backslash) = memchr(b'\\', text) {
@@ -426,9 +432,9 @@ pub fn unescape(mut text: &[u8]) -> Vec<u8> {
         text = &text[backslash + length..];
     }
     bytes.extend_from_slice(text);
-    bytes
+    Cow::Owned(bytes)
 }
 
 pub fn decode_name(text: &[u8], pos: Pos) -> Result<String> {
-    String::from_utf8(unescape(text)).map_err(|_| Error::unsupported(pos, "a name that is not UTF-8"))
+    utf8_name(unescape(text).into_owned(), pos)
 }

@@ -1,30 +1,36 @@
 //! The first pass: where each of a module's definitions starts.
 
 use rustc_hash::FxHashMap;
-use wavesmith_ir::{FuncId, GlobalId, Pos, Space};
+use wavesmith_ir::{GlobalId, Pos, Space};
 
-use super::intrinsics::Builtin;
+use super::metadata::Nodes;
 use super::scanner::Scanner;
 use crate::error::{Error, Result};
+use crate::llvm::callees::Callee;
+use crate::llvm::dialect::{Dialect, check_layout};
+use crate::llvm::metadata::Node;
+use crate::llvm::variables::check_variable_name;
 use crate::lower::TypeId;
 
 #[derive(Clone, Copy)]
-pub struct Definition {
+pub struct Definition<'a> {
+    pub name: &'a [u8],
+    pub is_kernel: bool,
+    /// Whether the module must provide it even if nothing in the module calls it.
+    pub is_exported: bool,
     /// Just after `define`.
     pub header: Pos,
     pub body: Pos,
     pub end: Pos,
 }
 
-/// What a name with `@` stands for. The unread kinds change on first use.
+/// What a name with `@` stands for.
 #[derive(Clone, Copy)]
 pub enum Symbol {
+    /// Or an alias.
     UnreadVariable(Pos),
     Variable(GlobalId, Space),
-    UnreadFunction(Definition),
-    Function(FuncId),
-    Kernel,
-    Builtin(Builtin),
+    Function(Callee),
 }
 
 #[derive(Clone, Copy)]
@@ -51,14 +57,15 @@ impl Numbered {
 
 #[derive(Default)]
 pub struct Outline<'a> {
-    pub kernels: Vec<Definition>,
+    pub definitions: Vec<Definition<'a>>,
     pub symbols: FxHashMap<&'a [u8], Symbol>,
     pub types: FxHashMap<&'a [u8], NamedType>,
     pub attribute_groups: Numbered,
     pub metadata: Numbered,
-    pub module_flags: Option<Pos>,
-    pub annotations: Option<Pos>,
-    pub is_nvptx: bool,
+    pub module_flags: Option<Node>,
+    pub annotations: Option<Node>,
+    pub dialect: Dialect,
+    layout: Option<(&'a [u8], Pos)>,
 }
 
 impl<'a> Outline<'a> {
@@ -76,9 +83,14 @@ impl<'a> Outline<'a> {
                 _ => outline.statement(scanner)?,
             }
         }
+        outline.layout.map_or(Ok(()), |(layout, pos)| check_layout(layout, pos))?;
         outline.attribute_groups.sort(*scanner)?;
         outline.metadata.sort(*scanner)?;
         Ok(outline)
+    }
+
+    pub fn nodes(&self, scanner: Scanner<'a>) -> Nodes<'_> {
+        Nodes { scanner, numbered: &self.metadata }
     }
 
     fn statement(&mut self, scanner: &mut Scanner<'a>) -> Result<()> {
@@ -91,24 +103,24 @@ impl<'a> Outline<'a> {
                 self.attribute_groups.0.push((scanner.number()?, pos));
                 scanner.skip_braced_statement()
             }
-            b"target" if scanner.eat_keyword(b"triple") => self.triple(scanner),
-            b"declare" | b"target" | b"source_filename" | b"uselistorder" | b"uselistorder_bb" => {
-                scanner.skip_statement()
-            }
+            b"target" => self.target(scanner),
+            b"declare" | b"source_filename" | b"uselistorder" | b"uselistorder_bb" => scanner.skip_statement(),
             b"module" => Err(Error::unsupported(start.pos(), "inline assembly")),
             _ => Err(start.expected("a definition")),
         }
     }
 
     fn function(&mut self, scanner: &mut Scanner<'a>) -> Result<()> {
-        let (header, mut is_kernel) = (scanner.pos(), false);
+        let (header, mut is_kernel, mut is_exported) = (scanner.pos(), false, true);
         while scanner.peek() != b'@' {
-            if scanner.eat_keyword(b"amdgpu_kernel") || scanner.eat_keyword(b"spir_kernel") {
-                is_kernel = true;
-            } else if scanner.eat_keyword(b"ptx_kernel") {
-                (is_kernel, self.is_nvptx) = (true, true);
-            } else {
-                scanner.skip()?;
+            match scanner.word() {
+                b"amdgpu_kernel" | b"spir_kernel" => is_kernel = true,
+                b"ptx_kernel" => (is_kernel, self.dialect) = (true, Dialect::Nvptx),
+                b"internal" | b"private" | b"linkonce" | b"linkonce_odr" | b"available_externally" => {
+                    is_exported = false;
+                }
+                b"" => scanner.skip()?,
+                _ => {}
             }
         }
         let at_name = *scanner;
@@ -121,19 +133,15 @@ impl<'a> Outline<'a> {
         }
         let body = scanner.pos();
         scanner.skip_body()?;
-        let definition = Definition { header, body, end: scanner.pos() };
-        if is_kernel {
-            self.kernels.push(definition);
-        }
-        self.define(at_name, name, if is_kernel { Symbol::Kernel } else { Symbol::UnreadFunction(definition) })
+        let callee = Callee::Unread(self.definitions.len() as u32);
+        self.definitions.push(Definition { name, is_kernel, is_exported, header, body, end: scanner.pos() });
+        self.define(at_name, name, Symbol::Function(callee))
     }
 
     fn variable(&mut self, scanner: &mut Scanner<'a>) -> Result<()> {
         let start = *scanner;
         let name = scanner.name()?;
-        if matches!(name, b"llvm.global_ctors" | b"llvm.global_dtors") {
-            return Err(start.unsupported("the list of functions"));
-        }
+        check_variable_name(name, start.pos())?;
         scanner.expect(b'=')?;
         scanner.skip_statement()?;
         self.define(start, name, Symbol::UnreadVariable(start.pos()))
@@ -156,9 +164,9 @@ impl<'a> Outline<'a> {
         if let Some(number) = scanner.short_number() {
             self.metadata.0.push((number, start));
         } else if scanner.eat_keyword(b"llvm.module.flags") {
-            self.module_flags = Some(scanner.pos());
+            self.module_flags = Some(named_node(*scanner)?);
         } else if scanner.eat_keyword(b"nvvm.annotations") {
-            (self.annotations, self.is_nvptx) = (Some(scanner.pos()), true);
+            (self.annotations, self.dialect) = (Some(named_node(*scanner)?), Dialect::Nvptx);
         }
         scanner.skip_braced_statement()
     }
@@ -167,16 +175,23 @@ impl<'a> Outline<'a> {
         self.symbols.insert(name, symbol).map_or(Ok(()), |_| Err(at_name.redefined()))
     }
 
-    /// Other systems lay out a kernel's arguments differently.
-    fn triple(&mut self, scanner: &mut Scanner) -> Result<()> {
+    fn target(&mut self, scanner: &mut Scanner<'a>) -> Result<()> {
+        let is_triple = scanner.eat_keyword(b"triple");
+        if !is_triple {
+            scanner.expect_keyword(b"datalayout")?;
+        }
         scanner.expect(b'=')?;
-        let start = *scanner;
-        let mut fields = scanner.string()?.split(|&byte| byte == b'-');
-        match (fields.next(), fields.nth(1)) {
-            (Some(b"amdgcn"), Some(b"amdhsa")) => {}
-            (Some(b"nvptx64"), _) => self.is_nvptx = true,
-            _ => return Err(start.unsupported("the target triple")),
+        let (pos, text) = (scanner.pos(), scanner.string()?);
+        if is_triple {
+            self.dialect = Dialect::of_triple(text, pos)?.unwrap_or(self.dialect);
+        } else {
+            self.layout = Some((text, pos));
         }
         Ok(())
     }
+}
+
+/// The list of named metadata, from just after its name.
+fn named_node(mut scanner: Scanner) -> Result<Node> {
+    scanner.expect(b'=').map(|()| Node(scanner.pos().0))
 }

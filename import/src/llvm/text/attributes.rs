@@ -1,19 +1,20 @@
 //! Attributes of parameters, calls and functions. Most are promises, which are safe to drop.
 
-use wavesmith_ir::{Kernel, Pos};
+use wavesmith_ir::Pos;
 
 use super::Reader;
-use super::nvvm::LaunchBounds;
-use crate::error::{Error, Result};
+use crate::error::Result;
+use crate::llvm::functions::unsupported_attribute;
 use crate::lower::ParameterAttributes;
 
 impl Reader<'_> {
     /// Reads the attributes of a parameter, an argument or a result, and stops at the first word that is none.
     #[inline]
-    pub(super) fn parameter_attributes(&mut self) -> Result<ParameterAttributes> {
+    pub(super) fn parameter_attributes(&mut self, at_type: Option<Pos>) -> Result<ParameterAttributes> {
         let mut attributes = ParameterAttributes::default();
         self.scanner.eat_keyword(b"noundef");
-        while matches!(self.scanner.peek(), b'a'..=b'z' | b'"') && self.parameter_attribute(&mut attributes)? {}
+        while matches!(self.scanner.peek(), b'a'..=b'z' | b'"') && self.parameter_attribute(&mut attributes, at_type)? {
+        }
         Ok(attributes)
     }
 
@@ -29,7 +30,7 @@ impl Reader<'_> {
     /// Skips the linkage and calling convention before a function's result type.
     pub(super) fn function_prefix(&mut self) -> Result<()> {
         while self.scanner.choice(|word| (is_linkage(word) || is_convention(word)).then_some(())).is_some() {}
-        self.parameter_attributes().map(|_| ())
+        self.parameter_attributes(None).map(|_| ())
     }
 
     /// Skips the attributes after a call's arguments.
@@ -45,24 +46,18 @@ impl Reader<'_> {
     }
 
     /// Reads what stands between a kernel's parameters and its body.
-    pub(super) fn kernel_attributes(&mut self, kernel: &mut Kernel, name: &[u8]) -> Result<()> {
-        kernel.max_group_size = 0;
-        self.annotated_bounds.get(name).into_iter().for_each(|bounds| bounds.apply(kernel));
+    pub(super) fn kernel_attributes(&mut self) -> Result<()> {
         while self.scanner.peek() != b'{' {
             match self.scanner.peek() {
-                b'#' => self.attribute_group(kernel)?,
-                b'!' => self.kernel_metadata(kernel)?,
-                _ => self.kernel_attribute(kernel)?,
+                b'#' => self.attribute_group()?,
+                b'!' => self.kernel_attachment()?,
+                _ => self.kernel_attribute()?,
             }
-        }
-        if kernel.max_group_size == 0 {
-            let fixed = kernel.group_size.map(|size| size.into_iter().fold(1, u32::saturating_mul));
-            kernel.max_group_size = fixed.unwrap_or(Kernel::GROUP_SIZE_LIMIT);
         }
         Ok(())
     }
 
-    fn attribute_group(&mut self, kernel: &mut Kernel) -> Result<()> {
+    fn attribute_group(&mut self) -> Result<()> {
         let start = self.scanner;
         self.scanner.advance(1);
         let pos = self.outline.attribute_groups.get(self.scanner.number()?).ok_or_else(|| start.undefined())?;
@@ -71,48 +66,27 @@ impl Reader<'_> {
             this.scanner.expect(b'=')?;
             this.scanner.expect(b'{')?;
             while !this.scanner.eat(b'}') {
-                this.kernel_attribute(kernel)?;
+                this.kernel_attribute()?;
             }
             Ok(())
         })
     }
 
-    fn kernel_attribute(&mut self, kernel: &mut Kernel) -> Result<()> {
+    fn kernel_attribute(&mut self) -> Result<()> {
         let pos = self.scanner.pos();
         if self.scanner.peek() != b'"' {
             return match self.scanner.peek_word() {
-                b"prefix" | b"prologue" | b"naked" | b"denormal_fpenv" => {
-                    Err(self.scanner.unsupported("the attribute"))
+                name @ (b"prefix" | b"prologue" | b"naked" | b"denormal_fpenv") => {
+                    Err(unsupported_attribute(name, pos))
                 }
                 _ => self.scanner.skip(),
             };
         }
-        match self.string_attribute()? {
-            (b"amdgpu-flat-work-group-size", range) => kernel.max_group_size = largest_group(range, pos)?,
-            (b"uniform-work-group-size", value) => kernel.whole_groups = value != b"false" || self.outline.is_nvptx,
-            (key @ (b"nvvm.maxntid" | b"nvvm.reqntid"), sizes) => {
-                LaunchBounds::of_attribute(key, sizes, pos)?.apply(kernel)
-            }
-            (b"target-cpu", [b's', b'm', b'_', version @ ..]) => {
-                let digits = version.iter().take_while(|byte| byte.is_ascii_digit()).take(3);
-                self.architecture = 10 * digits.fold(0, |number, digit| 10 * number + u64::from(digit - b'0'));
-            }
-            (b"target-features", features) => {
-                self.has_narrow_waves |= features.split(|&byte| byte == b',').any(|name| name == b"+wavefrontsize32");
-            }
-            (b"denormal-fp-math" | b"denormal-fp-math-f32", mode) if flushes_operands(mode) => {
-                return Err(Error::unsupported(pos, "a kernel that takes denormal operands for zeros"));
-            }
-            (key @ (b"amdgpu-ieee" | b"amdgpu-dx10-clamp"), b"false") => {
-                let key = key.escape_ascii();
-                return Err(Error::unsupported(pos, format!("the floating-point mode `\"{key}\"=\"false\"`")));
-            }
-            _ => {}
-        }
-        Ok(())
+        let (key, value) = self.string_attribute()?;
+        self.unit.kernel_attribute(key, value, pos)
     }
 
-    fn parameter_attribute(&mut self, attributes: &mut ParameterAttributes) -> Result<bool> {
+    fn parameter_attribute(&mut self, attributes: &mut ParameterAttributes, at_type: Option<Pos>) -> Result<bool> {
         if self.scanner.peek() == b'"' {
             return self.string_attribute().map(|_| true);
         }
@@ -120,6 +94,11 @@ impl Reader<'_> {
         match self.scanner.word() {
             b"align" => attributes.align = Some(self.alignment()?),
             b"noalias" => attributes.no_alias = true,
+            b"byval" if self.scanner.peek() != b'(' => {
+                // Up to LLVM 11, the type may be left to the pointer.
+                let pointer = at_type.ok_or_else(|| self.scanner.expected("`(`"))?;
+                attributes.by_value = Some(self.visit(pointer, Self::pointee)?);
+            }
             word @ (b"byref" | b"byval") => {
                 self.scanner.expect(b'(')?;
                 let place = if word == b"byref" { &mut attributes.by_reference } else { &mut attributes.by_value };
@@ -138,7 +117,9 @@ impl Reader<'_> {
             | b"alignstack"
             | b"elementtype"
             | b"dead_on_return" => self.skip_arguments()?,
-            b"inalloca" | b"preallocated" | b"nest" | b"swifterror" => return Err(start.unsupported("the attribute")),
+            name @ (b"inalloca" | b"preallocated" | b"nest" | b"swifterror") => {
+                return Err(unsupported_attribute(name, start.pos()));
+            }
             _ => {
                 self.scanner = start;
                 return Ok(false);
@@ -181,20 +162,4 @@ pub fn is_linkage(word: &[u8]) -> bool {
 pub fn is_convention(word: &[u8]) -> bool {
     matches!(word, b"amdgpu_kernel" | b"ccc" | b"fastcc" | b"coldcc" | b"spir_func" | b"amdgpu_gfx")
         || matches!(word, b"ptx_kernel" | b"ptx_device" | b"spir_kernel")
-}
-
-/// A mode is "for results,for operands", or one word for both.
-fn flushes_operands(mode: &[u8]) -> bool {
-    matches!(mode.rsplit(|&byte| byte == b',').next(), Some(b"preserve-sign" | b"positive-zero"))
-}
-
-/// The second number of "least,most".
-fn largest_group(range: &[u8], pos: Pos) -> Result<u32> {
-    let most = str::from_utf8(range).ok().and_then(|range| range.split_once(',')?.1.trim().parse().ok());
-    most.filter(|most| (1..=Kernel::GROUP_SIZE_LIMIT).contains(most)).ok_or_else(|| {
-        Error::invalid(
-            pos,
-            format!("a workgroup's size must be given as \"least,most\", up to {}", Kernel::GROUP_SIZE_LIMIT),
-        )
-    })
 }

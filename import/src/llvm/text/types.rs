@@ -5,7 +5,9 @@ use wavesmith_ir::{Pos, Space, Type};
 
 use super::Reader;
 use super::outline::NamedType;
-use crate::error::{Error, Result};
+use super::pointers::skip_base_type;
+use crate::error::{Error, ErrorKind, Result};
+use crate::llvm::dialect::named_type;
 use crate::lower::TypeId;
 
 impl Reader<'_> {
@@ -33,28 +35,27 @@ impl Reader<'_> {
         self.scanner.expect(b'(')?;
         let number = self.scanner.number()?;
         self.scanner.expect(b')')?;
-        space_of(number).ok_or_else(|| Error::unsupported(pos, format!("address space {number}")))
-    }
-
-    /// The type that stands for a pointer into this space.
-    #[inline]
-    pub(super) fn pointer_type(&self, space: Space) -> Type {
-        Type::Ptr(if self.outline.is_nvptx && space.null() != 0 { Space::Generic } else { space })
+        self.unit.dialect.known_space(number, pos)
     }
 
     /// Most types, as LLVM prints them, are told by their first bytes.
     #[inline(always)]
     fn common_type(&mut self) -> Option<TypeId> {
         let text: &[u8; 16] = self.scanner.window()?;
+        // After the type's own space, these bytes may start the rest of a typed pointer.
+        let ends = |next: u8| !matches!(next, b'a' | b'*' | b'(');
         let (ty, length) = match *text {
-            [b'i', b'3', b'2', b' ' | b',', ..] => (const { TypeId::of(Type::I32) }, 3),
-            [b'i', b'6', b'4', b' ' | b',', ..] => (const { TypeId::of(Type::I64) }, 3),
-            [b'i', b'1', b' ', ..] => (TypeId::BOOL, 2),
+            [b'i', b'3', b'2', b' ' | b',', next, ..] if ends(next) => (const { TypeId::of(Type::I32) }, 3),
+            [b'i', b'6', b'4', b' ' | b',', next, ..] if ends(next) => (const { TypeId::of(Type::I64) }, 3),
+            [b'i', b'1', b' ', next, ..] if ends(next) => (TypeId::BOOL, 2),
             [prefix @ .., digit, b')'] if prefix == *b"ptr addrspace(" => {
-                (TypeId::of(self.pointer_type(space_of(digit.wrapping_sub(b'0').into())?)), 16)
+                let dialect = self.unit.dialect;
+                (TypeId::of(dialect.pointer(dialect.space(digit.wrapping_sub(b'0').into())?)), 16)
             }
             [b'p', b't', b'r', b' ', b'%' | b'n', ..] => (TypeId::GENERIC, 3),
-            [b'f', b'l', b'o', b'a', b't', b' ' | b',' | b'>', ..] => (const { TypeId::of(Type::F32) }, 5),
+            [b'f', b'l', b'o', b'a', b't', b' ' | b',' | b'>', next, ..] if ends(next) => {
+                (const { TypeId::of(Type::F32) }, 5)
+            }
             _ => return None,
         };
         self.scanner.advance(length);
@@ -64,36 +65,50 @@ impl Reader<'_> {
     fn other_value_type(&mut self) -> Result<TypeId> {
         let pos = self.scanner.pos();
         let ty = self.other_type()?;
-        self.lowering.types.check_value(ty, pos).map(|()| ty)
+        self.unit.lowering.types.check_value(ty, pos).map(|()| ty)
     }
 
+    /// What a typed pointer points to doesn't matter. It may be opaque, unsupported, or the type being read.
     fn other_type(&mut self) -> Result<TypeId> {
-        let pos = self.scanner.pos();
+        let start = self.scanner;
+        if start.peek() == b'%' {
+            self.scanner.name()?;
+            if let Some(pointer) = self.typed_pointer(start.pos())? {
+                return Ok(pointer);
+            }
+            self.scanner = start;
+            return self.named_type();
+        }
+        let ty = self.base_type();
+        if let Err(error) = &ty {
+            self.scanner = start;
+            if matches!(error.kind(), ErrorKind::Expected { .. }) || skip_base_type(&mut self.scanner).is_err() {
+                return ty;
+            }
+        }
+        self.typed_pointer(start.pos())?.map_or(ty, Ok)
+    }
+
+    /// A type without the stars of typed pointers.
+    pub(super) fn base_type(&mut self) -> Result<TypeId> {
         match self.scanner.peek() {
             b'<' | b'[' | b'{' => self.nested(Self::bracketed_type),
             b'%' => self.named_type(),
-            _ => self.simple_type(pos),
+            _ => self.simple_type(),
         }
     }
 
-    fn simple_type(&mut self, pos: Pos) -> Result<TypeId> {
-        let start = self.scanner;
+    fn simple_type(&mut self) -> Result<TypeId> {
+        let (start, pos) = (self.scanner, self.scanner.pos());
         Ok(TypeId::of(match self.scanner.word() {
-            b"void" => Type::Void,
-            b"float" => Type::F32,
-            b"half" => Type::F16,
-            b"double" => Type::F64,
             b"ptr" if self.scanner.eat_keyword(b"addrspace") => {
-                self.address_space(pos).map(|space| self.pointer_type(space))?
+                self.address_space(pos).map(|space| self.unit.dialect.pointer(space))?
             }
             b"ptr" => Type::Ptr(Space::Generic),
-            b"bfloat" | b"fp128" | b"x86_fp80" | b"ppc_fp128" | b"x86_amx" | b"token" | b"metadata" | b"target" => {
-                return Err(start.unsupported("the type"));
+            word if let Some(bits) = word.strip_prefix(b"i").and_then(decimal) => {
+                return self.unit.lowering.types.integer(bits, pos);
             }
-            word => {
-                let bits = word.strip_prefix(b"i").and_then(decimal);
-                return self.lowering.types.integer(bits.ok_or_else(|| start.expected("a type"))?, pos);
-            }
+            word => named_type(word, pos)?.ok_or_else(|| start.expected("a type"))?,
         }))
     }
 
@@ -107,7 +122,7 @@ impl Reader<'_> {
             if is_packed {
                 self.scanner.expect(b'>')?;
             }
-            return self.lowering.types.structure(&fields, is_packed, pos);
+            return self.unit.lowering.types.structure(&fields, is_packed, pos);
         }
         if self.scanner.eat_keyword(b"vscale") {
             return Err(Error::unsupported(pos, "a scalable vector"));
@@ -117,10 +132,10 @@ impl Reader<'_> {
         let element = self.ty()?;
         if open == b'<' {
             self.scanner.expect(b'>')?;
-            self.lowering.types.vector(element, count, pos)
+            self.unit.lowering.types.vector(element, count, pos)
         } else {
             self.scanner.expect(b']')?;
-            self.lowering.types.array(element, count, pos)
+            self.unit.lowering.types.array(element, count, pos)
         }
     }
 
@@ -146,16 +161,4 @@ impl Reader<'_> {
 fn decimal(digits: &[u8]) -> Option<u64> {
     let append = |number: u64, &digit: &u8| number.checked_mul(10)?.checked_add(char::from(digit).to_digit(10)?.into());
     digits.iter().try_fold(0, append).filter(|_| !digits.is_empty())
-}
-
-#[inline]
-pub fn space_of(number: u64) -> Option<Space> {
-    match number {
-        0 => Some(Space::Generic),
-        1 => Some(Space::Global),
-        3 => Some(Space::Shared),
-        4 => Some(Space::Constant),
-        5 => Some(Space::Private),
-        _ => None,
-    }
 }

@@ -1,0 +1,128 @@
+//! The syntax of global variables and their initial values.
+
+use wavesmith_ir::{GlobalId, Pos, Space};
+
+use super::Reader;
+use super::attributes::is_linkage;
+use super::calls::aliased;
+use super::instructions::Opcode;
+use super::outline::Symbol;
+use super::scanner::decode_name;
+use crate::error::Result;
+use crate::llvm::variables::{Variable, function_pointer};
+use crate::lower::{Operand, TypeId};
+
+/// A variable whose definition has been read up to its initial value.
+#[derive(Clone, Copy)]
+pub struct Uninitialized {
+    id: GlobalId,
+    ty: TypeId,
+    value: Pos,
+}
+
+impl Reader<'_> {
+    /// The address that the `@` here names.
+    pub(super) fn global_address(&mut self) -> Result<Operand> {
+        let pos = self.scanner.pos();
+        let name = self.scanner.name()?;
+        let (id, declared) = match self.outline.symbols.get(name) {
+            Some(&Symbol::Variable(id, declared)) => (id, declared),
+            Some(&Symbol::UnreadVariable(definition)) => {
+                if let Some(target) = aliased(self.scanner.at(definition))? {
+                    return self.nested(|this| this.visit(target.pos(), Self::aliased_address));
+                }
+                let is_outermost = self.uninitialized.is_empty();
+                let (id, declared) = self.visit(definition, Self::variable_definition)?;
+                self.outline.symbols.insert(name, Symbol::Variable(id, declared));
+                if is_outermost {
+                    self.initial_values()?;
+                }
+                (id, declared)
+            }
+            Some(Symbol::Function(_)) => return Err(function_pointer(name, pos)),
+            None => return Err(self.scanner.at(pos).undefined()),
+        };
+        Ok(self.unit.variable_address(id, declared))
+    }
+
+    fn aliased_address(&mut self) -> Result<Operand> {
+        match self.scanner.choice(Opcode::named) {
+            Some(opcode) => self.constant_expression(opcode),
+            None => self.global_address(),
+        }
+    }
+
+    fn variable_definition(&mut self) -> Result<(GlobalId, Space)> {
+        let pos = self.scanner.pos();
+        let name = decode_name(self.scanner.name()?, pos)?;
+        self.scanner.expect(b'=')?;
+        let (mut declared, mut is_external, mut is_externally_initialized) = (Space::Generic, false, false);
+        loop {
+            let here = self.scanner;
+            match self.scanner.word() {
+                b"global" | b"constant" => break,
+                b"addrspace" => declared = self.address_space(here.pos())?,
+                b"external" | b"extern_weak" => is_external = true,
+                b"externally_initialized" => is_externally_initialized = true,
+                b"ifunc" | b"thread_local" => return Err(here.unsupported("a variable marked")),
+                word if is_linkage(word) => {}
+                _ => return Err(here.expected("`global` or `constant`")),
+            }
+        }
+        let ty = self.ty()?;
+        let id =
+            self.unit.add_variable(Variable { name, pos, declared, ty, is_external, is_externally_initialized })?;
+        if is_external || self.scanner.eat_keyword(b"undef") || self.scanner.eat_keyword(b"poison") {
+            self.variable_alignment(id)?;
+        } else {
+            self.unit.check_initializable(id, self.scanner.pos())?;
+            self.uninitialized.push(Uninitialized { id, ty, value: self.scanner.pos() });
+        }
+        Ok((id, declared))
+    }
+
+    /// Variables may name one another in long chains, so they are read in turn and not within one another.
+    fn initial_values(&mut self) -> Result<()> {
+        let mut done = 0;
+        while let Some(&Uninitialized { id, ty, value }) = self.uninitialized.get(done) {
+            self.visit(value, |this| this.initializer(id, ty, 0).and_then(|()| this.variable_alignment(id)))?;
+            done += 1;
+        }
+        self.uninitialized.clear();
+        Ok(())
+    }
+
+    fn variable_alignment(&mut self, id: GlobalId) -> Result<()> {
+        while self.scanner.eat(b',') && self.scanner.peek() != b'!' {
+            match self.scanner.word() {
+                b"align" => self.unit.module.globals[id].align = self.alignment()?,
+                _ if matches!(self.scanner.peek(), b'(' | b'"') => self.scanner.skip()?,
+                _ => {}
+            }
+        }
+        Ok(())
+    }
+
+    fn initializer(&mut self, id: GlobalId, ty: TypeId, offset: u32) -> Result<()> {
+        let pos = self.scanner.pos();
+        if let Some(scalar) = ty.scalar()
+            && let Some(bits) = self.literal(scalar)?
+        {
+            return self.unit.initialize_scalar(id, offset, scalar, bits, pos);
+        }
+        let is_blank = |word: &[u8]| matches!(word, b"zeroinitializer" | b"undef" | b"poison").then_some(());
+        if self.scanner.choice(is_blank).is_some() {
+            return Ok(());
+        }
+        if let Some(bytes) = self.byte_constant(ty)? {
+            return self.unit.initialize(id, offset, &bytes, pos);
+        }
+        if self.scanner.peek() == b'@' || Opcode::named(self.scanner.peek_word()).is_some() {
+            self.unit.lowering.types.check_value(ty, pos)?;
+            let value = self.constant(ty)?;
+            return self.unit.initialize_with(id, offset, value, pos);
+        }
+        self.unit.check_initial_members(ty, pos)?;
+        self.nested(|this| this.members(ty, |this, member| this.initializer(id, member.ty, offset + member.offset)))
+    }
+}
