@@ -8,6 +8,7 @@ pub mod eval;
 pub mod float;
 mod function;
 mod ids;
+pub mod launch;
 mod math;
 mod module;
 mod op;

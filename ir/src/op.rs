@@ -301,6 +301,16 @@ impl Ordering {
     pub const fn releases(self) -> bool {
         matches!(self, Self::Release | Self::AcqRel | Self::SeqCst)
     }
+
+    /// The weakest that is as strong as both.
+    pub const fn with(self, other: Self) -> Self {
+        match (self, other) {
+            (Self::SeqCst, _) | (_, Self::SeqCst) => Self::SeqCst,
+            (Self::Relaxed, only) | (only, Self::Relaxed) => only,
+            (Self::Acquire, Self::Acquire) | (Self::Release, Self::Release) => self,
+            _ => Self::AcqRel,
+        }
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]

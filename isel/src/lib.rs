@@ -6,7 +6,6 @@
 pub mod amd;
 mod atomics;
 mod flow;
-mod launch;
 pub mod ptx;
 mod uses;
 

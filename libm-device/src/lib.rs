@@ -6,6 +6,7 @@
 //! the divisor alone, and a quotient and its remainder differ only in their last steps. `docs/math.md` gives the
 //! error bounds, and what the sequences need of the hardware's approximations.
 
+pub mod bfloat;
 mod convert;
 pub mod directed;
 mod divide;

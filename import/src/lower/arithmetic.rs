@@ -235,7 +235,7 @@ impl Lowering {
 
 /// The permissions that mean something on an operation.
 #[inline]
-fn float_flags_of(op: Op, lane: Type) -> Flags {
+pub(super) fn float_flags_of(op: Op, lane: Type) -> Flags {
     let common = Flags::NO_NAN | Flags::NO_SIGNED_ZERO;
     match op {
         Op::FAdd | Op::FSub | Op::FMul | Op::Fma => common | Flags::CONTRACT,

@@ -276,6 +276,17 @@ impl Lowering {
         current
     }
 
+    /// Runs `body` only where the condition fails.
+    pub(super) fn unless<T>(&mut self, condition: Value, body: impl FnOnce(&mut Self) -> T) -> T {
+        let [inside, after] = [(); 2].map(|()| self.new_piece());
+        self.terminate(Terminator::Branch(condition, [after, inside].map(Edge::to)));
+        self.open(inside);
+        let outcome = body(self);
+        self.jump(after);
+        self.open(after);
+        outcome
+    }
+
     fn jump_with(&mut self, target: Block, argument: Value) {
         let edge = self.builder().edge(target, &[argument]);
         self.terminate(Terminator::Jump(edge));

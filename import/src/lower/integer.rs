@@ -11,6 +11,21 @@ impl Lowering {
         self.apply(Op::SMax, &[value, negated])
     }
 
+    pub(super) fn distance(&mut self, signed: bool, left: Value, right: Value) -> Value {
+        let ends = if signed { [Op::SMax, Op::SMin] } else { [Op::UMax, Op::UMin] };
+        let ends = ends.map(|op| self.apply(op, &[left, right]));
+        self.apply(Op::Sub, &ends)
+    }
+
+    /// The low word of the product of two words' low 24 bits.
+    pub(super) fn multiply_24(&mut self, signed: bool, words: [Value; 2]) -> Value {
+        let factors = words.map(|word| {
+            let raised = self.apply_int(Op::Shl, word, 8);
+            self.apply_int(if signed { Op::AShr } else { Op::LShr }, raised, 8)
+        });
+        self.apply(Op::Mul, &factors)
+    }
+
     /// Exchanges neighbouring bytes, then pairs of bytes, and last the two halves.
     pub(super) fn swap_bytes(&mut self, mut value: Value) -> Value {
         let ty = self.ty(value);
@@ -46,7 +61,7 @@ impl Lowering {
             }
             _ => {
                 let high = self.apply(if signed { Op::SMulHi } else { Op::UMulHi }, &[left, right]);
-                let extension = if signed { self.sign_mask(result) } else { zero };
+                let extension = self.extension(result, signed);
                 self.icmp(IntCond::Ne, high, extension)
             }
         };
@@ -85,7 +100,7 @@ impl Lowering {
         let (shifted, width) =
             (self.apply_with(op, flags | Flags::OPEN, &[value, count]), self.constant(ty, ty.bits().into()));
         let fits = self.icmp(IntCond::ULt, count, width);
-        let emptied = if op == Op::AShr { self.sign_mask(value) } else { self.constant(ty, 0) };
+        let emptied = self.extension(value, op == Op::AShr);
         self.select(fits, shifted, emptied)
     }
 
@@ -97,6 +112,11 @@ impl Lowering {
         let raised = self.apply(Op::Shl, &[lowered, spare]);
         let (field, is_empty) = (self.apply(right, &[raised, spare]), self.icmp(IntCond::Eq, width, zero));
         self.select(is_empty, zero, field)
+    }
+
+    /// The bits above a value's own.
+    pub(super) fn extension(&mut self, value: Value, signed: bool) -> Value {
+        if signed { self.sign_mask(value) } else { self.constant(self.ty(value), 0) }
     }
 
     pub(super) fn sign_mask(&mut self, value: Value) -> Value {

@@ -1,14 +1,12 @@
 //! The intrinsic functions, and the instructions that each becomes.
 
 use smallvec::SmallVec;
+use wavesmith_ir::launch::GLOBAL_OFFSETS;
 use wavesmith_ir::{Emit, Flags, GlobalId, Inst, Op, Ordering, Query, Scope, Type, Value};
 
 use super::nvvm::NvvmOp;
 use super::{Cast, Class, Lowering, Operand, Parts, Transfer, TypeId, WaveOp};
 use crate::error::{Error, Result};
-
-/// Where code object version 5 has them.
-const HIDDEN_GLOBAL_OFFSETS: i64 = 40;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Intrinsic {
@@ -110,7 +108,7 @@ impl Lowering {
             }
             Intrinsic::OldHiddenArguments => {
                 let hidden = self.query(Query::HiddenArguments);
-                return Ok(Operand::scalar(self.ty(hidden), self.apply_int(Op::PtrAdd, hidden, HIDDEN_GLOBAL_OFFSETS)));
+                return Ok(Operand::scalar(self.ty(hidden), self.apply_int(Op::PtrAdd, hidden, GLOBAL_OFFSETS.into())));
             }
             Intrinsic::Barrier => _ = self.emit(Inst::new(Op::Barrier, Type::Void, &[])),
             // A wave's lanes run together, so all that remains is to keep accesses on their side of it.

@@ -154,7 +154,7 @@ impl Lowering {
             limbs[top] = self.masked(limbs[top], ty.mask() >> spare);
         }
         if count > limbs.len() {
-            let fill = self.fill(limbs[top], signed);
+            let fill = self.extension(limbs[top], signed);
             limbs.resize(count, fill);
         }
         limbs.truncate(count);
@@ -166,11 +166,6 @@ impl Lowering {
             Some(bits) => self.constant(self.ty(value), bits & mask),
             None => self.apply_int(Op::And, value, mask as i64),
         }
-    }
-
-    /// The limbs above the top one.
-    fn fill(&mut self, top: Value, signed: bool) -> Value {
-        if signed { self.sign_mask(top) } else { self.constant(self.ty(top), 0) }
     }
 
     fn carry_chain(&mut self, op: Op, left: &[Value], right: &[Value]) -> Parts {
@@ -201,7 +196,7 @@ impl Lowering {
 
     /// Moves whole limbs by each high bit of the count in turn, and then the bits that remain.
     fn shift_limbs(&mut self, op: Op, mut limbs: Parts, count: Value) -> Parts {
-        let (zero, fill) = (self.int(Type::I64, 0), self.fill(limbs[limbs.len() - 1], op == Op::AShr));
+        let (zero, fill) = (self.int(Type::I64, 0), self.extension(limbs[limbs.len() - 1], op == Op::AShr));
         if op == Op::Shl {
             limbs.reverse();
         }

@@ -1,6 +1,6 @@
 //! Private variables, address arithmetic, loads and stores.
 
-use wavesmith_ir::{Access, Block, Emit, Flags, GlobalId, Inst, Op, Space, Type, Value};
+use wavesmith_ir::{Access, Block, Emit, Flags, GlobalId, Inst, IntCond, Op, Space, Type, Value};
 
 use super::types::{self, Run};
 use super::{Lowering, Operand, Parts, Shape, TypeId};
@@ -76,6 +76,26 @@ impl Lowering {
             return pointer;
         }
         Operand::scalar(ty, self.convert(Op::SpaceCast, ty, self.part(pointer, 0)))
+    }
+
+    /// Whether a generic pointer leads into a space. Constant memory counts as global, and so does null.
+    pub fn points_into(&mut self, pointer: Operand, space: Space) -> Result<Operand> {
+        self.check_type(pointer.ty, TypeId::GENERIC)?;
+        let bits = self.reinterpret(self.part(pointer, 0), Type::I64);
+        let tag = self.piece(bits, 56, Type::I32);
+        let [is_shared, is_private] = [Space::Shared, Space::Private].map(|space| {
+            let own = self.constant(Type::I32, space.aperture() >> 56);
+            self.icmp(IntCond::Eq, tag, own)
+        });
+        let answer = match space {
+            Space::Shared => is_shared,
+            Space::Private => is_private,
+            _ => {
+                let is_small = self.apply(Op::Or, &[is_shared, is_private]);
+                self.apply_int(Op::Xor, is_small, 1)
+            }
+        };
+        Ok(Operand::scalar(Type::I1, answer))
     }
 
     /// The variable that a pointer, with or without a cast, is the address of.

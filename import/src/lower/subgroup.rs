@@ -5,6 +5,7 @@ use wavesmith_ir::{
     Type, Value,
 };
 
+use super::opencl::WorkItem;
 use super::{Class, Lowering, Operand, Parts, TypeId};
 use crate::error::Result;
 
@@ -153,21 +154,12 @@ impl Lowering {
 
     /// The work-item's number in its workgroup, and how many that has.
     pub fn place_in_group(&mut self) -> (Value, Value) {
-        let (mut index, mut count) = (self.query(Query::LocalId(Axis::Z)), self.query(Query::GroupSize(Axis::Z)));
-        for axis in [Axis::Y, Axis::X] {
-            let (id, size) = (self.query(Query::LocalId(axis)), self.query(Query::GroupSize(axis)));
-            let earlier = self.apply(Op::Mul, &[index, size]);
-            (index, count) = (self.apply(Op::Add, &[earlier, id]), self.apply(Op::Mul, &[count, size]));
-        }
-        (index, count)
+        (self.work_item(WorkItem::LocalLinearId, Axis::X), self.volume(WorkItem::LocalSize))
     }
 
     /// The wave's number in its workgroup, and how many that has.
     pub fn wave_in_group(&mut self) -> (Value, Value) {
-        let ((index, count), lanes) = (self.place_in_group(), self.query(Query::WaveSize));
-        let (shift, last) = (self.apply(Op::Ctz, &[lanes]), self.apply_int(Op::Sub, count, 1));
-        let last_wave = self.apply(Op::LShr, &[last, shift]);
-        (self.apply(Op::LShr, &[index, shift]), self.apply_int(Op::Add, last_wave, 1))
+        (self.work_item(WorkItem::WaveId, Axis::X), self.work_item(WorkItem::WaveCount, Axis::X))
     }
 
     fn poll(&mut self, needs_all: bool, condition: Value) -> Value {

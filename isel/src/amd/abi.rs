@@ -1,6 +1,7 @@
 //! How a kernel gets its arguments and ids from the HSA runtime.
 
 use smallvec::SmallVec;
+use wavesmith_ir::launch::{DIMENSIONS, GLOBAL_OFFSETS, GROUP_COUNTS, GROUP_SIZES, KNOWN_HIDDEN_BYTES, REMAINDERS};
 use wavesmith_ir::{self as ir, Function, Kernel, Space, Type, Value};
 use wavesmith_isa::Opcode::*;
 use wavesmith_isa::{
@@ -10,7 +11,6 @@ use wavesmith_isa::{
 use crate::amd::code::Code;
 use crate::amd::dead_code::DeadCode;
 use crate::amd::word::Word;
-use crate::launch::{DIMENSIONS, GLOBAL_OFFSETS, GROUP_COUNTS, GROUP_SIZES, KNOWN_HIDDEN_BYTES, REMAINDERS};
 use crate::{Error, ErrorKind};
 
 /// The HSA runtime promises this much room for arguments.

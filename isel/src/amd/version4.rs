@@ -1,13 +1,12 @@
 //! What code object version 4 lacks.
 
 use wavesmith_ir::analysis::Bits;
-use wavesmith_ir::{Access, Block, Builder, Emit, Flags, Function, Inst, Op, Query, Type, Value};
-use wavesmith_libm_device::Vendor;
-
-use crate::launch::{
+use wavesmith_ir::launch::{
     DIMENSIONS, GROUP_COUNTS, GROUP_SIZES, KNOWN_HIDDEN_BYTES, PACKET_GRID_SIZES, PACKET_GROUP_SIZES, PACKET_SETUP,
     REMAINDERS,
 };
+use wavesmith_ir::{Access, Block, Builder, Emit, Flags, Function, Inst, Op, Query, Type, Value};
+use wavesmith_libm_device::Vendor;
 
 /// Computes, from the dispatch packet, the words of the hidden arguments that code object version 4 lacks.
 /// Those that the kernel doesn't read go later, as dead code.

@@ -3,6 +3,7 @@
 //! A read at a constant offset comes straight from a parameter or a special register. For any other, the thread
 //! makes its own copy in local memory, and constant pointers become generic ones.
 
+use wavesmith_ir::launch::*;
 use wavesmith_ir::{Access, ArgumentKind, Op, Query, Type, Value};
 use wavesmith_isa::ptx::Target;
 
@@ -10,7 +11,6 @@ use super::kernel::Selection;
 use super::memory::Address;
 use super::text::{Class, Operand, Term};
 use crate::ErrorKind;
-use crate::launch::*;
 use crate::uses::split_constant;
 
 const GROUP_SIZE: [&str; 3] = ["%ntid.x", "%ntid.y", "%ntid.z"];

@@ -2,6 +2,7 @@
 
 use rustc_hash::FxHashMap;
 use wavesmith_ir::analysis::Bits;
+use wavesmith_ir::launch::{GROUP_SIZES, PACKET_GROUP_SIZES, REMAINDERS};
 use wavesmith_ir::{Access, Argument, ArgumentKind, Axis, Block, Emit, Flags, Inst, Op, Query, Space, Type, Value};
 
 use super::Folder;
@@ -11,10 +12,7 @@ use crate::promote::reinterpret;
 /// A search looks back over no more writes than this.
 const WINDOW: usize = 64;
 
-const HIDDEN_GROUP_SIZES: i32 = 12;
-const HIDDEN_REMAINDERS: i32 = 18;
 const HIDDEN_SIZE: i32 = 256;
-const PACKET_GROUP_SIZES: i32 = 4;
 const PACKET_SIZE: i32 = 64;
 
 /// Something that may have changed memory. Events are numbered from 1, and each links to the one before it on the
@@ -217,15 +215,15 @@ impl Folder<'_> {
         let kernel = self.function().kernel.as_ref()?;
         let (has_whole_groups, has_fixed_size) = (kernel.whole_groups, kernel.group_size.is_some());
         let axis_from =
-            |start: i32| Axis::ALL.into_iter().find(|&axis| start + ty.bytes() as i32 * axis as i32 == offset);
+            |start: u32| Axis::ALL.into_iter().find(|&axis| (start + ty.bytes() * axis as u32) as i32 == offset);
         let size_axis = match (query, ty) {
             (Query::HiddenArguments, Type::I32) if has_whole_groups => {
                 return Some(self.query(Query::GroupCount(axis_from(0)?)));
             }
-            (Query::HiddenArguments, Type::I16) if has_whole_groups && axis_from(HIDDEN_REMAINDERS).is_some() => {
+            (Query::HiddenArguments, Type::I16) if has_whole_groups && axis_from(REMAINDERS).is_some() => {
                 return Some(self.constant(ty, 0));
             }
-            (Query::HiddenArguments, Type::I16) => axis_from(HIDDEN_GROUP_SIZES)?,
+            (Query::HiddenArguments, Type::I16) => axis_from(GROUP_SIZES)?,
             (Query::DispatchPacket, Type::I16) => axis_from(PACKET_GROUP_SIZES)?,
             _ => return None,
         };

@@ -149,7 +149,7 @@ impl Lowering {
             }
             (_, _, Type::F32) => {
                 let wide = self.exact_enough(kind, args)?;
-                directed::narrow(self, direction, wide)
+                directed::narrow(self, direction, wide, to)
             }
             _ => return None,
         })

@@ -45,7 +45,7 @@ impl Lowering {
             (NvvmOp::Float(op), _) => self.nvvm_float(op, operands, result),
             (NvvmOp::Lanes(op), _) => self.nvvm_lanes(op, operands, result),
             (NvvmOp::Barrier, [] | [_]) => {
-                self.synchronize();
+                self.ordered_barrier(Scope::Workgroup);
                 Ok(Operand::VOID)
             }
             (NvvmOp::Fence(ordering, scope), []) => {
@@ -70,17 +70,12 @@ impl Lowering {
                 Ok(Operand::scalar(Type::I32, self.permute_bytes(words)))
             }
             (NvvmOp::AddDistance { signed }, &[a, b, c]) => self.on_integers([a, b, c], |this, [a, b, c]| {
-                let ends = if signed { [Op::SMax, Op::SMin] } else { [Op::UMax, Op::UMin] };
-                let ends = ends.map(|op| this.apply(op, &[a, b]));
-                let distance = this.apply(Op::Sub, &ends);
+                let distance = this.distance(signed, a, b);
                 this.apply(Op::Add, &[distance, c])
             }),
             (NvvmOp::Multiply24 { signed }, &[a, b]) => {
-                let factors = self.words([a, b])?.map(|word| {
-                    let raised = self.apply_int(Op::Shl, word, 8);
-                    self.apply_int(if signed { Op::AShr } else { Op::LShr }, raised, 8)
-                });
-                Ok(Operand::scalar(Type::I32, self.apply(Op::Mul, &factors)))
+                let factors = self.words([a, b])?;
+                Ok(Operand::scalar(Type::I32, self.multiply_24(signed, factors)))
             }
             (NvvmOp::WordOfDouble(first_bit), &[double]) => {
                 self.check_type(double.ty, TypeId::of(Type::F64))?;
@@ -102,18 +97,12 @@ impl Lowering {
         let mut step = |op, ty, operands: &[Value]| {
             let atomic = Atomic { op, ordering: Ordering::Relaxed, scope: Scope::Workgroup };
             let old = self.emit(Inst::new(Op::Atomic(atomic), ty, operands));
-            self.synchronize();
+            self.ordered_barrier(Scope::Workgroup);
             old
         };
         step(AtomicOp::Store, Type::Void, &[pointer, zero]);
         step(AtomicOp::Add, Type::I32, &[pointer, vote]);
         step(AtomicOp::Load, Type::I32, &[pointer])
-    }
-
-    fn synchronize(&mut self) {
-        self.fence(Ordering::Release, Scope::Workgroup);
-        self.emit(Inst::new(Op::Barrier, Type::Void, &[]));
-        self.fence(Ordering::Acquire, Scope::Workgroup);
     }
 
     pub(super) fn words<const N: usize>(&self, operands: [Operand; N]) -> Result<[Value; N]> {

@@ -1,5 +1,6 @@
 //! Reading the kernel's arguments, the hidden ones among them.
 
+use wavesmith_ir::launch::{GROUP_COUNTS, GROUP_SIZES, KNOWN_HIDDEN_BYTES};
 use wavesmith_ir::{self as ir, Access, Op, Query, Space, Type, Value};
 use wavesmith_isa::{Argument, Class, CodeObjectVersion, Inst, Memory};
 
@@ -7,7 +8,6 @@ use super::memory::scalar_load_opcode;
 use crate::ErrorKind;
 use crate::amd::selection::Selection;
 use crate::amd::word::{Location, Pair, Word};
-use crate::launch::{GROUP_COUNTS, GROUP_SIZES, KNOWN_HIDDEN_BYTES};
 use crate::uses::split_constant;
 
 /// A larger struct's fields are loaded where they are used, not at the start.

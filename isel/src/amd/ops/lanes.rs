@@ -1,5 +1,6 @@
 //! Operations that look at other lanes, or at where a lane is.
 
+use wavesmith_ir::launch::{GROUP_COUNTS, GROUP_SIZES};
 use wavesmith_ir::{Inst, Op, Query, Type};
 use wavesmith_isa::Opcode::*;
 use wavesmith_isa::{Class, Inst as MachineInst, Memory};
@@ -8,7 +9,6 @@ use super::Lanes;
 use crate::amd::arithmetic::Shift;
 use crate::amd::selection::Selection;
 use crate::amd::word::{Fill, Location, Word};
-use crate::launch::{GROUP_COUNTS, GROUP_SIZES};
 
 impl Selection<'_> {
     pub fn query(&mut self, query: Query) -> Location {
