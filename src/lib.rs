@@ -28,6 +28,7 @@ mod language;
 mod options;
 mod pipeline;
 mod source;
+mod summary;
 mod target;
 
 pub use compiled::{Bundle, Code, Compiled};
@@ -37,6 +38,7 @@ pub use language::{Language, UnknownLanguage};
 pub use options::Options;
 pub use pipeline::Context;
 pub use source::{Input, ReadOptions, Source};
+pub use summary::{ArgumentKind, ArgumentSummary, KernelSummary, Occupancy, Registers};
 pub use target::{Target, TargetError};
 #[cfg(feature = "driver")]
 pub use wavesmith_driver as driver;
@@ -46,4 +48,4 @@ pub use wavesmith_exec as exec;
 pub use wavesmith_import as import;
 pub use wavesmith_ir as ir;
 pub use wavesmith_isa as isa;
-pub use wavesmith_opt::{OptLevel, Remark, Stopwatch};
+pub use wavesmith_opt::{OptLevel, Remark, Snapshots, Stopwatch};

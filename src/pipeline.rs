@@ -1,11 +1,13 @@
 //! The stages, in order.
 
+use std::fmt::Display;
+
 use wavesmith_ir::{Function, Module};
 use wavesmith_isa::liveness::Liveness;
 use wavesmith_isa::{self as isa, Program};
 use wavesmith_isel::amd::{DataTable, Request};
 use wavesmith_isel::{amd, ptx};
-use wavesmith_opt::{Optimizer, Remark, Stopwatch, Vendor};
+use wavesmith_opt::{Optimizer, Remark, Snapshots, Stopwatch, Vendor};
 use wavesmith_regalloc::Allocator;
 use wavesmith_sched::Scheduler;
 
@@ -26,9 +28,37 @@ pub struct Context {
 }
 
 impl Context {
+    /// The passes that leave code to look at, in the order that they first run.
+    pub const PASSES: [&str; 12] = [
+        "inline",
+        "promote",
+        "simplify flow",
+        "loops",
+        "unroll",
+        "expand math",
+        "merge and sink",
+        "select",
+        "schedule",
+        "allocate",
+        "insert waits",
+        "resolve hazards",
+    ];
+
     /// Once it is started, each pass of a compile takes a lap.
     pub fn stopwatch(&mut self) -> &mut Stopwatch {
         &mut self.optimizer.stopwatch
+    }
+
+    /// Collects the code after the passes that it is told to watch.
+    pub fn snapshots(&mut self) -> &mut Snapshots {
+        &mut self.optimizer.snapshots
+    }
+
+    fn passed(&mut self, pass: &'static str, code: &dyn Display) {
+        self.stopwatch().lap(pass);
+        if self.snapshots().watches(pass) {
+            self.snapshots().add(pass, code);
+        }
     }
 
     /// Verifies and optimises a module. What is left are its kernels, with every call inlined.
@@ -77,7 +107,7 @@ impl Context {
             }
             Target::Nvidia(target) => {
                 let module = self.ptx_selector.select(&mut functions, &globals, &target, options.ptx_version)?;
-                self.stopwatch().lap("select");
+                self.passed("select", &module.text);
                 Code::Nvidia { module, target }
             }
         })
@@ -92,15 +122,15 @@ impl Context {
     ) -> Result<Program, Error> {
         let target = request.target;
         let mut program = self.amd_selector.select(kernel, data, request)?;
-        self.stopwatch().lap("select");
+        self.passed("select", &program);
         if !self.liveness.compute_within(&program, MOST_LIVE_WORDS) {
             return Err(Error::TooManyLiveWords { kernel: kernel.pos, limit: MOST_LIVE_WORDS });
         }
         self.stopwatch().lap("liveness");
         self.scheduler.schedule(&mut program, &self.liveness, target);
-        self.stopwatch().lap("schedule");
+        self.passed("schedule", &program);
         let allocation = self.allocator.allocate(&mut program, &self.liveness, target, check);
-        self.stopwatch().lap("allocate");
+        self.passed("allocate", &program);
         match allocation {
             // Scratch memory changes which registers the inputs arrive in, so selection starts over.
             Err(wavesmith_regalloc::Error::NeedsScratch) if !request.wants_scratch => {
@@ -109,9 +139,9 @@ impl Context {
             result => result.map_err(|cause| Error::Allocate { kernel: kernel.pos, cause })?,
         }
         self.scheduler.insert_waits(&mut program, target);
-        self.stopwatch().lap("insert waits");
+        self.passed("insert waits", &program);
         self.scheduler.resolve_hazards(&mut program, target);
-        self.stopwatch().lap("resolve hazards");
+        self.passed("resolve hazards", &program);
         wavesmith_emit::relax_branches(&mut program, target);
         self.stopwatch().lap("emit");
         Ok(program)

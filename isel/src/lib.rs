@@ -9,6 +9,7 @@ mod flow;
 pub mod ptx;
 mod uses;
 
+pub use flow::divergent_branches;
 use wavesmith_ir::{Op, Pos, Type};
 use wavesmith_isa::ptx::Version;
 

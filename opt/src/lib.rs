@@ -20,6 +20,7 @@ mod repair;
 mod rotate;
 mod shape;
 mod sink;
+mod snapshots;
 mod ssa;
 mod stopwatch;
 mod strength;
@@ -30,6 +31,7 @@ mod usage;
 use wavesmith_ir::{Pos, VerifyError};
 
 pub use pipeline::Optimizer;
+pub use snapshots::Snapshots;
 pub use stopwatch::Stopwatch;
 pub use unroll::{Decision, Gain, Remark};
 pub use wavesmith_libm_device::Vendor;

@@ -20,7 +20,7 @@ use crate::ssa::Ssa;
 use crate::strength::Reducer;
 use crate::unroll::{GROWTH_LIMIT, TripCount, Unroller};
 use crate::usage::Usage;
-use crate::{Error, ErrorKind, OptLevel, Options, Remark, Stopwatch, finish, irreducible, rotate, thread};
+use crate::{Error, ErrorKind, OptLevel, Options, Remark, Snapshots, Stopwatch, finish, irreducible, rotate, thread};
 
 /// A step that can expose more work for itself runs at most this often.
 const ROUND_LIMIT: usize = 4;
@@ -31,6 +31,9 @@ const UNROLL_ROUND_LIMIT: usize = 8;
 #[derive(Default)]
 pub struct Optimizer {
     pub stopwatch: Stopwatch,
+    pub snapshots: Snapshots,
+    /// The kernel at hand after each watched pass, until it can be printed with its module.
+    watched: Vec<(&'static str, Function)>,
     /// The kernel at hand. Between passes, `shape` and `usage` describe it.
     kernel: Function,
     shape: Shape,
@@ -79,14 +82,15 @@ impl Optimizer {
             let is_optimized = options.level == OptLevel::O2;
             self.mode = Mode { simplify: is_optimized, expand: !is_optimized, vendor: options.vendor };
             self.inline(&module, id);
-            self.stopwatch.lap("inline");
+            self.passed("inline");
             if is_optimized {
                 self.improve(&module.globals, options.remarks.then_some(&mut remarks));
             } else {
                 self.resolve_generic_pointers(&module.globals);
             }
             kernels.push(self.finish(&module.functions[id]));
-            self.stopwatch.lap("merge and sink");
+            self.passed("merge and sink");
+            self.print_snapshots(&module, id);
         }
         module.functions = kernels;
         // The copies of a loop mostly meet the same fate.
@@ -96,6 +100,23 @@ impl Optimizer {
             wavesmith_ir::verify(&module).map_err(|error| Error { pos: error.pos, kind: ErrorKind::Invalid(error) })?;
         }
         Ok((module, remarks))
+    }
+
+    #[inline]
+    fn passed(&mut self, pass: &'static str) {
+        self.stopwatch.lap(pass);
+        if self.snapshots.watches(pass) {
+            let mut kernel = self.kernel.clone();
+            finish::renumber_blocks(&mut kernel, &self.shape);
+            self.watched.push((pass, kernel));
+        }
+    }
+
+    fn print_snapshots(&mut self, module: &Module, kernel: FuncId) {
+        for (pass, function) in self.watched.drain(..) {
+            let function = Function { name: module.functions[kernel].name.clone(), ..function };
+            self.snapshots.add(pass, wavesmith_ir::text::print_function(module, &function));
+        }
     }
 
     /// What is done once for a function, however often it is called.
@@ -116,15 +137,15 @@ impl Optimizer {
         if self.resolve_generic_pointers(globals) {
             self.promote(globals);
         }
-        self.stopwatch.lap("promote");
+        self.passed("promote");
         self.simplify_flow(globals);
-        self.stopwatch.lap("simplify flow");
+        self.passed("simplify flow");
         if self.shape.has_loops() {
             self.improve_loops(globals, remarks);
         } else {
             self.promote_indexed();
         }
-        self.stopwatch.lap("loops");
+        self.passed("loops");
         self.mode.expand = true;
         self.copy(globals);
         if self.workspace.has_expanded {
@@ -132,9 +153,9 @@ impl Optimizer {
         }
         // Selections between addresses have only now been resolved.
         self.promote(globals);
-        self.stopwatch.lap("expand math");
+        self.passed("expand math");
         self.settle(globals);
-        self.stopwatch.lap("simplify flow");
+        self.passed("simplify flow");
         self.arrange();
     }
 
@@ -153,9 +174,9 @@ impl Optimizer {
         rotate::rotate_loops(&mut self.kernel, &self.shape, &mut self.repair);
         self.repair.finish(&mut self.kernel, &mut self.shape, &mut self.ssa);
         self.copy(globals);
-        self.stopwatch.lap("loops");
+        self.passed("loops");
         let unrolled = self.unroll(globals, remarks);
-        self.stopwatch.lap("unroll");
+        self.passed("unroll");
         self.promote_indexed();
         if self.shape.has_loops() {
             self.hoist(Appetite::All);

@@ -7,10 +7,11 @@ use std::{io, thread};
 
 use clap::Args;
 
-use super::compiler::{Compiler, Emit, Output, OutputOptions, Settings, remark_lines};
+use super::compiler::{Compiler, Emit, OutputOptions, Settings};
 use super::failure::{Failure, tell};
 use super::input::{InputFile, is_standard_stream};
 use super::plan::{Destination, Job, plan};
+use super::progress::Progress;
 use super::{output, stats, workers};
 use crate::Stopwatch;
 
@@ -52,7 +53,7 @@ struct Worker {
 
 /// What there is to print about a finished input.
 struct Notes {
-    remarks: String,
+    log: String,
     stats: String,
     stopwatch: Stopwatch,
 }
@@ -66,10 +67,14 @@ pub fn run(arguments: &Arguments) -> Result<(), Failure> {
         return work(&mut Worker::default(), job)?.print(&mut times).map(|()| tell(&stats::pass_times(&times)));
     }
     let threads = arguments.jobs.or_else(|| thread::available_parallelism().ok()).map_or(1, usize::from);
-    let mut failures = Vec::new();
+    let (mut failures, mut progress) = (Vec::new(), Progress::new(jobs.len()));
     workers::in_order(&jobs, threads, work, |outcome| {
-        failures.extend(outcome.and_then(|notes| notes.print(&mut times)).err().map(Failure::report))
+        let prints = !outcome.as_ref().is_ok_and(|notes| notes.log.is_empty() && notes.stats.is_empty());
+        progress.step(prints, || {
+            failures.extend(outcome.and_then(|notes| notes.print(&mut times)).err().map(Failure::report))
+        });
     });
+    drop(progress);
     tell(&stats::pass_times(&times));
     let summary = format!("{} of {} inputs failed", failures.len(), jobs.len());
     failures.into_iter().max().map_or(Ok(()), |status| Err(Failure::new(status, summary)))
@@ -105,19 +110,20 @@ impl Worker {
         }
         settings.given.check_language_of(job.input)?;
         let file = InputFile::read(job.input, &mut self.buffer)?;
-        let Output { bytes, remarks, codes } = self.compiler.compile(&file.name, file.bytes, settings)?;
-        output::write(&job.output, &bytes)?;
+        let compiled = self.compiler.compile(&file.name, file.bytes, settings)?;
+        output::write(&job.output, &compiled.bytes)?;
         let stopwatch = self.compiler.context.stopwatch();
         stopwatch.lap("write");
-        let stats = codes.iter().filter(|_| arguments.stats.is_some()).map(|code| stats::lines(&file.name, code));
-        Ok(Notes { remarks: remark_lines(&remarks), stats: stats.collect(), stopwatch: std::mem::take(stopwatch) })
+        let codes = compiled.codes.iter().filter(|_| arguments.stats.is_some());
+        let stats = codes.map(|code| stats::lines(&file.name, code));
+        Ok(Notes { log: compiled.log(), stats: stats.collect(), stopwatch: std::mem::take(stopwatch) })
     }
 }
 
 impl Notes {
     fn print(self, times: &mut Stopwatch) -> Result<(), Failure> {
         self.stopwatch.totals().iter().for_each(|&(pass, time)| times.add(pass, time));
-        tell(&self.remarks);
+        tell(&self.log);
         output::print(&self.stats)
     }
 }

@@ -7,7 +7,7 @@ use clap::{Args, ValueEnum};
 use super::failure::{Failure, Status};
 use super::options::CompileOptions;
 use crate::ir::{self, Module};
-use crate::{Bundle, Code, Context, Diagnostic, Error, OptLevel, Options, ReadOptions, Remark, Target, isa};
+use crate::{Bundle, Code, Context, Diagnostic, Error, OptLevel, Options, ReadOptions, Remark, Snapshots, Target, isa};
 
 #[derive(Args)]
 pub struct OutputOptions {
@@ -24,6 +24,10 @@ pub struct OutputOptions {
     /// Short for `--emit asm`
     #[arg(short = 'S', overrides_with = "emit")]
     assembly: bool,
+
+    /// Print the code on standard error each time that this pass has run; may be repeated
+    #[arg(long, value_name = "PASS", value_delimiter = ',', value_parser = pass_name)]
+    print_after: Vec<String>,
 
     #[command(flatten)]
     compile: CompileOptions,
@@ -44,6 +48,14 @@ impl OutputOptions {
     }
 }
 
+fn pass_name(given: &str) -> Result<String, String> {
+    let name = given.replace('-', " ");
+    match name == "all" || Context::PASSES.contains(&name.as_str()) {
+        true => Ok(name),
+        false => Err(format!("the passes are {} and all", Context::PASSES.map(|it| it.replace(' ', "-")).join(", "))),
+    }
+}
+
 #[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
 pub enum Emit {
     Obj,
@@ -60,6 +72,7 @@ pub struct Settings {
     options: Options,
     /// The targets of a bundle.
     bundled: Vec<isa::Target>,
+    print_after: Vec<String>,
 }
 
 impl Settings {
@@ -79,8 +92,8 @@ impl Settings {
             _ => return Err(Failure::usage("several targets at once need `--emit bundle`")),
         };
         let bundled = if emit == Emit::Bundle { given.bundled_targets()? } else { Vec::new() };
-        let given = given.compile.clone();
-        Ok(Self { emit, reading: given.for_reading(), options: given.for_target(target)?, bundled, given })
+        let (print_after, given) = (given.print_after.clone(), given.compile.clone());
+        Ok(Self { emit, reading: given.for_reading(), options: given.for_target(target)?, given, print_after, bundled })
     }
 
     pub fn writes_text(&self) -> bool {
@@ -104,6 +117,19 @@ pub struct Output {
     pub remarks: Vec<Diagnostic>,
     /// One for each target, and none under `--emit ir`.
     pub codes: Vec<Code>,
+    /// For `--print-after`.
+    pub snapshots: String,
+}
+
+impl Output {
+    /// What the command prints on standard error.
+    pub fn log(&self) -> String {
+        self.snapshots.clone() + &remark_lines(&self.remarks)
+    }
+
+    pub fn kernels_json(&self) -> String {
+        super::stats::kernels_json(&Vec::from_iter(self.codes.iter().flat_map(Code::kernels)))
+    }
 }
 
 #[derive(Default)]
@@ -122,6 +148,7 @@ impl Compiler {
     }
 
     fn translate(&mut self, name: &str, bytes: &[u8], settings: &Settings) -> Result<Output, Failure> {
+        *self.context.snapshots() = Snapshots { watched: settings.print_after.clone(), text: String::new() };
         let source = settings.given.source(name, bytes)?;
         let reject = |error| Failure::in_source(&source, error);
         let module = source.read(&settings.reading).map_err(reject)?.module;
@@ -142,7 +169,8 @@ impl Compiler {
             (bytes.map_err(reject)?, compiled.remarks, vec![compiled.code])
         };
         self.context.stopwatch().lap("emit");
-        Ok(Output { bytes, remarks: source.remarks(&remarks), codes })
+        let snapshots = std::mem::take(&mut self.context.snapshots().text);
+        Ok(Output { bytes, remarks: source.remarks(&remarks), codes, snapshots })
     }
 
     /// At `-O0` this is the module as it was read, with its calls.

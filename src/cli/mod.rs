@@ -6,19 +6,22 @@ mod compile;
 mod compiler;
 mod failure;
 mod input;
+mod inspect;
 mod options;
 mod output;
 mod plan;
+mod progress;
 mod run;
 mod stats;
 mod workers;
 
 use std::ffi::OsString;
 
-use clap::{Args, Parser, Subcommand};
+use clap::{Args, CommandFactory, Parser, Subcommand};
 
 pub use compiler::{Compiler, Output, Settings};
 pub use failure::{Failure, Status};
+pub use inspect::InspectOptions;
 pub use run::RunOptions;
 
 const EXAMPLES: &str = "\
@@ -47,6 +50,10 @@ struct Cli {
 enum Command {
     /// Execute a kernel in the reference interpreter or the GPU emulator
     Run(run::Arguments),
+    /// Show the arguments, resources, occupancy and disassembly of a source or a code object
+    Inspect(inspect::Arguments),
+    /// Print a script that completes the options in a shell
+    Completions { shell: clap_complete::Shell },
 }
 
 /// Takes the program's name and its arguments, and gives the exit status.
@@ -60,9 +67,20 @@ pub fn main(arguments: impl Iterator<Item = OsString>) -> u8 {
     };
     let outcome = match &cli.command {
         Some(Command::Run(arguments)) => run::run(arguments),
+        Some(Command::Inspect(arguments)) => inspect::run(arguments),
+        Some(Command::Completions { shell }) => print_completions(*shell),
         None => compile::run(&cli.compile),
     };
     outcome.map_or_else(|failure| failure.report() as u8, |()| 0)
+}
+
+fn print_completions(shell: clap_complete::Shell) -> Result<(), Failure> {
+    // The short forms of `--target` never reach the parser, so only the script needs them.
+    let flags =
+        crate::Target::all().map(|target| clap::Arg::new(target.to_string()).long(target.to_string()).num_args(0));
+    let mut script = Vec::new();
+    clap_complete::generate(shell, &mut Cli::command().args(flags), "wavesmith", &mut script);
+    output::write("-".as_ref(), &script)
 }
 
 /// Reads a part of the command line on its own.

@@ -1,44 +1,52 @@
-//! What `--stats json` and `--time-passes` print.
+//! Kernels as JSON, and what `--time-passes` prints.
 
 use std::time::Duration;
 
-use crate::isa::{KernelInfo, Program, Target};
-use crate::{Code, Stopwatch};
 use serde_json::{Value, json};
+
+use crate::{ArgumentSummary, Code, KernelSummary, Stopwatch};
 
 /// One object for each kernel, a line each.
 pub fn lines(file: &str, code: &Code) -> String {
-    let kernels: Vec<Value> = match code {
-        Code::Amd { programs, target, .. } => programs.iter().map(|program| amd(file, program, target)).collect(),
-        Code::Nvidia { module, target } => Vec::from_iter(module.kernels.iter().map(|kernel| {
-            json!({
-                "file": file,
-                "kernel": kernel.name,
-                "symbol": kernel.symbol,
-                "target": target.name,
-                "ptx_version": module.version.to_string(),
-                "instructions": kernel.instructions,
-                "shared_bytes": kernel.shared_bytes,
-                "local_bytes": kernel.local_bytes,
-            })
-        })),
+    let line = |kernel| {
+        let mut fields = json_of(kernel);
+        fields["file"] = file.into();
+        if let Code::Nvidia { module, .. } = code {
+            fields["ptx_version"] = module.version.to_string().into();
+        }
+        format!("{fields}\n")
     };
-    kernels.iter().map(|kernel| format!("{kernel}\n")).collect()
+    code.kernels().iter().map(line).collect()
 }
 
-fn amd(file: &str, program: &Program, target: &Target) -> Value {
-    let KernelInfo { ref name, vgprs, sgprs, lds_bytes, scratch_bytes, max_group_size, uses_vcc, .. } = program.info;
-    json!({
-        "file": file,
-        "kernel": name,
-        "target": target.to_string(),
-        "instructions": program.blocks.iter().map(|block| block.insts.len()).sum::<usize>(),
-        "vgprs": vgprs,
-        "sgprs": sgprs + target.reserved_sgprs(uses_vcc),
-        "lds_bytes": lds_bytes,
-        "scratch_bytes": scratch_bytes,
-        "waves_per_simd": target.waves_per_simd(vgprs, sgprs, lds_bytes, max_group_size),
-    })
+pub fn kernels_json<'a>(kernels: impl IntoIterator<Item = &'a KernelSummary>) -> String {
+    kernels.into_iter().map(json_of).collect::<Value>().to_string()
+}
+
+fn json_of(kernel: &KernelSummary) -> Value {
+    let argument =
+        |it: &ArgumentSummary| json!({"name": it.name, "kind": it.kind.name(), "size": it.size, "offset": it.offset});
+    let mut fields = json!({
+        "kernel": kernel.name,
+        "symbol": kernel.symbol,
+        "target": kernel.target,
+        "arguments": kernel.arguments.iter().map(argument).collect::<Value>(),
+        "group_size": kernel.group_size,
+        "max_group_size": kernel.max_group_size,
+        "wave_size": kernel.wave_size,
+        "instructions": kernel.instructions,
+    });
+    let [shared, private] =
+        if kernel.registers.is_some() { ["lds_bytes", "scratch_bytes"] } else { ["shared_bytes", "local_bytes"] };
+    (fields[shared], fields[private]) = (kernel.shared_bytes.into(), kernel.private_bytes.into());
+    if let Some(registers) = kernel.registers {
+        (fields["vgprs"], fields["sgprs"]) = (registers.vgprs.into(), registers.sgprs.into());
+    }
+    if let Some(occupancy) = kernel.occupancy {
+        fields["waves_per_simd"] = occupancy.waves_per_simd.into();
+        fields["limited_by"] = occupancy.limited_by.into();
+    }
+    fields
 }
 
 /// A line for each pass and one for the total, or nothing if no pass was timed.

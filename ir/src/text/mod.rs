@@ -10,7 +10,7 @@ pub(crate) mod names;
 mod print;
 
 pub use error::{Error, ErrorKind};
-pub use print::print;
+pub use print::{print, print_blocks, print_function};
 
 use crate::{Module, Pos};
 

@@ -19,6 +19,19 @@ pub fn print(module: &Module) -> String {
     ModuleText(module).to_string()
 }
 
+/// A function that names the items of `module`.
+pub fn print_function(module: &Module, function: &Function) -> String {
+    let (items, name) = (ItemNames::new(module), format!("@{}", Name(&function.name)));
+    fmt::from_fn(|out| FunctionText::new(function, &items).write(out, &name)).to_string()
+}
+
+/// The text of each block of such a function.
+pub fn print_blocks(module: &Module, function: &Function) -> Vec<String> {
+    let items = ItemNames::new(module);
+    let text = FunctionText::new(function, &items);
+    function.block_ids().map(|block| fmt::from_fn(|out| text.write_block(out, block)).to_string()).collect()
+}
+
 struct ModuleText<'m>(&'m Module);
 
 impl Display for ModuleText<'_> {

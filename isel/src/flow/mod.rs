@@ -11,3 +11,11 @@ mod uniformity;
 pub(crate) use layout::{END, Layout};
 pub(crate) use plan::Plan;
 pub(crate) use uniformity::Uniformity;
+
+/// For each block of an optimised kernel, whether the lanes of a wave may leave it by different edges.
+pub fn divergent_branches(kernel: &wavesmith_ir::Function) -> Vec<bool> {
+    let (mut kernel, mut layout, mut uniformity) = (kernel.clone(), Layout::default(), Uniformity::default());
+    layout.compute(&kernel);
+    uniformity.compute(&mut kernel, &layout);
+    kernel.block_ids().map(|block| uniformity.branch_diverges(block)).collect()
+}

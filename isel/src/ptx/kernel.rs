@@ -94,7 +94,8 @@ impl<'a> Selection<'a> {
         let instructions = self.text.finish(output);
         output.push_str("}\n");
         let (shared_bytes, local_bytes) = (shared_bytes as u32, self.local_bytes as u32);
-        Ok(KernelInfo { name: name.clone(), symbol, instructions, shared_bytes, local_bytes })
+        let (launch, parameter_types) = (kernel.clone(), self.function.param_types().collect());
+        Ok(KernelInfo { name: name.clone(), symbol, launch, parameter_types, instructions, shared_bytes, local_bytes })
     }
 
     /// Declares and loads the parameters, and gives their size.

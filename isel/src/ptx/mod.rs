@@ -40,6 +40,8 @@ pub struct KernelInfo {
     pub name: String,
     /// The name as the text has it.
     pub symbol: String,
+    pub launch: wavesmith_ir::Kernel,
+    pub parameter_types: Vec<Type>,
     pub instructions: usize,
     pub shared_bytes: u32,
     pub local_bytes: u32,

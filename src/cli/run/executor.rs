@@ -67,6 +67,14 @@ impl Format {
         }
     }
 
+    pub fn of_contents(bytes: &[u8]) -> Option<Self> {
+        if bytes.starts_with(&object::elf::ELFMAG) {
+            return Some(Self::CodeObject);
+        }
+        let mut lines = bytes.split(|&byte| byte == b'\n');
+        lines.any(|line| line.trim_ascii_start().starts_with(b".version")).then_some(Self::Ptx)
+    }
+
     /// An emulator that takes any file of the format.
     pub fn emulator(self) -> Executor {
         let newest = Target::all().filter(|&target| Executor::Emulator(target).format() == Some(self)).last();

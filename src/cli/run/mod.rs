@@ -96,10 +96,10 @@ impl Arguments {
     /// Finds what would otherwise show only after the run.
     fn check(&self) -> Result<(), Failure> {
         let name = self.file.to_string_lossy();
-        if self.options.format(&name).is_none() {
+        if self.options.format(&name, &[]).is_none() {
             self.options.compile.check_language_of(&self.file)?;
         }
-        let executor = self.options.executor(&name)?;
+        let executor = self.options.executor(&name, &[])?;
         let mut outputs: Vec<&Path> = self.arguments.iter().filter_map(Written::output).collect();
         outputs.extend(self.doubts.as_deref());
         let (counts, prints) = (self.counts.is_some(), self.counts.is_some() || self.options.time.is_some());

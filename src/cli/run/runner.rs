@@ -13,7 +13,7 @@ use crate::cli::options::CompileOptions;
 use crate::exec::interp::{self, Report};
 use crate::exec::{Argument, Error, Launch};
 use crate::ir::Module;
-use crate::{Context, Diagnostic, Source, Target};
+use crate::{Context, Diagnostic, Language, Source, Target};
 
 #[derive(Args)]
 pub struct RunOptions {
@@ -99,12 +99,12 @@ impl RunOptions {
         crate::cli::parse_options(options)
     }
 
-    /// Runs a source or a compiled file, which the name's extension tells apart. Never panics.
+    /// Runs a source or a compiled file. Never panics.
     pub fn run(&self, name: &str, bytes: &[u8], arguments: &mut [Argument]) -> Result<Finding, Failure> {
-        let executor = self.executor(name)?;
+        let executor = self.executor(name, bytes)?;
         Failure::catch(name, || {
             let gpu = Gpu::open(executor, self.driver.as_deref()).map_err(Failure::rejected)?;
-            match (gpu, self.format(name)) {
+            match (gpu, self.format(name, bytes)) {
                 (Some(gpu), Some(_)) => Ok(Finding::Measured(self.run_code(&gpu, name, bytes, arguments)?, Vec::new())),
                 (gpu, _) => self.run_source(gpu, &self.compile.source(name, bytes)?, arguments),
             }
@@ -112,13 +112,14 @@ impl RunOptions {
     }
 
     /// Of the file, if it is compiled already.
-    pub(super) fn format(&self, name: &str) -> Option<Format> {
-        Format::of(Path::new(name)).filter(|_| self.compile.language.is_none())
+    pub(super) fn format(&self, name: &str, bytes: &[u8]) -> Option<Format> {
+        let is_source = self.compile.language.or_else(|| Language::of_path(name)).is_some();
+        if is_source { None } else { Format::of(Path::new(name)).or_else(|| Format::of_contents(bytes)) }
     }
 
-    /// Where the file of this name runs, if the options fit that.
-    pub(super) fn executor(&self, name: &str) -> Result<Executor, Failure> {
-        let format = self.format(name);
+    /// Where the file runs, if the options fit that.
+    pub(super) fn executor(&self, name: &str, bytes: &[u8]) -> Result<Executor, Failure> {
+        let format = self.format(name, bytes);
         let executor = self.on.or(format.map(Format::emulator)).unwrap_or(Executor::Interpreter);
         if let Some(format) = format.filter(|&format| executor.format() != Some(format)) {
             return Err(Failure::usage(format!("{name}: {}", format.advice())));

@@ -1,0 +1,75 @@
+"""Running a kernel on NumPy arrays. NumPy is imported only here, and only when it is needed."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from . import _native
+from ._options import Option, Source, command_line, load
+
+if TYPE_CHECKING:
+    import numpy
+    from numpy.typing import NDArray
+
+    Argument = NDArray[Any] | numpy.generic | bytes | "Shared" | None
+
+
+class Shared(NamedTuple):
+    """A kernel argument that points to this many bytes of workgroup memory."""
+
+    size: int
+
+
+def run(
+    source: Source | _native.Compiled,
+    *arguments: Argument,
+    grid: int | Sequence[int] | None = None,
+    block: int | Sequence[int] | None = None,
+    name: str | None = None,
+    **options: Option,
+) -> None:
+    """Runs a kernel of a source, a code object or PTX, and updates the arrays that it writes.
+
+    An argument is a NumPy array, a NumPy scalar such as `numpy.int32(5)`, `bytes` for a struct, `Shared(size)` or `None`.
+    The other keywords are the options of `wavesmith run`: `on="gfx900"`, `on="cuda"`, `kernel="saxpy"` and so on.
+    """
+    name, contents = load(source, name)
+    given = [_encode(argument) for argument in arguments]
+    words = command_line([("grid", _extent(grid)), ("block", _extent(block)), *options.items()])
+    _native.run(name, contents, words, given)
+    _write_back([(old, new) for old, new in zip(arguments, given, strict=True) if isinstance(new, bytearray)])
+
+
+def _extent(sizes: int | Sequence[int] | None) -> str | None:
+    import numpy
+
+    return None if sizes is None else ",".join(map(str, numpy.ravel(sizes)))
+
+
+def _encode(argument: Argument) -> bytearray | bytes | int | None:
+    import numpy
+
+    if isinstance(argument, numpy.ndarray | numpy.generic):
+        if argument.dtype.hasobject or argument.dtype != argument.dtype.newbyteorder("<"):
+            raise TypeError(f"the elements of an argument must be little-endian numbers, not {argument.dtype}")
+        return bytearray(argument.tobytes()) if isinstance(argument, numpy.ndarray) else argument.tobytes()
+    if isinstance(argument, Shared):
+        return argument.size
+    if argument is None or isinstance(argument, bytes):
+        return argument
+    raise TypeError(f"{argument!r} has no size; pass a NumPy array, or a scalar such as numpy.int32 or numpy.float32")
+
+
+def _write_back(buffers: list[tuple[Any, bytearray]]) -> None:
+    """The kernel ran on a copy of each array, so it never saw a write to one through another."""
+    import numpy
+
+    written = [(index, array, data) for index, (array, data) in enumerate(buffers) if array.tobytes() != data]
+    for index, array, _ in written:
+        if not array.flags.writeable:
+            raise ValueError("the kernel wrote to an array that is read-only")
+        if any(numpy.shares_memory(array, other) for at, (other, _) in enumerate(buffers) if at != index):
+            raise ValueError("the kernel wrote to an array that overlaps another argument; pass a copy")
+    for _, array, data in written:
+        array[...] = numpy.frombuffer(data, array.dtype).reshape(array.shape)
