@@ -20,6 +20,8 @@ pub enum Error {
     Import(#[from] wavesmith_import::Error),
     #[error(transparent)]
     Verify(#[from] VerifyError),
+    #[error(transparent)]
+    Resolve(#[from] wavesmith_libm_device::resolve::Error),
     #[error("the module has no kernel")]
     NoKernel,
     #[error("compiling for {target} is not supported")]
@@ -49,6 +51,7 @@ impl Error {
             #[cfg(feature = "import")]
             Self::Import(error) => Some(error.pos()),
             Self::Verify(error) => Some(error.pos),
+            Self::Resolve(error) => Some(error.pos),
             Self::Optimize(error) => Some(error.pos),
             Self::Select(error) => Some(error.pos),
             Self::WaveSize { kernel, .. } | Self::TooManyLiveWords { kernel, .. } | Self::Allocate { kernel, .. } => {

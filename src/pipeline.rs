@@ -7,11 +7,11 @@ use wavesmith_isa::liveness::Liveness;
 use wavesmith_isa::{self as isa, Program};
 use wavesmith_isel::amd::{DataTable, Request};
 use wavesmith_isel::{amd, ptx};
-use wavesmith_opt::{Optimizer, Remark, Snapshots, Stopwatch, Vendor};
+use wavesmith_opt::{Optimizer, Remark, Snapshots, Stopwatch};
 use wavesmith_regalloc::Allocator;
 use wavesmith_sched::Scheduler;
 
-use crate::{Bundle, Code, Compiled, Error, Options, Target};
+use crate::{Bundle, Code, Compiled, Error, Math, Options, Target, math};
 
 /// Summed over the blocks. The later stages take time and memory in proportion.
 const MOST_LIVE_WORDS: usize = 1 << 24;
@@ -61,12 +61,20 @@ impl Context {
         }
     }
 
-    /// Verifies and optimises a module. What is left are its kernels, with every call inlined.
-    pub fn optimize(&mut self, module: Module, options: &Options) -> Result<(Module, Vec<Remark>), Error> {
+    /// Verifies a module, and gives the stubs that it calls their bodies. The interpreter can then run it. Under
+    /// [`Math::Extern`], the stubs of the target's vendor stay declarations.
+    pub fn resolve(&mut self, mut module: Module, options: &Options) -> Result<Module, Error> {
         wavesmith_ir::verify(&module)?;
         self.stopwatch().lap("verify");
-        let Options { opt_level: level, remarks, check, .. } = *options;
-        let vendor = if matches!(options.target, Target::Amd(_)) { Vendor::Amd } else { Vendor::Nvidia };
+        math::resolve(&mut module, options)?;
+        Ok(module)
+    }
+
+    /// Resolves and optimises a module. What is left are its kernels or, if it has none, its public functions, with
+    /// every call inlined. The declarations that they still call come after them.
+    pub fn optimize(&mut self, module: Module, options: &Options) -> Result<(Module, Vec<Remark>), Error> {
+        let module = self.resolve(module, options)?;
+        let (Options { opt_level: level, remarks, check, .. }, vendor) = (*options, options.target.vendor());
         Ok(self.optimizer.optimize(module, &wavesmith_opt::Options { level, vendor, remarks, check })?)
     }
 
@@ -92,7 +100,7 @@ impl Context {
     }
 
     fn generate(&mut self, Module { mut functions, globals }: Module, options: &Options) -> Result<Code, Error> {
-        if functions.is_empty() {
+        if functions.first().is_none_or(|first| first.kernel.is_none() && options.math != Math::Extern) {
             return Err(Error::NoKernel);
         }
         functions.iter().try_for_each(|kernel| check_wave_size(kernel, options.target))?;

@@ -4,6 +4,7 @@ use std::fmt;
 use std::str::FromStr;
 
 use wavesmith_isa as isa;
+use wavesmith_opt::Vendor;
 
 /// It parses from, and prints as, a name such as `gfx900`, `gfx900:xnack-` or `sm_90`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -18,6 +19,10 @@ impl Target {
     pub fn all() -> impl Iterator<Item = Self> {
         let amd = isa::Target::ALL.iter().copied().map(Self::Amd);
         amd.chain(isa::ptx::Target::ALL.iter().copied().map(Self::Nvidia))
+    }
+
+    pub(crate) const fn vendor(&self) -> Vendor {
+        if matches!(self, Self::Amd(_)) { Vendor::Amd } else { Vendor::Nvidia }
     }
 
     pub const fn wave_size(&self) -> u32 {

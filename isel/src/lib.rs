@@ -1,7 +1,7 @@
 //! Instruction selection for wavesmith.
 //!
-//! It takes kernels as the optimiser leaves them: with no calls, with their math expanded, and with reducible
-//! control flow whose loops have one preheader and one latch each.
+//! It takes kernels as the optimiser leaves them: with calls only to declarations, with their math expanded, and
+//! with reducible control flow whose loops have one preheader and one latch each.
 
 pub mod amd;
 mod atomics;
@@ -40,4 +40,14 @@ pub enum ErrorKind {
     EmptyName,
     #[error("only a kernel can be compiled")]
     NotAKernel,
+    #[error("{0} is not supported in a public function")]
+    InFunction(&'static str),
+}
+
+impl ErrorKind {
+    /// A caller may rely on how a narrow integer is extended, which the IR doesn't say.
+    fn check_results(types: &[Type]) -> Result<(), Self> {
+        let is_narrow = types.iter().any(|ty| matches!(ty, Type::I8 | Type::I16));
+        if is_narrow { Err(Self::InFunction("a result of 8 or 16 bits")) } else { Ok(()) }
+    }
 }

@@ -58,12 +58,17 @@ pub(crate) fn fma(out: &mut impl Emit, direction: Direction, operands: [Value; 3
     narrow(out, direction, sum, Type::F32)
 }
 
-fn compare(out: &mut impl Emit, rounded: Value, exact: Value) -> [Value; 2] {
+pub(crate) fn compare(out: &mut impl Emit, rounded: Value, exact: Value) -> [Value; 2] {
     [FloatCond::GREATER, FloatCond::LESS].map(|cond| out.fcmp(cond, rounded, exact))
 }
 
 /// Takes whether `nearest` lies above the true result, and whether below.
-fn correct(out: &mut impl Emit, direction: Direction, nearest: Value, [is_above, is_below]: [Value; 2]) -> Value {
+pub(crate) fn correct(
+    out: &mut impl Emit,
+    direction: Direction,
+    nearest: Value,
+    [is_above, is_below]: [Value; 2],
+) -> Value {
     let ty = out.ty(nearest);
     let bits = out.convert(Op::Bitcast, ty.as_int(), nearest);
     let [zero, outward, inward] = [0, 1, -1].map(|step| out.int(ty.as_int(), step));

@@ -13,13 +13,21 @@ mod divide;
 mod divide_by_constant;
 mod exp_log;
 mod float;
+pub mod integer;
 mod nvidia;
 mod representation;
+pub mod resolve;
+pub mod rounded;
+pub mod search;
 pub mod sine;
+mod stubs;
 mod wide;
+pub mod work_item;
 
 use wavesmith_ir::analysis::Bits;
 use wavesmith_ir::{Emit, Flags, Inst, Op, Type, Value};
+
+pub use stubs::Stub;
 
 /// Whose GPUs the code is for, which decides what is native.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]

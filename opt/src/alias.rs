@@ -92,6 +92,9 @@ impl Aliases {
                 _ => Objects::NONE,
             };
         }
+        for &param in function.params().iter().filter(|_| function.kernel.is_none()) {
+            self.targets[param] = function.ty(param).space().map_or(Objects::NONE, Objects::all_in);
+        }
         let mut round = 0;
         while self.propagate(function, shape, round >= ROUND_LIMIT) {
             round += 1;
@@ -114,7 +117,9 @@ impl Aliases {
     /// Whether a loop's parameter changed, which calls for another round.
     fn propagate(&mut self, function: &Function, shape: &Shape, give_up: bool) -> bool {
         let mut changed = false;
-        (self.written, self.has_atomics) = (Objects::NONE, false);
+        // The caller of a public function may write anything.
+        (self.written, self.has_atomics) =
+            if function.kernel.is_some() { (Objects::NONE, false) } else { (Objects::ALL, true) };
         for &block in shape.order() {
             let data = &function.blocks[block];
             if give_up && shape.is_header(block) {
@@ -128,6 +133,7 @@ impl Aliases {
                     Op::PtrAdd => self.targets[value] = self.targets[args[0]],
                     Op::Select => self.targets[value] = self.targets[args[1]] | self.targets[args[2]],
                     Op::Store(_) => self.written |= self.targets[function.args(value)[0]],
+                    Op::Call(_) => self.written |= self.clobbers(function, value),
                     Op::Atomic(_) => (self.written, self.has_atomics) = (self.written | self.targets[args[0]], true),
                     _ => {}
                 }
@@ -177,6 +183,7 @@ impl Aliases {
             }
             Op::Atomic(_) => self.targets(inst.args[0]),
             Op::Fence(_, scope) => self.shared_within(scope),
+            Op::Call(_) => function.args(value).iter().fold(Objects::NONE, |all, &arg| all | self.targets(arg)),
             _ => Objects::NONE,
         }
     }
@@ -190,6 +197,9 @@ impl Aliases {
     /// Sets `Flags::UNWRITTEN` on the global loads that no write to their objects can precede, and
     /// `Flags::READ_ONLY` on those whose objects nothing writes.
     pub fn mark_unwritten(&mut self, function: &mut Function, shape: &Shape) {
+        if function.kernel.is_none() {
+            return;
+        }
         let has_outside_writers = self.has_atomics
             || function.insts.iter().any(|inst| matches!(inst.op, Op::Fence(_, scope) if scope >= Scope::Device));
         refill(&mut self.written_by_end, function.blocks.len(), Objects::NONE);

@@ -1,6 +1,6 @@
 //! Which functions the kernels reach, and whether they can all be inlined.
 
-use wavesmith_ir::{FuncId, Function, Module, Op};
+use wavesmith_ir::{FuncId, Function, Module, Op, Space, Type};
 
 use crate::shape::refill;
 use crate::{Error, ErrorKind, INLINED_SIZE_LIMIT};
@@ -29,8 +29,13 @@ impl CallGraph {
     pub fn compute(&mut self, module: &Module) -> Result<(), Error> {
         refill(&mut self.states, module.functions.len(), State::Unseen);
         self.tasks.clear();
-        for kernel in module.kernels() {
+        for kernel in module.roots() {
             let function = &module.functions[kernel];
+            if function.param_types().chain(function.results.iter().copied()).any(|ty| ty == Type::Ptr(Space::Generic))
+            {
+                let kind = ErrorKind::GenericInterface { function: function.name.clone() };
+                return Err(Error { pos: function.pos, kind });
+            }
             self.tasks.push(Task::Visit(kernel));
             self.run_tasks(module);
             if self.size(kernel) > INLINED_SIZE_LIMIT {
@@ -73,4 +78,24 @@ fn calls(function: &Function) -> impl Iterator<Item = FuncId> + '_ {
         Op::Call(callee) => Some(callee),
         _ => None,
     })
+}
+
+/// Appends the declarations that the finished functions still call, and points the calls at them.
+pub fn keep_declarations(finished: &mut Vec<Function>, originals: &mut [Function]) {
+    if !originals.iter().any(Function::is_declaration) {
+        return;
+    }
+    let (mut places, mut kept, first) = (vec![FuncId::NONE; originals.len()], Vec::new(), finished.len());
+    for Function { blocks, insts, .. } in finished.iter_mut() {
+        for &value in blocks.iter().flat_map(|block| &block.insts) {
+            if let Op::Call(callee) = &mut insts[value].op {
+                if places[*callee] == FuncId::NONE {
+                    places[*callee] = FuncId::new(first + kept.len());
+                    kept.push(std::mem::take(&mut originals[callee.index()]));
+                }
+                *callee = places[*callee];
+            }
+        }
+    }
+    finished.append(&mut kept);
 }

@@ -69,6 +69,8 @@ pub struct Error {
 pub enum ErrorKind {
     #[error("kernel `{kernel}` has more than {INLINED_SIZE_LIMIT} instructions once its calls are inlined")]
     TooLarge { kernel: String },
+    #[error("the public function `{function}` takes or gives a generic pointer, which is not supported")]
+    GenericInterface { function: String },
     #[error("internal error: the optimiser's result is not valid: {0}")]
     Invalid(VerifyError),
 }

@@ -4,7 +4,7 @@ use wavesmith_ir::{FuncId, Function, Global, Module, Space};
 
 use crate::alias::Aliases;
 use crate::branches::{Branches, Outcome};
-use crate::calls::CallGraph;
+use crate::calls::{self, CallGraph};
 use crate::contract::Contractor;
 use crate::copy::{self, Source, Step};
 use crate::fold::{Folder, Mode, Workspace};
@@ -63,7 +63,8 @@ pub struct Optimizer {
 }
 
 impl Optimizer {
-    /// Takes a module that has passed the verifier. The result holds only its kernels, in order, and its globals.
+    /// Takes a module that has passed the verifier. The result holds its roots, in order, then the declarations
+    /// that they still call, and its globals. A declared function may only write through its pointer arguments.
     pub fn optimize(&mut self, mut module: Module, options: &Options) -> Result<(Module, Vec<Remark>), Error> {
         self.calls.compute(&module)?;
         self.function_steps.resize_with(self.function_steps.len().max(module.functions.len()), Vec::new);
@@ -78,7 +79,7 @@ impl Optimizer {
         self.stopwatch.lap("promote");
         let mut remarks = Vec::new();
         let mut kernels = Vec::new();
-        for id in module.kernels() {
+        for id in module.roots() {
             let is_optimized = options.level == OptLevel::O2;
             self.mode = Mode { simplify: is_optimized, expand: !is_optimized, vendor: options.vendor };
             self.inline(&module, id);
@@ -92,6 +93,7 @@ impl Optimizer {
             self.passed("merge and sink");
             self.print_snapshots(&module, id);
         }
+        calls::keep_declarations(&mut kernels, &mut module.functions);
         module.functions = kernels;
         // The copies of a loop mostly meet the same fate.
         remarks.sort_unstable();
@@ -331,7 +333,8 @@ impl Optimizer {
     }
 
     fn finish(&mut self, original: &Function) -> Function {
-        let mut kernel = Function { name: original.name.clone(), ..self.kernel.clone() };
+        let (name, results) = (original.name.clone(), original.results.clone());
+        let mut kernel = Function { name, linkage: original.linkage, results, ..self.kernel.clone() };
         finish::renumber_blocks(&mut kernel, &self.shape);
         kernel
     }

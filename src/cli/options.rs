@@ -79,7 +79,7 @@ impl CompileOptions {
     pub fn for_target(&self, target: Target) -> Result<Options, Failure> {
         let missing = [
             (self.math == Math::Vendor, "`--math vendor`"),
-            (self.math == Math::Extern, "`--math extern`"),
+            (self.math == Math::Extern && matches!(target, Target::Amd(_)), "`--math extern` for AMD"),
             (self.rocm_path.is_some(), "a vendor's library (`--rocm-path`, `--rocm-device-lib-path`, `--cuda-path`)"),
         ];
         if let Some((_, what)) = missing.iter().find(|(is_asked_for, _)| *is_asked_for) {
@@ -87,7 +87,8 @@ impl CompileOptions {
         }
         let Self { code_object_version, ptx_version, remarks, check, .. } = *self;
         let opt_level = if self.level == 0 { OptLevel::O0 } else { OptLevel::O2 };
-        Ok(Options { target, opt_level, code_object_version, ptx_version, remarks, check })
+        let math = if self.math == Math::Extern { crate::Math::Extern } else { crate::Math::Builtin };
+        Ok(Options { target, opt_level, code_object_version, ptx_version, math, remarks, check, ..Options::default() })
     }
 }
 

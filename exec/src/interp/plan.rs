@@ -46,6 +46,9 @@ impl<'a> Plan<'a> {
         let (mut slots, mut value_count) = (Vec::new(), 0);
         for id in reached {
             let (function, first) = (&module.functions[id], slots.len());
+            if function.is_declaration() {
+                return Err(Rejection::Module(format!("`{}` is called, but has no body", function.name)));
+            }
             slots.extend(function.slots.iter().map(|slot| (slot.size, slot.align)));
             functions[id] = FunctionPlan { order: Order::new(function), slots: first..slots.len() };
             value_count += function.insts.len();

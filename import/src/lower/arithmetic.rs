@@ -165,7 +165,7 @@ impl Lowering {
             return self.fcmp(cond | FloatCond::EQUAL, value, edge);
         }
         if self.saturates_like_ptx && !saturates {
-            return self.round_to_integer(None, signed, value, to);
+            return wavesmith_libm_device::rounded::to_integer(self, None, signed, value, to);
         }
         let flags = if saturates { Flags::empty() } else { Flags::OPEN };
         self.emit(Inst::new(if signed { Op::FToS } else { Op::FToU }, to, &[value]).with_flags(flags))

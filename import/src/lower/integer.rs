@@ -11,21 +11,6 @@ impl Lowering {
         self.apply(Op::SMax, &[value, negated])
     }
 
-    pub(super) fn distance(&mut self, signed: bool, left: Value, right: Value) -> Value {
-        let ends = if signed { [Op::SMax, Op::SMin] } else { [Op::UMax, Op::UMin] };
-        let ends = ends.map(|op| self.apply(op, &[left, right]));
-        self.apply(Op::Sub, &ends)
-    }
-
-    /// The low word of the product of two words' low 24 bits.
-    pub(super) fn multiply_24(&mut self, signed: bool, words: [Value; 2]) -> Value {
-        let factors = words.map(|word| {
-            let raised = self.apply_int(Op::Shl, word, 8);
-            self.apply_int(if signed { Op::AShr } else { Op::LShr }, raised, 8)
-        });
-        self.apply(Op::Mul, &factors)
-    }
-
     /// Exchanges neighbouring bytes, then pairs of bytes, and last the two halves.
     pub(super) fn swap_bytes(&mut self, mut value: Value) -> Value {
         let ty = self.ty(value);

@@ -1,7 +1,7 @@
 //! The order of the blocks in the code.
 
 use wavesmith_ir::analysis::{Cfg, Dominators, LoopId, Loops};
-use wavesmith_ir::{Block, Function, Terminator};
+use wavesmith_ir::{Block, Function, List, Terminator};
 
 /// The place of every block that does nothing but return: one `s_endpgm` after all others stands for them.
 pub(crate) const END: u32 = u32::MAX;
@@ -96,7 +96,8 @@ impl Layout {
                 continue;
             };
             let data = &function.blocks[block];
-            if data.insts.is_empty() && matches!(data.terminator, Terminator::Return(_) | Terminator::Unreachable) {
+            let ends = matches!(data.terminator, Terminator::Return(List { len: 0, .. }) | Terminator::Unreachable);
+            if data.insts.is_empty() && ends {
                 continue;
             }
             let anchor = self.loops_left(parent, block).last().map_or(parent, |id| self.preheader(id));

@@ -96,6 +96,8 @@ impl Uniformity {
         refill(&mut self.homes, function.insts.len(), Block::NONE);
         refill(&mut self.blocks, function.blocks.len(), BlockFacts::default());
         refill(&mut self.divergent_loops, layout.loops.all().len(), false);
+        // Only a kernel's parameters are the same in all lanes.
+        function.params().iter().for_each(|&param| self.divergent[param] = function.kernel.is_none());
         self.has_divergent_loop = false;
         self.steps_left = Some(PATIENT_STEPS[0] + PATIENT_STEPS[1] * layout.order().len());
         for &block in layout.order() {
@@ -155,7 +157,7 @@ impl Uniformity {
         let args = function.args(value);
         match function.op(value) {
             Op::Query(query) => matches!(query, Query::LocalId(_) | Query::LaneId),
-            Op::Atomic(_) => true,
+            Op::Atomic(_) | Op::Call(_) => true,
             Op::Load(_) if function.ty(args[0]) == Type::Ptr(Space::Private) => true,
             Op::Ballot | Op::FirstLane | Op::Store(_) => false,
             Op::Shuffle => args.iter().all(varies),

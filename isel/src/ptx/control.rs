@@ -58,8 +58,10 @@ impl Selection<'_> {
             }
         }
         data.terminator.edges().iter().for_each(|&edge| self.pass_arguments(edge));
-        if data.terminator == Terminator::Trap {
-            self.text.effect(&["trap"], &[]);
+        match data.terminator {
+            Terminator::Trap => self.text.effect(&["trap"], &[]),
+            Terminator::Return(values) => self.store_results(self.function.list(values)),
+            _ => {}
         }
         Ok(())
     }

@@ -14,6 +14,8 @@ use crate::{Error, ErrorKind};
 pub(super) struct Selection<'a> {
     pub function: &'a Function,
     pub globals: &'a [Global],
+    /// The name of each of the module's functions.
+    pub symbols: &'a [String],
     pub target: &'a Target,
     pub layout: &'a Layout,
     pub known: &'a KnownBits,
@@ -33,7 +35,7 @@ pub(super) struct Selection<'a> {
 impl<'a> Selection<'a> {
     pub fn new(
         function: &'a Function,
-        globals: &'a [Global],
+        (globals, symbols): (&'a [Global], &'a [String]),
         target: &'a Target,
         layout: &'a Layout,
         known: &'a KnownBits,
@@ -43,6 +45,7 @@ impl<'a> Selection<'a> {
         Self {
             function,
             globals,
+            symbols,
             target,
             layout,
             known,
@@ -62,16 +65,20 @@ impl<'a> Selection<'a> {
         lockstep: bool,
         used_globals: &mut [bool],
         output: &mut String,
-    ) -> Result<KernelInfo, Error> {
+    ) -> Result<Option<KernelInfo>, Error> {
         let Function { name, pos, kernel, .. } = self.function;
         let at_kernel = |kind| Error { pos: *pos, kind };
-        let kernel = kernel.as_ref().ok_or_else(|| at_kernel(ErrorKind::NotAKernel))?;
         if name.is_empty() {
             return Err(at_kernel(ErrorKind::EmptyName));
         }
         let symbol = escape_name(name);
-        _ = write!(output, "\n.visible .entry {symbol}(");
-        let parameter_bytes = self.read_parameters(kernel, output);
+        let parameter_bytes = match kernel {
+            Some(kernel) => {
+                _ = write!(output, "\n.visible .entry {symbol}(");
+                self.read_parameters(kernel, output)
+            }
+            None => self.read_function_parameters().map(|()| 0).map_err(at_kernel)?,
+        };
         let shared_bytes = self.place_variables(used_globals);
         self.copy_escaping_launch_data();
         let limits = [
@@ -83,19 +90,29 @@ impl<'a> Selection<'a> {
             return Err(at_kernel(ErrorKind::TooLarge { what, needed, limit: limit.into() }));
         }
         self.write_blocks(lockstep)?;
-        match kernel.group_size {
-            Some([x, y, z]) => _ = write!(output, "\n)\n.reqntid {x}, {y}, {z}\n"),
-            None if kernel.max_group_size < Kernel::GROUP_SIZE_LIMIT => {
-                _ = write!(output, "\n)\n.maxntid {}, 1, 1\n", kernel.max_group_size);
+        match *kernel {
+            Some(Kernel { group_size: Some([x, y, z]), .. }) => _ = write!(output, "\n)\n.reqntid {x}, {y}, {z}\n"),
+            Some(Kernel { max_group_size, .. }) if max_group_size < Kernel::GROUP_SIZE_LIMIT => {
+                _ = write!(output, "\n)\n.maxntid {max_group_size}, 1, 1\n");
             }
-            None => output.push_str("\n)\n"),
+            Some(_) => output.push_str("\n)\n"),
+            None => super::calls::write_prototype(self.function, output),
         }
         _ = write!(output, "{{\n{}", self.declarations);
         let instructions = self.text.finish(output);
         output.push_str("}\n");
         let (shared_bytes, local_bytes) = (shared_bytes as u32, self.local_bytes as u32);
         let (launch, parameter_types) = (kernel.clone(), self.function.param_types().collect());
-        Ok(KernelInfo { name: name.clone(), symbol, launch, parameter_types, instructions, shared_bytes, local_bytes })
+        let name = name.clone();
+        Ok(launch.map(|launch| KernelInfo {
+            name,
+            symbol,
+            launch,
+            parameter_types,
+            instructions,
+            shared_bytes,
+            local_bytes,
+        }))
     }
 
     /// Declares and loads the parameters, and gives their size.
@@ -178,6 +195,7 @@ impl<'a> Selection<'a> {
             Load(access) => return self.load(value, access),
             Store(access) => Some(self.store(value, access)),
             Atomic(atomic) => Some(self.atomic(value, atomic)),
+            Call(callee) => self.call(value, callee),
             Query(query) => Some(self.query(value, query)),
             Shuffle | Ballot | FirstLane => Some(self.across_lanes(inst)),
             Copy => Some(self.operand(inst.args[0])),

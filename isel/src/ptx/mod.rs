@@ -3,6 +3,7 @@
 //! `ptxas` allocates and schedules, so the text follows the IR closely. What counts is what `ptxas` could not
 //! recover: the space of each access, vectors, read-only loads, launch bounds, and which roundings may fuse.
 
+mod calls;
 mod control;
 mod convert;
 mod float;
@@ -18,7 +19,7 @@ use std::fmt::Write;
 
 use wavesmith_ir::analysis::KnownBits;
 use wavesmith_ir::{AtomicOp, Function, Global, Space, Type};
-use wavesmith_isa::ptx::{Target, Version};
+use wavesmith_isa::ptx::{Target, Version, escape_name};
 
 use self::kernel::Selection;
 use self::text::{Operand, Text};
@@ -61,6 +62,8 @@ pub struct Selector {
 }
 
 impl Selector {
+    /// `kernels` may also be public functions, and the declarations that are called.
+    ///
     /// Without a `version`, the text asks for the least one that the target and the kernels need.
     pub fn select(
         &mut self,
@@ -71,7 +74,10 @@ impl Selector {
     ) -> Result<Module, Error> {
         let (mut entries, mut infos, mut least) = (String::new(), Vec::new(), target.least_version);
         let mut used_globals = vec![false; globals.len()];
-        for function in kernels.iter_mut() {
+        let declarations = kernels.iter().filter(|function| function.is_declaration());
+        declarations.for_each(|declaration| calls::write_prototype(declaration, &mut entries));
+        let symbols: Vec<String> = kernels.iter().map(|function| escape_name(&function.name)).collect();
+        for function in kernels.iter_mut().filter(|function| !function.is_declaration()) {
             let crosses_lanes = self.analyse(function, target);
             let (what, needed) = match crosses_lanes && WARP_SYNC_VERSION > target.least_version {
                 true => ("a shuffle or ballot", WARP_SYNC_VERSION),
@@ -84,9 +90,16 @@ impl Selector {
             let lockstep = crosses_lanes && self.crosses_diverged_lanes(function);
             self.prepare_tables(function);
             let Self { layout, known, use_counts, operands, variables, text, .. } = self;
-            let selection =
-                Selection::new(function, globals, target, layout, known, use_counts, (operands, variables, text));
-            infos.push(selection.write_kernel(lockstep, &mut used_globals, &mut entries)?);
+            let selection = Selection::new(
+                function,
+                (globals, &symbols),
+                target,
+                layout,
+                known,
+                use_counts,
+                (operands, variables, text),
+            );
+            infos.extend(selection.write_kernel(lockstep, &mut used_globals, &mut entries)?);
         }
         let version = version.unwrap_or(least);
         let mut text = format!(".version {version}\n.target {}\n.address_size 64\n", target.name);

@@ -129,6 +129,12 @@ impl Text {
         self.end_line(start, ":\n", None, false);
     }
 
+    pub fn line(&mut self, text: &str) {
+        let start = self.starts();
+        self.text.extend(["\t", text]);
+        self.end_line(start, "\n", None, false);
+    }
+
     pub fn directive(&mut self, directive: &str) {
         let start = self.starts();
         self.text.push('\t');

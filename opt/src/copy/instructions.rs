@@ -46,7 +46,9 @@ impl Copier<'_> {
             let inst = &function.insts[value];
             self.out.pos = function.positions[value];
             match inst.op {
-                Op::Call(callee) => return self.inline(callee, function.args(value), (block, index + 1)),
+                Op::Call(callee) if self.has_body(callee) => {
+                    return self.inline(callee, function.args(value), (block, index + 1));
+                }
                 Op::Load(access) | Op::Store(access)
                     if self.out.mode.simplify && !inst.flags.contains(Flags::VOLATILE) =>
                 {
@@ -69,6 +71,10 @@ impl Copier<'_> {
         let [first, second, third] = inst.args;
         let mut copy = |arg: Value| if arg == Value::NONE { arg } else { self.value(arg) };
         [copy(first), copy(second), copy(third)]
+    }
+
+    fn has_body(&self, callee: FuncId) -> bool {
+        self.source.aliases.is_none() && !self.source.functions[callee.index()].is_declaration()
     }
 
     fn inline(&mut self, callee: FuncId, args: &[Value], resume: (Block, usize)) {
@@ -97,8 +103,9 @@ impl Copier<'_> {
                 None => copy.args[0] = base,
             }
         }
-        let results = if let Op::Load(access) = inst.op { usize::from(access.count) } else { 1 };
-        let copy = self.out.append(copy, results);
+        let (function, results) = (self.function, self.function.results(value).count().max(1));
+        let copy = self.out.append(copy, 1);
+        self.out.append_results((1..results).map(|index| function.ty(value.result(index))));
         (0..results).for_each(|index| self.define(value.result(index), copy.result(index)));
         if let Some(aliases) = self.source.aliases {
             self.out.clobber(aliases.clobbers(self.function, value));

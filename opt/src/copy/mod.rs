@@ -1,9 +1,9 @@
 //! Rebuilds a kernel through the folder. This one walk inlines, unrolls and cleans up.
 //!
 //! Source blocks are visited in an order that keeps loops together. A block is copied only if an edge has arrived at
-//! it, so code that a constant condition kills is never touched. The result has no calls and no unreachable blocks,
-//! one return, and one preheader and one latch for each loop; a block that is only jumped to from one place is merged
-//! into that place.
+//! it, so code that a constant condition kills is never touched. The result calls only declarations, and has no
+//! unreachable blocks, one return, and one preheader and one latch for each loop; a block that is only jumped to from
+//! one place is merged into that place.
 
 mod edges;
 mod instructions;
@@ -50,9 +50,9 @@ pub struct Source<'a> {
     /// One for each function.
     pub steps: &'a [Vec<Step>],
     pub kernel: FuncId,
-    /// With these, addresses are shared and repeated loads go. For a kernel without calls.
+    /// With these, addresses are shared and repeated loads go. For a kernel whose calls are inlined already.
     pub aliases: Option<&'a Aliases>,
-    /// By loop, those to unroll. For a kernel without calls.
+    /// By loop, those to unroll. For a kernel whose calls are inlined already.
     pub unrolled: &'a [Option<TripCount>],
 }
 
@@ -210,7 +210,8 @@ impl Copier<'_> {
     fn finish_kernel(&mut self) {
         if self.join_returns() {
             self.out.pos = self.out.function().blocks[self.tables.incoming[0].from].end_pos;
-            self.terminate(Terminator::Return(List::EMPTY));
+            let results = self.out.function_mut().add_list(&self.tables.joined);
+            self.terminate(Terminator::Return(results));
         }
     }
 

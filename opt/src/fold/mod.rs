@@ -182,9 +182,14 @@ impl<'a> Folder<'a> {
     /// Adds an instruction as it is, with further results of its type.
     pub fn append(&mut self, inst: Inst, results: usize) -> Value {
         let value = self.place(&inst, Bits::unknown(inst.ty), self.block);
-        self.work.function.add_extra_results((1..results).map(|_| inst.ty), self.pos);
-        (1..results).for_each(|_| self.note(Bits::unknown(inst.ty), self.block, 0));
+        self.append_results((1..results).map(|_| inst.ty));
         value
+    }
+
+    /// Gives the newest instruction its further results.
+    pub fn append_results(&mut self, types: impl Iterator<Item = Type> + Clone) {
+        self.work.function.add_extra_results(types.clone(), self.pos);
+        types.for_each(|ty| self.note(Bits::unknown(ty), self.block, 0));
     }
 
     #[inline]

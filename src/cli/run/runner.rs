@@ -166,6 +166,8 @@ impl RunOptions {
         // The IR knows more about the parameters than PTX does.
         interp::check_launch(&module, kernel, &launch, arguments).map_err(|error| stop(error.into()))?;
         let Some(gpu) = gpu else {
+            let resolved = Context::default().resolve(module, &self.compile.for_target(Target::GFX900)?);
+            let module = resolved.map_err(|error| Failure::in_source(source, error))?;
             return interp::run(&module, kernel, &launch, arguments).map(Finding::Interpreted).map_err(stop);
         };
         let (code, remarks) = self.compile(source, module, &gpu)?;

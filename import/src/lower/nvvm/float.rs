@@ -2,7 +2,7 @@
 
 use smallvec::SmallVec;
 use wavesmith_ir::{Direction, Emit, Flags, FloatCond, Op, Type, Value};
-use wavesmith_libm_device::{directed, sine};
+use wavesmith_libm_device::{directed, rounded, sine};
 
 use crate::error::Result;
 use crate::lower::{Class, Lowering, Operand, Parts, TypeId};
@@ -63,7 +63,7 @@ impl Lowering {
             };
             let value = value.ok_or_else(|| self.unsupported(self.describe_float(op, operands[0].ty)))?;
             let value = self.flush(op, value);
-            parts.push(if op.saturates { self.saturate(value) } else { value });
+            parts.push(if op.saturates { rounded::saturate(self, value) } else { value });
         }
         Ok(self.assemble(ty, &parts))
     }
@@ -115,7 +115,7 @@ impl Lowering {
             }
             FloatKind::Sine => sine::sine(self, first),
             FloatKind::Cosine => sine::cosine(self, first),
-            FloatKind::ToInteger { signed } => self.round_to_integer(Some(Op::RoundEven), signed, first, to),
+            FloatKind::ToInteger { signed } => rounded::to_integer(self, Some(Op::RoundEven), signed, first, to),
             FloatKind::FromInteger { signed } => self.convert(if signed { Op::SToF } else { Op::UToF }, to, first),
             FloatKind::Narrow => self.convert(Op::FTrunc, to, first),
             FloatKind::ToHalfBits => {
@@ -126,64 +126,19 @@ impl Lowering {
     }
 
     fn directed(&mut self, kind: FloatKind, direction: Direction, args: &[Value], to: Type) -> Option<Value> {
-        let fused = |this: &mut Self, args: [Value; 3]| this.apply(Op::FmaToward(direction), &args);
-        Some(match (kind, args, to) {
-            (FloatKind::Plain(Op::Fma, ..), &[a, b, c], Type::F32) => fused(self, [a, b, c]),
-            (FloatKind::Plain(op @ (Op::FAdd | Op::FSub), ..), &[a, b], Type::F32) => {
-                let sign = self.float(to, if op == Op::FAdd { 1.0 } else { -1.0 });
-                fused(self, [b, sign, a])
+        Some(match kind {
+            FloatKind::Plain(op, ..) => rounded::arithmetic(self, op, Some(direction), args)?,
+            FloatKind::Reciprocal(_) => {
+                let one = self.float(to, 1.0);
+                rounded::arithmetic(self, Op::FDiv, Some(direction), &[one, args[0]])?
             }
-            (FloatKind::Plain(Op::FMul, ..), &[a, b], Type::F32) => {
-                // The zero that changes no sum.
-                let zero = self.float(to, if direction == Direction::Down { 0.0 } else { -0.0 });
-                fused(self, [a, b, zero])
+            FloatKind::ToInteger { signed } => {
+                rounded::to_integer(self, rounded::to_whole(Some(direction)), signed, args[0], to)
             }
-            (FloatKind::Plain(op @ (Op::FAdd | Op::FSub), ..), &[a, b], _) => {
-                let b = if op == Op::FAdd { b } else { self.apply(Op::FNeg, &[b]) };
-                directed::add(self, direction, [a, b])
-            }
-            (FloatKind::ToInteger { signed }, &[a], _) => {
-                let rounding = [(Direction::Down, Op::Floor), (Direction::Up, Op::Ceil)];
-                let rounding = rounding.into_iter().find(|pair| pair.0 == direction).map(|pair| pair.1);
-                self.round_to_integer(rounding, signed, a, to)
-            }
-            (_, _, Type::F32) => {
-                let wide = self.exact_enough(kind, args)?;
-                directed::narrow(self, direction, wide, to)
-            }
+            FloatKind::FromInteger { signed } => directed::from_integer(self, direction, signed, args[0], to),
+            FloatKind::Narrow => directed::narrow(self, direction, args[0], to),
             _ => return None,
         })
-    }
-
-    /// An `f64` result that no `f32` separates from the true one.
-    fn exact_enough(&mut self, kind: FloatKind, args: &[Value]) -> Option<Value> {
-        let op = FloatOp { kind, direction: None, flushes: false, saturates: false };
-        match kind {
-            FloatKind::Narrow => Some(args[0]),
-            FloatKind::FromInteger { .. } if self.ty(args[0]).bits() <= 32 => self.nearest(op, args, Type::F64),
-            FloatKind::Plain(Op::FDiv | Op::Sqrt, ..) | FloatKind::Reciprocal(_) => {
-                let wide: Parts = args.iter().map(|&arg| self.convert(Op::FExt, Type::F64, arg)).collect();
-                self.nearest(op, &wide, Type::F64)
-            }
-            _ => None,
-        }
-    }
-
-    /// Saturates. Where either type has 64 bits, a NaN gives just the top bit.
-    pub(in crate::lower) fn round_to_integer(
-        &mut self,
-        rounding: Option<Op>,
-        signed: bool,
-        value: Value,
-        to: Type,
-    ) -> Value {
-        let rounded = rounding.map_or(value, |op| self.apply(op, &[value]));
-        let integer = self.convert(if signed { Op::FToS } else { Op::FToU }, to, rounded);
-        if self.ty(value).bits().max(to.bits()) < 64 {
-            return integer;
-        }
-        let (is_nan, top_bit) = (self.fcmp(FloatCond::UNORDERED, value, value), self.constant(to, to.sign_bit()));
-        self.select(is_nan, top_bit, integer)
     }
 
     /// The IR's approximations flush denormals, so for the forms that don't, a tiny operand is scaled up first.
@@ -229,11 +184,5 @@ impl Lowering {
         let (is_tiny, zero) = (self.is_tiny(value), self.float(ty, 0.0));
         let signed_zero = self.apply(Op::CopySign, &[zero, value]);
         self.select(is_tiny, signed_zero, value)
-    }
-
-    fn saturate(&mut self, value: Value) -> Value {
-        let [zero, one] = [0.0, 1.0].map(|bound| self.float(self.ty(value), bound));
-        let natural = self.apply(Op::FMax, &[value, zero]);
-        self.apply(Op::FMin, &[natural, one])
     }
 }

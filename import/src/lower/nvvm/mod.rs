@@ -4,6 +4,7 @@ mod float;
 mod lanes;
 
 use wavesmith_ir::{Atomic, AtomicOp, Emit, Flags, GlobalId, Inst, IntCond, Op, Ordering, Scope, Space, Type, Value};
+use wavesmith_libm_device::integer;
 
 pub use float::{FloatKind, FloatOp};
 pub use lanes::{LaneOp, ShuffleMode, Vote};
@@ -67,15 +68,15 @@ impl Lowering {
             }
             (NvvmOp::PermuteBytes, &[low, high, selectors]) => {
                 let words = self.words([low, high, selectors])?;
-                Ok(Operand::scalar(Type::I32, self.permute_bytes(words)))
+                Ok(Operand::scalar(Type::I32, integer::permute_bytes(self, words)))
             }
             (NvvmOp::AddDistance { signed }, &[a, b, c]) => self.on_integers([a, b, c], |this, [a, b, c]| {
-                let distance = this.distance(signed, a, b);
+                let distance = integer::distance(this, signed, [a, b]);
                 this.apply(Op::Add, &[distance, c])
             }),
             (NvvmOp::Multiply24 { signed }, &[a, b]) => {
                 let factors = self.words([a, b])?;
-                Ok(Operand::scalar(Type::I32, self.multiply_24(signed, factors)))
+                Ok(Operand::scalar(Type::I32, integer::multiply_24(self, signed, factors)))
             }
             (NvvmOp::WordOfDouble(first_bit), &[double]) => {
                 self.check_type(double.ty, TypeId::of(Type::F64))?;
@@ -108,25 +109,5 @@ impl Lowering {
     pub(super) fn words<const N: usize>(&self, operands: [Operand; N]) -> Result<[Value; N]> {
         operands.iter().try_for_each(|operand| self.check_type(operand.ty, WORD))?;
         Ok(operands.map(|operand| self.part(operand, 0)))
-    }
-
-    /// Each selector has four bits: a byte's number, and whether its sign fills the result's byte.
-    fn permute_bytes(&mut self, [low, high, selectors]: [Value; 3]) -> Value {
-        let zero = self.int(Type::I32, 0);
-        (0..4).fold(zero, |whole, place| {
-            let selector = self.apply_int(Op::LShr, selectors, 4 * place);
-            let [is_high, takes_sign] = [4, 8].map(|bit| {
-                let bit = self.apply_int(Op::And, selector, bit);
-                self.icmp(IntCond::Ne, bit, zero)
-            });
-            let (word, distance) = (self.select(is_high, high, low), self.apply_int(Op::Shl, selector, 3));
-            let shifted = self.apply(Op::LShr, &[word, distance]);
-            let byte = self.resize(shifted, Type::I8, false);
-            let sign = self.apply_int(Op::AShr, byte, 7);
-            let chosen = self.select(takes_sign, sign, byte);
-            let wide = self.resize(chosen, Type::I32, false);
-            let placed = self.apply_int(Op::Shl, wide, 8 * place);
-            self.apply(Op::Or, &[whole, placed])
-        })
     }
 }

@@ -1,6 +1,7 @@
 //! The integer functions.
 
 use wavesmith_ir::{Emit, IntCond, Op, Type, Value};
+use wavesmith_libm_device::integer;
 
 use crate::error::Result;
 use crate::lower::{Class, Lowering, Operand, TypeId};
@@ -46,16 +47,15 @@ impl Lowering {
             Absolute => {
                 self.lanewise(Integer, arguments, result, |this, [a]| if signed { this.absolute(a) } else { a })
             }
-            Distance => self.lanewise(Integer, arguments, result, |this, [a, b]| this.distance(signed, a, b)),
+            Distance => {
+                self.lanewise(Integer, arguments, result, |this, [a, b]| integer::distance(this, signed, [a, b]))
+            }
             Saturating(op) => {
                 self.lanewise(Integer, arguments, result, |this, [a, b]| this.saturating(op, signed, a, b))
             }
-            Mean { rounds_up } => self.lanewise(Integer, arguments, result, |this, [a, b]| {
-                let [bits, step] = if rounds_up { [Op::Or, Op::Sub] } else { [Op::And, Op::Add] };
-                let (base, differing) = (this.apply(bits, &[a, b]), this.apply(Op::Xor, &[a, b]));
-                let half = this.apply_int(right, differing, 1);
-                this.apply(step, &[base, half])
-            }),
+            Mean { rounds_up } => {
+                self.lanewise(Integer, arguments, result, |this, pair| integer::average(this, signed, rounds_up, pair))
+            }
             Min => self.lanewise(Integer, arguments, result, |this, [a, b]| this.apply(min, &[a, b])),
             Max => self.lanewise(Integer, arguments, result, |this, [a, b]| this.apply(max, &[a, b])),
             Clamp => self.lanewise(Integer, arguments, result, |this, [value, least, greatest]| {
@@ -71,9 +71,11 @@ impl Lowering {
                 self.lanewise(Integer, arguments, result, |this, args| this.saturating_multiply_add(signed, args))
             }
             Multiply24 | Multiply24Add if self.types[result].part != Type::I32 => Err(self.expected("`i32`", result)),
-            Multiply24 => self.lanewise(Integer, arguments, result, |this, pair| this.multiply_24(signed, pair)),
+            Multiply24 => {
+                self.lanewise(Integer, arguments, result, |this, pair| integer::multiply_24(this, signed, pair))
+            }
             Multiply24Add => self.lanewise(Integer, arguments, result, |this, [a, b, c]| {
-                let product = this.multiply_24(signed, [a, b]);
+                let product = integer::multiply_24(this, signed, [a, b]);
                 this.apply(Op::Add, &[product, c])
             }),
             Rotate => self.lanewise(Integer, arguments, result, |this, [a, n]| this.apply(Op::FShl, &[a, a, n])),
