@@ -66,22 +66,15 @@ impl Selection<'_> {
         if function.results(value).count() > 1 {
             return None;
         }
+        let args = function.args(value);
+        let operands: Vec<Operand> = args.iter().map(|&arg| self.argument(arg)).collect();
         self.text.line("{");
-        for (number, &arg) in function.args(value).iter().enumerate() {
-            let mut passed = self.leaving(arg);
-            match function.ty(arg).space() {
-                Some(Space::Private) => passed = self.text.compute(Class::Double, &["cvta.local.u64"], &[passed]),
-                Some(Space::Shared) => passed = self.text.compute(Class::Double, &["cvta.shared.u64"], &[passed]),
-                _ => {}
-            }
-            self.text.directive(&parameter(&[function.ty(arg)], 'q', number).to_string());
-            self.store_parameter(
-                passed_as(function.ty(arg)),
-                Term::Address(Operand::Symbol('q', number as u32), 0),
-                passed,
-            );
+        for (number, (&arg, operand)) in args.iter().zip(operands).enumerate() {
+            let (ty, symbol) = (function.ty(arg), Operand::Symbol('q', number as u32));
+            self.text.directive(&parameter(&[ty], 'q', number).to_string());
+            self.store_parameter(passed_as(ty), Term::Address(symbol, 0), operand);
         }
-        let arguments: Vec<String> = (0..function.args(value).len()).map(|number| format!("$q{number}")).collect();
+        let arguments: Vec<String> = (0..args.len()).map(|number| format!("$q{number}")).collect();
         let target = format!("{}, ({})", self.symbols[callee.index()], arguments.join(", "));
         let operand = if result == Type::Void {
             self.text.effect(&["call ", &target], &[]);
@@ -113,6 +106,15 @@ impl Selection<'_> {
 
     fn store_parameter(&mut self, ty: Type, place: Term, operand: Operand) {
         self.text.effect(&["st.param", memory_suffix(ty)], &[place, operand.into()]);
+    }
+
+    fn argument(&mut self, value: Value) -> Operand {
+        let operand = self.leaving(value);
+        match self.function.ty(value).space() {
+            Some(Space::Private) => self.text.compute(Class::Double, &["cvta.local.u64"], &[operand]),
+            Some(Space::Shared) => self.text.compute(Class::Double, &["cvta.shared.u64"], &[operand]),
+            _ => operand,
+        }
     }
 
     fn leaving(&mut self, value: Value) -> Operand {
