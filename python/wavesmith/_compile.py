@@ -29,7 +29,9 @@ def compile(source: Source, target: Option = None, *, name: str | None = None, *
     return _compilers.compile(name, contents, settings)
 
 
-def inspect(source: Source | _native.Compiled, target: str | None = None, *, name: str | None = None, **options: Option) -> str:
+def inspect(
+    source: Source | _native.Compiled, target: str | None = None, *, name: str | None = None, **options: Option
+) -> str:
     """What `wavesmith inspect` prints for a source or a code object. `cfg=True` gives the graph for Graphviz."""
     name, contents = load(source, name)
     return _native.inspect(name, contents, command_line([("target", target), *options.items()]))
