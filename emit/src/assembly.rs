@@ -23,7 +23,7 @@ pub fn assembly(
     let text = fmt::from_fn(|f| {
         writeln!(f, "\t.amdgcn_target \"{target_id}\"\n\t.amdhsa_code_object_version {}", version.number())?;
         for (number, program) in programs.iter().enumerate() {
-            write_code(f, number, program)?;
+            write_code(f, number, program, target)?;
             write_descriptor(f, &program.info, target)?;
         }
         data.iter().enumerate().try_for_each(|(number, variable)| write_variable(f, number, variable))?;
@@ -53,7 +53,7 @@ fn write_symbol(f: &mut Formatter, name: &str, kind: &str, size: &dyn Display) -
     writeln!(f, "\t.protected {name}\n\t.globl {name}\n\t.type {name},@{kind}\n\t.size {name}, {size}\n{name}:")
 }
 
-fn write_code(f: &mut Formatter, kernel: usize, program: &Program) -> fmt::Result {
+fn write_code(f: &mut Formatter, kernel: usize, program: &Program, target: &Target) -> fmt::Result {
     let insts = || program.blocks.iter().flat_map(|block| &block.insts);
     writeln!(f, "\n\t.text\n\t.p2align {}", KERNEL_ALIGN.ilog2())?;
     write_symbol(f, &program.info.name, "function", &format_args!(".Lend{kernel}-.Lstart{kernel}"))?;
@@ -71,7 +71,7 @@ fn write_code(f: &mut Formatter, kernel: usize, program: &Program) -> fmt::Resul
         } else if !block.insts.is_empty() {
             writeln!(f, "; block {number}")?;
         }
-        block.insts.iter().try_for_each(|inst| writer.write(f, inst))?;
+        block.insts.iter().try_for_each(|inst| writer.write(f, inst, target))?;
     }
     writeln!(f, ".Lend{kernel}:")
 }
@@ -84,11 +84,11 @@ struct CodeWriter {
 }
 
 impl CodeWriter {
-    fn write(&mut self, f: &mut Formatter, inst: &Inst) -> fmt::Result {
+    fn write(&mut self, f: &mut Formatter, inst: &Inst, target: &Target) -> fmt::Result {
         let Self { kernel, offset, .. } = *self;
         let info = inst.opcode.info();
         let is_branch = info.format == Format::Sopp && info.has(Props::BRANCH);
-        let (mnemonic, [result, _], [base, ..]) = (info.mnemonic, inst.defs, inst.srcs);
+        let (mnemonic, [result, _], [base, ..]) = (inst.opcode.mnemonic_on(target), inst.defs, inst.srcs);
         match reference(inst) {
             Some(Operand::Block(block)) if is_branch => writeln!(f, "\t{mnemonic} .LBB{kernel}_{block}"),
             Some(Operand::Block(block)) if inst.opcode == Opcode::S_ADD_U32 => {
@@ -110,9 +110,9 @@ impl CodeWriter {
                 let end = *self.skip_to.insert(offset + 4 + 4 * inst.imm as usize);
                 writeln!(f, "\t{mnemonic} .Lnear{kernel}_{end}")
             }
-            _ => writeln!(f, "\t{inst}"),
+            _ => writeln!(f, "\t{}", inst.display(target)),
         }?;
-        self.offset += inst.byte_count();
+        self.offset += inst.byte_count(target);
         if self.skip_to == Some(self.offset) { writeln!(f, ".Lnear{kernel}_{}:", self.offset) } else { Ok(()) }
     }
 }

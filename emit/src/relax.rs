@@ -14,11 +14,13 @@ pub(crate) const FAR_JUMP_WORDS: i32 = 6;
 pub fn relax_branches(program: &mut Program, target: &Target) {
     let inst_count: usize = program.blocks.iter().map(|block| block.insts.len()).sum();
     let pair = program.info.sgprs.next_multiple_of(2);
-    let byte_count = || program.blocks.iter().flat_map(|block| &block.insts).map(Inst::byte_count).sum::<usize>();
+    let byte_count =
+        || program.blocks.iter().flat_map(|block| &block.insts).map(|inst| inst.byte_count(target)).sum::<usize>();
     if inst_count * LONGEST_INSTRUCTION < REACH || byte_count() < REACH || pair + 2 > target.max_sgprs() {
         return;
     }
     // Taking every branch for a far one gives distances that no choice can exceed, so one pass is enough.
+    let most_bytes = |inst: &Inst| most_bytes(inst, target);
     let mut offsets = vec![0];
     let mut end = 0;
     for block in &program.blocks {
@@ -53,8 +55,8 @@ fn branch_target(inst: &Inst) -> Option<u32> {
     }
 }
 
-fn most_bytes(inst: &Inst) -> usize {
-    inst.byte_count() + branch_target(inst).map_or(0, |_| 4 * FAR_JUMP_WORDS as usize)
+fn most_bytes(inst: &Inst, target: &Target) -> usize {
+    inst.byte_count(target) + branch_target(inst).map_or(0, |_| 4 * FAR_JUMP_WORDS as usize)
 }
 
 fn opposite(branch: Opcode) -> Option<Opcode> {

@@ -42,7 +42,7 @@ fn disassemble(file: &ElfFile64, name: &str) -> Vec<(u64, Inst)> {
     std::iter::from_fn(|| {
         let (inst, length) = (offset < code.len()).then(|| decode(&code[offset..], &TARGET).unwrap())?;
         offset += length;
-        Some((start + (offset - length) as u64, inst))
+        Some((start + (offset - length) as u64, inst.insts()[0]))
     })
     .collect()
 }

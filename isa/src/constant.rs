@@ -37,6 +37,7 @@ impl OperandType {
     const fn bit_count(self) -> u32 {
         match self {
             Self::I16 | Self::F16 => 16,
+            Self::PackedF32 => 32,
             _ if self.size() >= 2 => 64,
             _ => 32,
         }
@@ -50,7 +51,7 @@ impl OperandType {
     const fn inline_floats(self) -> &'static [u64; 9] {
         match self {
             Self::F16 | Self::PackedF16 => &HALVES,
-            _ if self.size() >= 2 => &DOUBLES,
+            _ if self.bit_count() == 64 => &DOUBLES,
             _ => &SINGLES,
         }
     }

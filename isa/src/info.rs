@@ -67,6 +67,8 @@ pub enum OperandType {
     F64,
     PackedI16,
     PackedF16,
+    /// Two registers. A constant is one word, as for `F32`.
+    PackedF32,
     /// A bit for each lane, in SGPRs.
     Mask,
     Words3,
@@ -76,13 +78,13 @@ pub enum OperandType {
 }
 
 impl OperandType {
-    /// The number of registers.
+    /// The number of registers, in wave64. See also [`crate::Target::size_of`].
     #[inline]
     pub const fn size(self) -> u8 {
         match self {
             Self::None => 0,
             Self::I16 | Self::I32 | Self::F16 | Self::F32 | Self::PackedI16 | Self::PackedF16 => 1,
-            Self::I64 | Self::Signed64 | Self::F64 | Self::Mask => 2,
+            Self::I64 | Self::Signed64 | Self::F64 | Self::PackedF32 | Self::Mask => 2,
             Self::Words3 => 3,
             Self::Words4 => 4,
             Self::Words8 => 8,
@@ -92,7 +94,17 @@ impl OperandType {
 
     #[inline]
     pub const fn is_float(self) -> bool {
-        matches!(self, Self::F16 | Self::F32 | Self::F64 | Self::PackedF16)
+        matches!(self, Self::F16 | Self::F32 | Self::F64 | Self::PackedF16 | Self::PackedF32)
+    }
+
+    #[inline]
+    pub const fn is_half(self) -> bool {
+        matches!(self, Self::I16 | Self::F16)
+    }
+
+    #[inline]
+    pub const fn is_packed(self) -> bool {
+        matches!(self, Self::PackedI16 | Self::PackedF16 | Self::PackedF32)
     }
 }
 
@@ -168,6 +180,8 @@ bitflags::bitflags! {
         const OMOD = 1 << 23;
         /// A VOP3 instruction that takes `op_sel`. A 16-bit result leaves the register's other half as it was.
         const OP_SEL = 1 << 24;
+        /// A vector instruction with a 16-bit operand. It follows from the types; see [`Opcode::halves`].
+        const HALVES = 1 << 25;
     }
 }
 
@@ -176,13 +190,16 @@ bitflags::bitflags! {
 /// and `IDXEN`. The operands of pseudo instructions have any size.
 #[derive(Debug)]
 pub struct Info {
-    pub mnemonic: &'static str,
+    /// See also [`crate::Target::format_of`].
     pub format: Format,
     pub defs: [OperandType; 2],
     pub srcs: [OperandType; 4],
     pub timing: Timing,
     pub props: Props,
     pub(crate) codes: [u16; Generation::ALL.len()],
+    pub(crate) formats: [Format; Generation::ALL.len()],
+    /// A bit for each processor that has it.
+    pub(crate) processors: u32,
     pub(crate) twin: Option<Opcode>,
 }
 
@@ -220,8 +237,13 @@ impl Opcode {
         if info.has(Props::COMMUTES) { Some(self) } else { info.twin }
     }
 
-    pub fn from_mnemonic(mnemonic: &str) -> Option<Self> {
-        Self::ALL.iter().copied().find(|opcode| opcode.info().mnemonic == mnemonic)
+    /// A bit for each source, and bit 3 for the result, that is half a VGPR from gfx11 on.
+    #[inline]
+    pub fn halves(self) -> u8 {
+        let info = self.info();
+        let [first, second, third, _] = info.srcs;
+        let types = [first, second, third, info.defs[0]];
+        if info.has(Props::HALVES) { (0..4).map(|bit| u8::from(types[bit].is_half()) << bit).sum() } else { 0 }
     }
 
     #[inline]
@@ -229,11 +251,19 @@ impl Opcode {
         self.info().srcs.iter().filter(|&&source| source != OperandType::None).count()
     }
 
+    /// With [`Props::TAKES_LITERAL`], the source that is the literal.
+    pub fn literal_source(self) -> usize {
+        match self {
+            Self::V_MADMK_F32 | Self::V_MADMK_F16 | Self::V_FMAMK_F32 | Self::V_FMAMK_F16 | Self::S_FMAMK_F32 => 1,
+            _ => self.source_count().saturating_sub(1),
+        }
+    }
+
     /// A bit for each source that accepts `neg` and, unless the instruction has two results, `abs`.
     #[inline]
     pub fn modifiable_sources(self) -> u8 {
         let info = self.info();
-        if self == Self::V_CNDMASK_B32 {
+        if matches!(self, Self::V_CNDMASK_B32 | Self::V_CNDMASK_B16 | Self::V_DOT4_I32_IU8 | Self::V_DOT8_I32_IU4) {
             0b11
         } else if info.has(Props::NO_VOP3) {
             0
@@ -241,25 +271,6 @@ impl Opcode {
             (0..3).map(|index| u8::from(info.srcs[index].is_float()) << index).sum()
         }
     }
-}
-
-/// An identifier's text in lower case.
-macro_rules! lower_case {
-    ($name:ident) => {
-        match str::from_utf8(&const { crate::info::lower_case_bytes::<{ stringify!($name).len() }>(stringify!($name)) })
-        {
-            Ok(text) => text,
-            Err(_) => unreachable!(),
-        }
-    };
-}
-pub(crate) use lower_case;
-
-pub(crate) const fn lower_case_bytes<const N: usize>(name: &str) -> [u8; N] {
-    let mut bytes = [0; N];
-    bytes.copy_from_slice(name.as_bytes());
-    bytes.make_ascii_lowercase();
-    bytes
 }
 
 pub(crate) const fn padded<const N: usize>(types: &[OperandType]) -> [OperandType; N] {

@@ -10,6 +10,7 @@ use crate::{Opcode, Operand, Props, Reg};
 /// | --- | --- | --- | --- |
 /// | Scalar load | data | base, offset register or none | offset |
 /// | Global | data or none | address, data or none, scalar base or none | offset |
+/// | Scratch | data or none | VGPR or none, data or none, SGPR or none | offset |
 /// | Buffer | data or none | address or none, data or none, descriptor, scalar offset | offset |
 /// | LDS | data or none | address, data, data | offset, or `offset0 + 256 * offset1` |
 /// | Branch | | `Operand::Block`, or none once decoded | the decoded distance |
@@ -57,7 +58,7 @@ impl Inst {
     #[inline]
     pub fn reads_result(&self) -> bool {
         match self.form {
-            Form::Sdwa(Sdwa { dst_unused: 2, .. }) | Form::Dpp(_) => true,
+            Form::Sdwa(Sdwa { dst_unused: 2, .. }) | Form::Dpp(_) | Form::Dpp8(_) => true,
             _ => self.opcode.info().has(Props::READS_RESULT),
         }
     }
@@ -108,7 +109,11 @@ pub enum Form {
     Plain,
     Vop3,
     Sdwa(Sdwa),
+    /// From gfx11, either kind of DPP takes the VOP3 encoding where the short one doesn't fit.
     Dpp(Dpp),
+    Dpp8(Dpp8),
+    /// The short form, as half of a [`crate::Dual`]. In a block, the other half is the next instruction.
+    Dual,
 }
 
 /// A part of a register, in the hardware's order.
@@ -144,6 +149,28 @@ pub struct Dpp {
     pub row_mask: u8,
     pub bank_mask: u8,
     pub bound_control: bool,
+    /// From gfx10: an inactive lane is read like any other.
+    pub fetch_inactive: bool,
+}
+
+/// Any permutation within each eight lanes, from gfx10.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Dpp8 {
+    selects: [u8; 3],
+    pub fetch_inactive: bool,
+}
+
+impl Dpp8 {
+    /// `selects` has three bits for each lane, which name the lane that it reads.
+    pub const fn new(selects: u32, fetch_inactive: bool) -> Self {
+        let [low, middle, high, _] = selects.to_le_bytes();
+        Self { selects: [low, middle, high], fetch_inactive }
+    }
+
+    pub const fn selects(self) -> u32 {
+        let [low, middle, high] = self.selects;
+        u32::from_le_bytes([low, middle, high, 0])
+    }
 }
 
 /// Each mask has a bit for each source. Bit 3 of `op_sel` is for the result.

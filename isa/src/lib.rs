@@ -2,6 +2,7 @@
 
 mod constant;
 mod decode;
+mod dual;
 pub mod edit;
 mod encode;
 mod form;
@@ -14,15 +15,17 @@ pub mod parse;
 mod print;
 mod program;
 pub mod ptx;
+mod row;
 mod syntax;
 mod table;
 mod target;
 mod waitcnt;
 
-pub use decode::{DecodeError, decode};
+pub use decode::{DecodeError, Issue, decode};
+pub use dual::Dual;
 pub use encode::{Illegal, encode};
 pub use info::{Format, Info, OperandType, Props, Timing};
-pub use inst::{Dpp, Form, Inst, Memory, Modifiers, Sdwa, Select, Switches};
+pub use inst::{Dpp, Dpp8, Form, Inst, Memory, Modifiers, Sdwa, Select, Switches};
 pub use operand::{Class, Operand, Reg, Temp};
 pub use program::{Argument, ArgumentKind, Block, Data, Hidden, Inputs, KernelInfo, Program, Temps};
 pub use table::Opcode;

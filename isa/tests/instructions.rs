@@ -2,7 +2,9 @@
 
 mod samples;
 
-use wavesmith_isa::{DecodeError, Illegal, Inst, Opcode, Operand, OperandType, Program, Reg, Target, decode, encode};
+use wavesmith_isa::{
+    DecodeError, Illegal, Inst, Issue, Opcode, Operand, OperandType, Program, Reg, Target, decode, encode,
+};
 
 const TARGET: Target = Target::GFX900;
 
@@ -15,18 +17,67 @@ fn bytes(inst: &Inst) -> Result<Vec<u8>, Illegal> {
     encode(inst, &TARGET, &mut code).map(|()| code)
 }
 
+/// One processor for each column of the table and each set of features that changes an encoding.
+const FAMILIES: [Target; 8] = [
+    Target::GFX803,
+    Target::GFX900,
+    Target::GFX90A,
+    Target::GFX942,
+    Target::GFX1010,
+    Target::GFX1030,
+    Target::GFX1150,
+    Target::GFX1200,
+];
+
 #[test]
 fn every_row_survives_bytes_and_text_in_every_form() {
-    for opcode in samples::opcodes() {
-        let samples = samples::samples(opcode);
-        assert_eq!(samples[0].check(&TARGET), Ok(()), "{}", samples[0]);
-        for sample in samples {
-            let Ok(code) = bytes(&sample) else { continue };
-            assert_eq!(sample.byte_count(), code.len(), "{sample}");
-            assert_eq!(decode(&code, &TARGET), Ok((sample, code.len())), "{sample}");
-            assert_eq!(decode(&code[..code.len() - 1], &TARGET).ok(), None, "{sample}");
-            assert_eq!(sample.to_string().parse(), Ok(sample), "{sample}");
+    for (turn, target) in FAMILIES.iter().enumerate() {
+        for opcode in samples::opcodes(target) {
+            let samples = samples::samples(opcode, target);
+            assert_eq!(samples[0].check(target), Ok(()), "{target}: {}", samples[0].display(target));
+            // The families share most encodings, so they take turns with the variations.
+            for sample in samples[..1].iter().chain(samples.iter().skip(turn).step_by(FAMILIES.len())) {
+                let mut code = Vec::new();
+                let Ok(()) = encode(sample, target, &mut code) else { continue };
+                let text = sample.display(target).to_string();
+                assert_eq!(sample.byte_count(target), code.len(), "{target}: {text}");
+                assert_eq!(decode(&code, target), Ok((Issue::Single(*sample), code.len())), "{target}: {text}");
+                assert_eq!(decode(&code[..code.len() - 1], target).ok(), None, "{target}: {text}");
+                assert_eq!(Inst::parse(&text, target), Ok(*sample), "{target}: {text}");
+            }
         }
+    }
+}
+
+#[test]
+fn pairs_survive_bytes() {
+    for target in &[Target::GFX1100, Target::GFX1200] {
+        let duals = samples::duals(target);
+        assert!(duals.len() > 1000);
+        for dual in duals {
+            let mut code = Vec::new();
+            dual.encode(target, &mut code).unwrap();
+            assert_eq!(decode(&code, target), Ok((Issue::Dual(dual), dual.byte_count())), "{}", dual.display(target));
+        }
+    }
+}
+
+#[test]
+fn only_independent_instructions_in_different_banks_pair() {
+    let cases = [
+        ("v_add_f32 v0, v4, v8", "v_mul_f32 v1, v5, v9", true),
+        ("v_and_b32 v0, v4, v8", "v_mov_b32 v1, v0", false),
+        ("v_and_b32 v0, v1, v8", "v_mov_b32 v1, v2", true),
+        ("v_and_b32 v0, v4, v8", "v_and_b32 v1, v5, v9", false),
+        ("v_add_f32 v0, v4, v8", "v_mul_f32 v2, v5, v9", false),
+        ("v_add_f32 v0, v4, v8", "v_mul_f32 v1, v12, v9", false),
+        ("v_add_f32 v0, 0x1234, v8", "v_mul_f32 v1, 0x1235, v9", false),
+        ("v_add_f32 v0, s0, v8", "v_cndmask_b32 v1, s1, v9, vcc_lo", false),
+    ];
+    let target = &Target::GFX1100;
+    for (first, second, pairs) in cases {
+        let [one, other] = [first, second].map(|text| Inst::parse(text, target).unwrap());
+        assert_eq!(wavesmith_isa::Dual::new(&one, &other, target).is_some(), pairs, "{first} :: {second}");
     }
 }
 
@@ -49,7 +100,7 @@ fn one_instruction_of_each_format_has_the_bytes_of_llvm_mc() {
         ("buffer_load_dword v0, off, s[0:3], 0 offset:4 glc slc", 0x8000_0000_e052_4004),
     ];
     for (text, bits) in known {
-        assert_eq!(bytes(&inst(text)).unwrap(), bits.to_le_bytes()[..inst(text).byte_count()], "{text}");
+        assert_eq!(bytes(&inst(text)).unwrap(), bits.to_le_bytes()[..inst(text).byte_count(&TARGET)], "{text}");
         assert_eq!(inst(text).to_string(), text);
     }
 }
@@ -93,14 +144,19 @@ fn what_does_not_fit_is_refused() {
 fn any_bytes_decode_or_are_refused() {
     let mut state = 1u64;
     let mut decoded = 0;
-    for _ in 0..300_000 {
-        state = state.wrapping_mul(0x5851_f42d_4c95_7f2d).wrapping_add(0x1405_7b7e_f767_814f);
-        if let Ok((inst, _)) = decode(&(state ^ state >> 29).to_le_bytes(), &TARGET) {
-            assert_eq!(decode(&bytes(&inst).unwrap(), &TARGET).map(|(again, _)| again), Ok(inst));
+    for target in FAMILIES.iter().cycle().take(200_000) {
+        let mut next = || {
+            state = state.wrapping_mul(0x5851_f42d_4c95_7f2d).wrapping_add(0x1405_7b7e_f767_814f);
+            (state ^ state >> 29).to_le_bytes()
+        };
+        if let Ok((Issue::Single(inst), _)) = decode([next(), next()].as_flattened(), target) {
+            let mut code = Vec::new();
+            encode(&inst, target, &mut code).unwrap();
+            assert_eq!(decode(&code, target).map(|(again, _)| again), Ok(Issue::Single(inst)), "{target}");
             decoded += 1;
         }
     }
-    assert!(decoded > 50_000);
+    assert!(decoded > 30_000);
     let global_data_share = 0xd801_0000_u64.to_le_bytes();
     assert_eq!(decode(&global_data_share, &TARGET), Err(DecodeError::Unsupported { word: 0xd801_0000 }));
 }

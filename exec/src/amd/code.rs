@@ -36,11 +36,11 @@ impl Action {
             Opcode::S_SETREG_B32 | Opcode::S_SETREG_IMM32_B32 if scalar::names_mode(inst) => Self::SetMode,
             Opcode::S_DCACHE_INV | Opcode::S_DCACHE_INV_VOL => Self::InvalidateScalarCache,
             Opcode::V_NOP | Opcode::BUFFER_WBINVL1 | Opcode::BUFFER_WBINVL1_VOL => Self::Simple(|_, _| {}),
-            _ if info.mnemonic.starts_with("s_load_") => Self::ScalarLoad,
-            _ if info.mnemonic.starts_with("s_") => Self::Simple(scalar::operation(inst)?),
+            _ if inst.opcode.mnemonic().starts_with("s_load_") => Self::ScalarLoad,
+            _ if inst.opcode.mnemonic().starts_with("s_") => Self::Simple(scalar::operation(inst)?),
             _ => match vector::cross_lane(inst.opcode).or_else(|| memory::permutation(inst)) {
                 Some(operation) => Self::Simple(operation),
-                None if info.format.is_valu() => Self::Vector(vector::operation(info)?),
+                None if info.format.is_valu() => Self::Vector(vector::operation(inst.opcode)?),
                 None => Self::Access(Access::of(inst)?),
             },
         })
@@ -117,6 +117,7 @@ impl<'a> Code<'a> {
         if *place == 0 {
             let (inst, size) = wavesmith_isa::decode(&self.bytes[offset..], target)
                 .map_err(|error| FaultKind::IllegalInstruction(error.to_string()))?;
+            let &[inst] = inst.insts() else { return Err(Stop::Unsupported("dual issue".into())) };
             self.decoded.push(Decoded::new(inst, size as u32, budget)?);
             *place = self.decoded.len() as u32;
         }
@@ -126,6 +127,6 @@ impl<'a> Code<'a> {
     /// The text of the instruction at an address.
     pub fn text(&self, pc: u64, target: &Target) -> Option<String> {
         let bytes = self.bytes.get(pc.wrapping_sub(self.address) as usize..)?;
-        Some(wavesmith_isa::decode(bytes, target).ok()?.0.to_string())
+        Some(wavesmith_isa::decode(bytes, target).ok()?.0.display(target).to_string())
     }
 }

@@ -12,7 +12,7 @@ const MODE: u32 = 1;
 const APERTURES: u32 = 15;
 
 pub fn operation(inst: &Inst) -> Option<Operation> {
-    let name = inst.opcode.info().mnemonic.strip_prefix("s_")?;
+    let name = inst.opcode.mnemonic().strip_prefix("s_")?;
     let (stem, ty) = split_type(name);
     control(inst).or_else(|| word(name)).or_else(|| match ty {
         "b32" | "u32" => integer::<u32>(stem),

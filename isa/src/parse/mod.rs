@@ -1,5 +1,5 @@
 //! The text form of machine IR, for tests and for reading. `str::parse` reads an [`Inst`] or a [`Program`], and
-//! `Display` prints them.
+//! `Display` prints them, as gfx900 spells them. `parse` and `display` do so for any target.
 //!
 //! ```
 //! let text = "\
@@ -30,7 +30,7 @@ mod inst;
 
 use std::str::FromStr;
 
-use crate::{Block, Class, Inputs, Inst, Operand, Program, Temp, Temps};
+use crate::{Block, Class, Inputs, Inst, Operand, Program, Target, Temp, Temps};
 
 /// The highest word that a temporary may have.
 const MAX_WORD: u32 = 1 << 22;
@@ -61,7 +61,13 @@ impl FromStr for Inst {
     type Err = Error;
 
     fn from_str(text: &str) -> Result<Self, Error> {
-        inst::parse(text).map_err(|kind| Error { line: 1, kind })
+        Self::parse(text, &Target::GFX900)
+    }
+}
+
+impl Inst {
+    pub fn parse(text: &str, target: &Target) -> Result<Self, Error> {
+        inst::parse(text, target).map_err(|kind| Error { line: 1, kind })
     }
 }
 
@@ -69,10 +75,17 @@ impl FromStr for Program {
     type Err = Error;
 
     fn from_str(text: &str) -> Result<Self, Error> {
+        Self::parse(text, &Target::GFX900)
+    }
+}
+
+impl Program {
+    pub fn parse(text: &str, target: &Target) -> Result<Self, Error> {
         let mut parser = Parser::default();
         for (index, line) in text.trim_start_matches('\u{feff}').lines().enumerate() {
             parser.line = index + 1;
-            parser.read(line.split(';').next().unwrap_or(line)).map_err(|kind| Error { line: index + 1, kind })?;
+            let line = line.split(';').next().unwrap_or(line);
+            parser.read(line, target).map_err(|kind| Error { line: index + 1, kind })?;
         }
         parser.finish()
     }
@@ -88,7 +101,7 @@ struct Parser {
 }
 
 impl Parser {
-    fn read(&mut self, line: &str) -> Result<(), ErrorKind> {
+    fn read(&mut self, line: &str, target: &Target) -> Result<(), ErrorKind> {
         let mut words = line.split_whitespace();
         let Some(first) = words.next() else { return Ok(()) };
         if first.ends_with(':') {
@@ -97,7 +110,7 @@ impl Parser {
         let Some(block) = self.program.blocks.last_mut() else {
             return words.try_for_each(|word| self.read_fact(first, word));
         };
-        let inst = inst::parse(line)?;
+        let inst = inst::parse(line, target)?;
         block.insts.push(inst);
         for operand in inst.defs.into_iter().chain(inst.srcs) {
             match operand {

@@ -63,6 +63,8 @@ pub struct Target {
     features: Features,
     /// The processor's number in an ELF header.
     machine: u8,
+    /// Its place in [`Self::ALL`].
+    index: u8,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -82,6 +84,12 @@ impl Target {
     #[inline]
     pub const fn has(&self, features: Features) -> bool {
         self.features.contains(features)
+    }
+
+    /// Its bit in a set of processors.
+    #[inline]
+    pub(crate) const fn bit(&self) -> u32 {
+        1 << self.index
     }
 
     /// RDNA runs waves of 32 or 64 lanes, and the others of 64.

@@ -40,17 +40,33 @@ bitflags::bitflags! {
     }
 }
 
+const fn lower_case<const N: usize>(name: &str) -> [u8; N] {
+    let mut bytes = [0; N];
+    bytes.copy_from_slice(name.as_bytes());
+    bytes.make_ascii_lowercase();
+    bytes
+}
+
 macro_rules! processors {
     ($($name:ident $machine:literal $generation:ident [$($feature:ident)*] $products:literal;)*) => {
+        #[allow(clippy::upper_case_acronyms)]
+        enum Index {
+            $($name),*
+        }
+
         impl Target {
             $(pub const $name: Self = Self {
-                name: crate::info::lower_case!($name),
+                name: match str::from_utf8(&const { lower_case::<{ stringify!($name).len() }>(stringify!($name)) }) {
+                    Ok(name) => name,
+                    Err(_) => unreachable!(),
+                },
                 generation: Generation::$generation,
                 wave_size: if Generation::$generation.is_rdna() { 32 } else { 64 },
                 xnack: None,
                 sramecc: None,
                 features: Features::empty()$(.union(Features::$feature))*,
                 machine: $machine,
+                index: Index::$name as u8,
             };)*
 
             /// From the oldest to the newest.

@@ -8,7 +8,7 @@ fn verdict(input: &str, output: &str) -> Result<(), Problem> {
     let header = "inputs SCRATCH\nmax_group_size 256\n";
     let input: Program = format!("{header}{input}").parse().unwrap();
     let output: Program = format!("{header}scratch_bytes 8\nvgprs 8\nsgprs 12\nuses_vcc\n{output}").parse().unwrap();
-    let is_added = |opcode: Opcode| ["mov", "lane", "buffer"].iter().any(|part| opcode.info().mnemonic.contains(part));
+    let is_added = |opcode: Opcode| ["mov", "lane", "buffer"].iter().any(|part| opcode.mnemonic().contains(part));
     let added: Vec<bool> =
         output.blocks.iter().flat_map(|block| &block.insts).map(|inst| is_added(inst.opcode)).collect();
     check(&input, &output, &added, &Target::GFX900).map_err(|fault| fault.problem)

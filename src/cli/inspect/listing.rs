@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::fmt::{self, Write};
 
 use super::graph::{Graph, Node};
-use crate::isa::{self, Inst, Opcode, Props, Target};
+use crate::isa::{self, Issue, Opcode, Props, Target};
 
 pub struct Listing {
     lines: Vec<Line>,
@@ -15,25 +15,30 @@ pub struct Listing {
 struct Line {
     offset: usize,
     /// A word that isn't an instruction of the table stays a number.
-    inst: Result<Inst, u32>,
+    issue: Result<Issue, u32>,
+    target: Target,
 }
 
 impl Line {
+    fn inst(&self) -> Option<&isa::Inst> {
+        self.issue.as_ref().ok()?.insts().first()
+    }
+
     fn destination(&self) -> Option<usize> {
-        let branch = self.inst.ok().filter(|inst| inst.opcode.info().has(Props::BRANCH))?;
+        let branch = self.inst().filter(|inst| inst.opcode.info().has(Props::BRANCH))?;
         self.offset.checked_add_signed(4 + 4 * isize::from(branch.imm as i16))
     }
 
     fn falls_through(&self) -> bool {
-        !self.inst.is_ok_and(|inst| matches!(inst.opcode, Opcode::S_BRANCH | Opcode::S_ENDPGM))
+        !self.inst().is_some_and(|inst| matches!(inst.opcode, Opcode::S_BRANCH | Opcode::S_ENDPGM))
     }
 }
 
 impl fmt::Display for Line {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        match (self.inst, self.destination()) {
-            (Ok(inst), Some(destination)) => write!(f, "{} .L{destination:x}", inst.opcode.info().mnemonic),
-            (Ok(inst), None) => inst.fmt(f),
+        match (self.issue, self.destination()) {
+            (Ok(Issue::Single(inst)), Some(destination)) => write!(f, "{} .L{destination:x}", inst.opcode.mnemonic()),
+            (Ok(issue), _) => issue.display(&self.target).fmt(f),
             (Err(word), _) => write!(f, ".long {word:#010x}"),
         }
     }
@@ -43,11 +48,11 @@ impl Listing {
     pub fn new(code: &[u8], target: &Target) -> Self {
         let (mut lines, mut block_starts, mut offset) = (Vec::new(), BTreeSet::from([0]), 0);
         while let Some(&word) = code[offset..].first_chunk() {
-            let (inst, size) = match isa::decode(&code[offset..], target) {
-                Ok((inst, size)) => (Ok(inst), size),
+            let (issue, size) = match isa::decode(&code[offset..], target) {
+                Ok((issue, size)) => (Ok(issue), size),
                 Err(_) => (Err(u32::from_le_bytes(word)), word.len()),
             };
-            let line = Line { offset, inst };
+            let line = Line { offset, issue, target: *target };
             offset += size;
             block_starts.extend(line.destination());
             if line.destination().is_some() || !line.falls_through() {
@@ -71,7 +76,7 @@ impl Listing {
             let next = (last.falls_through() && index + 1 < blocks.len()).then_some(index + 1);
             let mut text = format!(".L{:x}:\n", block[0].offset);
             block.iter().for_each(|line| _ = writeln!(text, "    {line}"));
-            let diverges = taken.is_some() && last.inst.is_ok_and(|inst| inst.opcode.info().has(Props::READS_EXEC));
+            let diverges = taken.is_some() && last.inst().is_some_and(|inst| inst.opcode.info().has(Props::READS_EXEC));
             Node { text, successors: taken.into_iter().chain(next).collect(), diverges }
         };
         Graph { name: name.to_owned(), nodes: blocks.iter().enumerate().map(node).collect() }

@@ -35,11 +35,12 @@ enum Kind {
 impl Access {
     pub fn of(inst: &Inst) -> Option<Self> {
         let info = inst.opcode.info();
-        let (name, half) = match (info.mnemonic.strip_suffix("_d16"), info.mnemonic.strip_suffix("_d16_hi")) {
-            (Some(name), _) => (name, Some(0)),
-            (_, Some(name)) => (name, Some(16)),
-            _ => (info.mnemonic, None),
-        };
+        let (name, half) =
+            match (inst.opcode.mnemonic().strip_suffix("_d16"), inst.opcode.mnemonic().strip_suffix("_d16_hi")) {
+                (Some(name), _) => (name, Some(0)),
+                (_, Some(name)) => (name, Some(16)),
+                _ => (inst.opcode.mnemonic(), None),
+            };
         let ty = name.rsplit('_').next()?;
         let size = match ty {
             "byte" | "ubyte" | "sbyte" | "b8" | "u8" | "i8" => 1,

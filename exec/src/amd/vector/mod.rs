@@ -11,7 +11,7 @@ mod transcendental;
 
 pub use float::{maximum, minimum};
 
-use wavesmith_isa::{Form, Format, Info, Inst, Modifiers, Opcode, Operand, OperandType, Props, Reg, Sdwa};
+use wavesmith_isa::{Form, Format, Inst, Modifiers, Opcode, Operand, OperandType, Props, Reg, Sdwa};
 
 use super::lane::{Half, Integer, LANES, Lanes, active, split_type};
 use super::wave::{Wave, vgpr_number};
@@ -21,8 +21,9 @@ use alu::{Alu, part};
 pub type Operation = fn(&mut Alu);
 
 /// The mnemonic is the operation's name and then its type. A packed one is the plain one, once for each half.
-pub fn operation(info: &Info) -> Option<Operation> {
-    let name = info.mnemonic.strip_prefix("v_")?;
+pub fn operation(opcode: Opcode) -> Option<Operation> {
+    let info = opcode.info();
+    let name = opcode.mnemonic().strip_prefix("v_")?;
     let name = name.strip_prefix("pk_").unwrap_or(name);
     let (stem, ty) = split_type(name);
     if info.format == Format::Vopc {
