@@ -48,6 +48,8 @@ impl<'a> Source<'a> {
             #[cfg(feature = "import")]
             Language::Llvm => wavesmith_import::llvm::read(self.text()?)?.into(),
             #[cfg(feature = "import")]
+            Language::Bitcode => wavesmith_import::llvm::bitcode::read(self.bytes)?.into(),
+            #[cfg(feature = "import")]
             Language::Mlir => wavesmith_import::mlir::read(self.text()?)?.into(),
             language => return Err(Error::NoReader(language)),
         })
@@ -56,7 +58,9 @@ impl<'a> Source<'a> {
     /// A binary source has no lines, so a place in it is put into words.
     pub(crate) fn binary_place(&self, pos: Pos) -> Option<String> {
         match self.language {
-            Language::Bitcode | Language::Spirv => Some(format!("byte {}", pos.0)),
+            #[cfg(feature = "import")]
+            Language::Bitcode => Some(wavesmith_import::llvm::bitcode::describe_place(self.bytes, pos)),
+            Language::Spirv => Some(format!("byte {}", pos.0)),
             _ => None,
         }
     }

@@ -200,7 +200,7 @@ fn unreadable_inputs_are_rejected() {
     folder.fails("--gfx900 empty.ir", 1, "no kernel");
     folder.fails("--gfx900 missing.ll", 1, "missing.ll: ");
     folder.fails("--gfx900 notes.txt", 1, "`-x`");
-    for name in ["a.bc", "a.spv", "a.hlo"] {
+    for name in ["a.spv", "a.hlo"] {
         folder.write(name, "words of no language");
         folder.fails(&format!("--gfx900 {name}"), 1, name);
     }

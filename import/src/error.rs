@@ -30,6 +30,12 @@ impl Error {
         if amount <= limit { Ok(()) } else { Err(Self::new(pos, ErrorKind::Limit { what, limit })) }
     }
 
+    /// The same error in a library's function, which its user asked for at `pos`.
+    #[cold]
+    pub(crate) fn in_library(self, pos: Pos, function: String) -> Self {
+        Self::new(pos, ErrorKind::InLibrary { function, cause: Box::new(self.0.1) })
+    }
+
     pub fn pos(&self) -> Pos {
         self.0.0
     }
@@ -58,4 +64,6 @@ pub enum ErrorKind {
     Limit { what: &'static str, limit: u64 },
     #[error("the module defines no kernel (no `amdgpu_kernel` or `ptx_kernel` function)")]
     NoKernel,
+    #[error("in the library's function {function}: {cause}")]
+    InLibrary { function: String, cause: Box<ErrorKind> },
 }

@@ -3,6 +3,7 @@
 //! `text` and `bitcode` know only their syntax. What names, attributes and metadata mean is settled in the other
 //! modules here, as methods of `Unit`.
 
+pub mod bitcode;
 mod callees;
 mod dialect;
 mod functions;

@@ -1,0 +1,45 @@
+//! The numbers of blocks and records, as in LLVM's `LLVMBitCodes.h`.
+
+macro_rules! codes {
+    ($($group:ident { $($name:ident = $number:literal,)* })*) => {
+        $(pub mod $group { $(pub const $name: u32 = $number;)* })*
+    };
+}
+
+codes! {
+    block {
+        INFO = 0, MODULE = 8, ATTRIBUTE_LISTS = 9, ATTRIBUTE_GROUPS = 10, CONSTANTS = 11, FUNCTION = 12, NAMES = 14,
+        METADATA = 15, ATTACHMENTS = 16, TYPES = 17, METADATA_KINDS = 22, STRINGS = 23, SCOPES = 26,
+    }
+    module {
+        VERSION = 1, TRIPLE = 2, LAYOUT = 3, ASSEMBLY = 4, VARIABLE = 7, FUNCTION = 8, OLD_ALIAS = 9, ALIAS = 14,
+        INDIRECT_FUNCTION = 18,
+    }
+    name {
+        VALUE = 1, FUNCTION = 3,
+    }
+    ty {
+        COUNT = 1, VOID = 2, FLOAT = 3, DOUBLE = 4, OPAQUE = 6, INTEGER = 7, TYPED_POINTER = 8, HALF = 10, ARRAY = 11,
+        VECTOR = 12, X86_FP80 = 13, FP128 = 14, PPC_FP128 = 15, METADATA = 16, STRUCT = 18, NAME = 19,
+        NAMED_STRUCT = 20, FUNCTION = 21, TOKEN = 22, BFLOAT = 23, POINTER = 25, TARGET = 26,
+    }
+    metadata {
+        STRING = 1, VALUE = 2, TUPLE = 3, NAME = 4, DISTINCT_TUPLE = 5, KIND = 6, NAMED_TUPLE = 10, STRINGS = 35,
+        OF_DECLARATION = 36, INDEX_OFFSET = 38, INDEX = 39,
+    }
+    constant {
+        SET_TYPE = 1, NULL = 2, UNDEF = 3, INTEGER = 4, WIDE_INTEGER = 5, FLOAT = 6, AGGREGATE = 7, STRING = 8,
+        C_STRING = 9, BINARY = 10, CAST = 11, PLAIN_ADDRESS = 12, SELECT = 13, EXTRACT_LANE = 14, INSERT_LANE = 15,
+        SHUFFLE = 16, COMPARE = 17, RESIZING_SHUFFLE = 19, INBOUNDS_ADDRESS = 20, DATA = 22, ASSEMBLY_3 = 23,
+        INRANGE_INDEX_ADDRESS = 24, UNARY = 25, POISON = 26, ASSEMBLY_13 = 28, ASSEMBLY = 30, INRANGE_ADDRESS = 31,
+        ADDRESS = 32,
+    }
+    inst {
+        BLOCK_COUNT = 1, BINARY = 2, CAST = 3, EXTRACT_LANE = 6, INSERT_LANE = 7, SHUFFLE = 8, RETURN = 10, BRANCH = 11,
+        SWITCH = 12, INVOKE = 13, UNREACHABLE = 15, PHI = 16, ALLOCATE = 19, LOAD = 20, VA_ARG = 23,
+        EXTRACT_MEMBER = 26, INSERT_MEMBER = 27, COMPARE = 28, SELECT = 29, INDIRECT_BRANCH = 31, SAME_LOCATION = 33,
+        CALL = 34, LOCATION = 35, FENCE = 36, OLD_UPDATE = 38, RESUME = 39, ATOMIC_LOAD = 41, ADDRESS = 43, STORE = 44,
+        ATOMIC_STORE = 45, COMPARE_SWAP = 46, LANDING_PAD = 47, BUNDLE = 55, UNARY = 56, CALL_BRANCH = 57, FREEZE = 58,
+        UPDATE = 59, BLOCK_USERS = 60, FIRST_DEBUG_RECORD = 61, LAST_DEBUG_RECORD = 66,
+    }
+}
