@@ -5,6 +5,9 @@ class Error(Exception):
     """`file`, `line` and `column` give the place in a text source, if the error has one. They count from 1."""
 
     __module__ = "wavesmith"
+    file: str | None
+    line: int | None
+    column: int | None
 
     def __init__(self, text: str, message: str | None = None, place: tuple[str, int, int] | None = None) -> None:
         super().__init__(text)

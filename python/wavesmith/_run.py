@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
 
 from . import _native
 from ._options import Option, Source, command_line, load
@@ -12,13 +12,14 @@ if TYPE_CHECKING:
     import numpy
     from numpy.typing import NDArray
 
-    Argument = NDArray[Any] | numpy.generic | bytes | "Shared" | None
-
 
 class Shared(NamedTuple):
     """A kernel argument that points to this many bytes of workgroup memory."""
 
     size: int
+
+
+Argument: TypeAlias = "NDArray[Any] | numpy.generic | bytes | Shared | None"
 
 
 def run(

@@ -69,12 +69,13 @@ pub fn run(arguments: &Arguments) -> Result<(), Failure> {
     let threads = arguments.jobs.or_else(|| thread::available_parallelism().ok()).map_or(1, usize::from);
     let (mut failures, mut progress) = (Vec::new(), Progress::new(jobs.len()));
     workers::in_order(&jobs, threads, work, |outcome| {
-        let prints = !outcome.as_ref().is_ok_and(|notes| notes.log.is_empty() && notes.stats.is_empty());
-        progress.step(prints, || {
-            failures.extend(outcome.and_then(|notes| notes.print(&mut times)).err().map(Failure::report))
-        });
+        if !outcome.as_ref().is_ok_and(|notes| notes.log.is_empty() && notes.stats.is_empty()) {
+            progress.clear();
+        }
+        failures.extend(outcome.and_then(|notes| notes.print(&mut times)).err().map(Failure::report));
+        progress.step();
     });
-    drop(progress);
+    progress.clear();
     tell(&stats::pass_times(&times));
     let summary = format!("{} of {} inputs failed", failures.len(), jobs.len());
     failures.into_iter().max().map_or(Ok(()), |status| Err(Failure::new(status, summary)))

@@ -1,34 +1,46 @@
 //! A progress bar for a long batch. It shows only on a terminal.
+//!
+//! `indicatif` would link the C math library, which every start of the command pays for.
 
+use std::io::{self, IsTerminal};
 use std::time::{Duration, Instant};
 
-use indicatif::{ProgressBar, ProgressFinish};
+use super::failure::tell;
 
 /// A shorter batch gets no bar.
 const PATIENCE: Duration = Duration::from_millis(500);
+const REDRAW_TIME: Duration = Duration::from_millis(100);
+const BAR_WIDTH: usize = 30;
 
 pub struct Progress {
-    start: Instant,
-    done: u64,
-    total: u64,
-    bar: Option<ProgressBar>,
+    /// Never, without a terminal.
+    next_draw: Option<Instant>,
+    done: usize,
+    total: usize,
+    /// Of the line that is on the screen.
+    width: usize,
 }
 
 impl Progress {
     pub fn new(total: usize) -> Self {
-        Self { start: Instant::now(), done: 0, total: total as u64, bar: None }
+        Self { next_draw: io::stderr().is_terminal().then(|| Instant::now() + PATIENCE), done: 0, total, width: 0 }
     }
 
-    /// Counts one job. If `finish` prints, the bar makes way for it.
-    pub fn step(&mut self, prints: bool, finish: impl FnOnce()) {
-        match &self.bar {
-            Some(bar) if prints => bar.suspend(finish),
-            _ => finish(),
-        }
+    /// Counts one job.
+    pub fn step(&mut self) {
         self.done += 1;
-        if self.start.elapsed() > PATIENCE {
-            let bar = || ProgressBar::new(self.total).with_finish(ProgressFinish::AndClear);
-            self.bar.get_or_insert_with(bar).set_position(self.done);
+        if self.next_draw.is_some_and(|time| time <= Instant::now()) {
+            let bar = "=".repeat(BAR_WIDTH * self.done / self.total);
+            let line = format!("[{bar:BAR_WIDTH$}] {} of {}", self.done, self.total);
+            tell(&format!("\r{line}"));
+            (self.next_draw, self.width) = (Some(Instant::now() + REDRAW_TIME), line.len());
+        }
+    }
+
+    /// Makes way for other text.
+    pub fn clear(&mut self) {
+        if self.width > 0 {
+            tell(&format!("\r{:1$}\r", "", std::mem::take(&mut self.width)));
         }
     }
 }

@@ -55,7 +55,7 @@ class EmulatedProgram(ops_null.NullProgram):
 
     def __call__(self, *bufs: Any, global_size: Any = 1, local_size: Any = 1, vals: Any = (), **_: Any) -> None:
         types = [dtype for _, _, dtype, _ in self.signature[len(self.signature) - len(vals) :]]
-        scalars = [struct.pack(dtype.fmt, value) for dtype, value in zip(types, vals, strict=True)]
+        scalars = [struct.pack(str(dtype.fmt), value) for dtype, value in zip(types, vals, strict=True)]
         wavesmith.run(self.code, *bufs, *scalars, grid=global_size, block=local_size or 1, approximate=True)
 
 
@@ -124,7 +124,7 @@ def main() -> int:
         print(f"{foreign} kernels were not compiled by wavesmith.")
     if not args.no_timing:
         ours = min(seconds(compiler, list(kernels)) for _ in range(3))
-        theirs = seconds(AMDLLVMCompiler(compiler.arch), list(kernels))
+        theirs = seconds(AMDLLVMCompiler(Device.default.renderer.target.arch), list(kernels))
         print(f"Compiling: {theirs / ours:.1f} times LLVM's speed ({ours * 1e3:.0f} ms, {theirs * 1e3:.0f} ms).")
     return int(bool(failures or foreign or len(kernels) < args.min_kernels))
 
