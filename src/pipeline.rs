@@ -99,11 +99,12 @@ impl Context {
         Ok(Bundle { codes: codes.collect::<Result<_, _>>()?, remarks })
     }
 
-    fn generate(&mut self, Module { mut functions, globals }: Module, options: &Options) -> Result<Code, Error> {
+    fn generate(&mut self, Module { mut functions, mut globals }: Module, options: &Options) -> Result<Code, Error> {
         if functions.first().is_none_or(|first| first.kernel.is_none() && options.math != Math::Extern) {
             return Err(Error::NoKernel);
         }
         functions.iter().try_for_each(|kernel| check_wave_size(kernel, options.target))?;
+        wavesmith_isel::pad_for_narrow_atomics(&functions, &mut globals);
         Ok(match options.target {
             Target::Amd(target) if target.name != "gfx900" => return Err(Error::Unfinished { target: target.name }),
             Target::Amd(target) => {
@@ -111,7 +112,7 @@ impl Context {
                 let request = Request { globals: &globals, target: &target, version, wants_scratch: false };
                 let compile = |kernel| self.compile_for_amd(kernel, &mut data, request, options.check);
                 let programs = functions.iter_mut().map(compile).collect::<Result<_, _>>()?;
-                Code::Amd { programs, data: data.into_data(), target, version }
+                Code::Amd { programs, data: data.into_data(&globals), target, version }
             }
             Target::Nvidia(target) => {
                 let module = self.ptx_selector.select(&mut functions, &globals, &target, options.ptx_version)?;

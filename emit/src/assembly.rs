@@ -140,14 +140,24 @@ fn write_variable(f: &mut Formatter, number: usize, variable: &Data) -> fmt::Res
         write_symbol(f, &variable.name, "object", &variable.size)?;
     }
     writeln!(f, ".Ldata{number}:")?;
-    for line in variable.init.chunks(16) {
-        for (position, byte) in line.iter().enumerate() {
-            write!(f, "{}{byte}", if position == 0 { "\t.byte " } else { ", " })?;
-        }
-        writeln!(f)?;
+    let mut done = 0;
+    for address in &variable.addresses {
+        write_bytes(f, &variable.init[done..address.offset as usize])?;
+        writeln!(f, "\t.quad .Ldata{}{:+}", address.target, address.addend)?;
+        done = address.offset as usize + 8;
     }
+    write_bytes(f, &variable.init[done..])?;
     match variable.size as usize - variable.init.len() {
         0 => Ok(()),
         zeros => writeln!(f, "\t.zero {zeros}"),
     }
+}
+
+fn write_bytes(f: &mut Formatter, bytes: &[u8]) -> fmt::Result {
+    bytes.chunks(16).try_for_each(|line| {
+        for (position, byte) in line.iter().enumerate() {
+            write!(f, "{}{byte}", if position == 0 { "\t.byte " } else { ", " })?;
+        }
+        writeln!(f)
+    })
 }

@@ -3,7 +3,7 @@
 
 use object::elf;
 use object::write::StringId;
-use object::write::elf::{FileHeader, ProgramHeader, SectionHeader, SectionIndex, Sym, Writer};
+use object::write::elf::{FileHeader, ProgramHeader, Rel, SectionHeader, SectionIndex, Sym, Writer};
 use rmp::encode::ByteBuf;
 use wavesmith_isa::{CodeObjectVersion, Data, Program, Target};
 
@@ -18,6 +18,8 @@ const FILE_HEADER_BYTES: usize = 64;
 const PROGRAM_HEADER_BYTES: usize = 56;
 const SYMBOL_BYTES: u64 = 24;
 const DYNAMIC_ENTRIES: usize = 7;
+const RELOCATION_BYTES: u64 = 24;
+const R_AMDGPU_RELATIVE64: u32 = 13;
 const BLOOM_SHIFT: u32 = 26;
 
 pub fn code_object(
@@ -45,11 +47,21 @@ pub fn code_object(
 
     let mut bytes = Vec::new();
     let has_variables = data.iter().any(|variable| variable.writable);
-    let mut file = File::new(&mut bytes, symbols, has_variables);
+    let mut file = File::new(&mut bytes, symbols, has_variables, data.iter().map(|it| it.addresses.len()).sum());
     file.reserve(note.len(), code.bytes.len(), extents);
 
     let [text, constants] = [Part::Text, Part::Constants].map(|part| file.span(part).address);
-    code.resolve_data(|index| (file.span(Part::of(&data[index])).address + data_offsets[index]) as i64 - text as i64);
+    let address_of = |index: usize| (file.span(Part::of(&data[index])).address + data_offsets[index]) as i64;
+    code.resolve_data(|index| address_of(index) - text as i64);
+    let mut relocations = Vec::new();
+    for (index, variable) in data.iter().enumerate() {
+        relocations.extend(variable.addresses.iter().map(|address| Rel {
+            r_offset: address_of(index) as u64 + u64::from(address.offset),
+            r_sym: 0,
+            r_type: R_AMDGPU_RELATIVE64,
+            r_addend: address_of(address.target as usize) + i64::from(address.addend),
+        }));
+    }
     let mut contents = extents.map(|extent| vec![0; extent.size]);
     for (number, (program, range)) in programs.iter().zip(&code.kernels).enumerate() {
         let offset = number * descriptor::BYTES;
@@ -61,7 +73,7 @@ pub fn code_object(
     }
 
     file.write_headers(target, version)?;
-    file.write_sections(&note, &code.bytes, &contents);
+    file.write_sections(&note, &relocations, &code.bytes, &contents);
     file.write_section_headers();
     Ok(bytes)
 }
@@ -87,6 +99,7 @@ enum Part {
     GnuHash,
     Hash,
     Names,
+    Relocations,
     Constants,
     Text,
     Dynamic,
@@ -99,10 +112,11 @@ impl Part {
     fn of(variable: &Data) -> Self {
         if variable.writable { Self::Variables } else { Self::Constants }
     }
+}
 
-    fn index(self) -> SectionIndex {
-        SectionIndex(self as u32 + 1)
-    }
+/// Of a part that has symbols. The section of relocations is left out if it is empty.
+fn section_index(part: Part, relocations: usize) -> SectionIndex {
+    SectionIndex(part as u32 + u32::from(relocations > 0))
 }
 
 #[derive(Clone, Copy, Default)]
@@ -133,6 +147,7 @@ struct File<'a> {
     writer: Writer<'a>,
     symbols: Vec<Symbol<'a>>,
     has_variables: bool,
+    relocations: usize,
     spans: [Span; Part::COUNT],
     names: [Option<StringId>; Part::COUNT],
     /// How far addresses are ahead of file offsets in the segment being laid out.
@@ -140,9 +155,17 @@ struct File<'a> {
 }
 
 impl<'a> File<'a> {
-    fn new(bytes: &'a mut Vec<u8>, symbols: Vec<Symbol<'a>>, has_variables: bool) -> Self {
+    fn new(bytes: &'a mut Vec<u8>, symbols: Vec<Symbol<'a>>, has_variables: bool, relocations: usize) -> Self {
         let writer = Writer::new(object::Endianness::Little, true, bytes);
-        let mut file = Self { writer, symbols, has_variables, spans: [Span::default(); _], names: [None; _], bias: 0 };
+        let mut file = Self {
+            writer,
+            symbols,
+            has_variables,
+            relocations,
+            spans: [Span::default(); _],
+            names: [None; _],
+            bias: 0,
+        };
         let buckets = file.gnu_buckets();
         file.symbols.sort_by_key(|symbol| symbol.gnu_hash % buckets);
         file.number_sections();
@@ -151,7 +174,7 @@ impl<'a> File<'a> {
         for symbol in &mut file.symbols {
             symbol.ids = [file.writer.add_dynamic_string(symbol.name), file.writer.add_string(symbol.name)].map(Some);
             file.writer.reserve_dynamic_symbol_index();
-            file.writer.reserve_symbol_index(Some(symbol.part.index()));
+            file.writer.reserve_symbol_index(Some(section_index(symbol.part, relocations)));
         }
         file
     }
@@ -188,6 +211,9 @@ impl<'a> File<'a> {
         self.writer.reserve_gnu_hash_section_index();
         self.writer.reserve_hash_section_index();
         self.writer.reserve_dynstr_section_index();
+        if self.relocations > 0 {
+            self.number_section(Part::Relocations, ".rela.dyn");
+        }
         self.number_section(Part::Constants, ".rodata");
         self.number_section(Part::Text, ".text");
         self.writer.reserve_dynamic_section_index();
@@ -227,9 +253,14 @@ impl<'a> File<'a> {
         // The writer lets names share their endings, which a linker does not.
         let unshared = 1 + self.symbols.iter().map(|symbol| symbol.name.len() + 1).sum::<usize>();
         self.writer.reserve_until(self.span(Part::Names).offset + unshared);
+        let relocations = self.relocations;
+        if relocations > 0 {
+            self.place(Part::Relocations, 8, |writer| writer.reserve_relocations(relocations, true));
+        }
         self.place_bytes(Part::Constants, constants.size, constants.align);
         self.place_bytes(Part::Text, code_size, KERNEL_ALIGN);
-        self.place(Part::Dynamic, 8, |writer| writer.reserve_dynamic(DYNAMIC_ENTRIES));
+        let entries = DYNAMIC_ENTRIES + self.relocation_entries().count();
+        self.place(Part::Dynamic, 8, |writer| writer.reserve_dynamic(entries));
         if self.has_variables {
             self.place_bytes(Part::Variables, variables.size, variables.align);
         }
@@ -296,7 +327,7 @@ impl<'a> File<'a> {
         let symbol = &self.symbols[index];
         Sym {
             name: symbol.ids[table],
-            section: Some(symbol.part.index()),
+            section: Some(section_index(symbol.part, self.relocations)),
             st_info: elf::STB_GLOBAL << 4 | if symbol.part == Part::Text { elf::STT_FUNC } else { elf::STT_OBJECT },
             st_other: elf::STV_PROTECTED,
             st_shndx: 0,
@@ -305,7 +336,7 @@ impl<'a> File<'a> {
         }
     }
 
-    fn write_sections(&mut self, note: &[u8], code: &[u8], [constants, variables]: &[Vec<u8>; 2]) {
+    fn write_sections(&mut self, note: &[u8], relocations: &[Rel], code: &[u8], [constants, variables]: &[Vec<u8>; 2]) {
         let (count, buckets, bloom_words) = (self.symbol_count(), self.gnu_buckets(), self.bloom_words());
         self.write_bytes(Part::Note, note);
         self.writer.write_null_dynamic_symbol();
@@ -316,6 +347,10 @@ impl<'a> File<'a> {
         self.writer
             .write_hash(count + 1, count + 1, |index| Some(elf::hash(symbols[index.checked_sub(1)? as usize].name)));
         self.writer.write_dynstr();
+        if !relocations.is_empty() {
+            self.writer.pad_until(self.span(Part::Relocations).offset);
+            relocations.iter().for_each(|relocation| self.writer.write_relocation(true, relocation));
+        }
         self.write_bytes(Part::Constants, constants);
         self.write_bytes(Part::Text, code);
         self.write_dynamic();
@@ -326,6 +361,17 @@ impl<'a> File<'a> {
         (0..self.symbols.len()).for_each(|index| self.writer.write_symbol(&self.entry(index, 1)));
         self.writer.write_shstrtab();
         self.writer.write_strtab();
+    }
+
+    fn relocation_entries(&self) -> impl Iterator<Item = (u32, u64)> + use<> {
+        let (Span { address, size, .. }, count) = (self.span(Part::Relocations), self.relocations as u64);
+        let entries = [
+            (elf::DT_RELA, address as u64),
+            (elf::DT_RELASZ, size as u64),
+            (elf::DT_RELAENT, RELOCATION_BYTES),
+            (elf::DT_RELACOUNT, count),
+        ];
+        entries.into_iter().filter(move |_| count > 0)
     }
 
     fn write_dynamic(&mut self) {
@@ -340,11 +386,11 @@ impl<'a> File<'a> {
             (elf::DT_NULL, 0),
         ];
         self.writer.write_align_dynamic();
-        entries.into_iter().for_each(|(tag, value)| self.writer.write_dynamic(tag, value));
+        self.relocation_entries().chain(entries).for_each(|(tag, value)| self.writer.write_dynamic(tag, value));
     }
 
     fn write_section_header(&mut self, part: Part, kind: u32, flags: u32) {
-        let span = self.span(part);
+        let (span, has_entries) = (self.span(part), part == Part::Relocations);
         self.writer.write_section_header(&SectionHeader {
             name: self.names[part as usize],
             sh_type: kind,
@@ -352,10 +398,10 @@ impl<'a> File<'a> {
             sh_addr: span.address as u64,
             sh_offset: span.offset as u64,
             sh_size: span.size as u64,
-            sh_link: 0,
+            sh_link: if has_entries { Part::Symbols as u32 + 1 } else { 0 },
             sh_info: 0,
             sh_addralign: span.align as u64,
-            sh_entsize: 0,
+            sh_entsize: if has_entries { RELOCATION_BYTES } else { 0 },
         });
     }
 
@@ -367,6 +413,9 @@ impl<'a> File<'a> {
         self.writer.write_gnu_hash_section_header(addresses[Part::GnuHash as usize]);
         self.writer.write_hash_section_header(addresses[Part::Hash as usize]);
         self.writer.write_dynstr_section_header(addresses[Part::Names as usize]);
+        if self.relocations > 0 {
+            self.write_section_header(Part::Relocations, elf::SHT_RELA, 0);
+        }
         self.write_section_header(Part::Constants, elf::SHT_PROGBITS, 0);
         self.write_section_header(Part::Text, elf::SHT_PROGBITS, elf::SHF_EXECINSTR);
         self.writer.write_dynamic_section_header(addresses[Part::Dynamic as usize]);

@@ -1,6 +1,6 @@
 //! What the two outputs share: the checks, the encoded code and the places of the variables.
 
-use wavesmith_isa::{ArgumentKind, CodeObjectVersion, Data, Hidden, KernelInfo, Program, Target};
+use wavesmith_isa::{ArgumentKind, CodeObjectVersion, Data, DataAddress, Hidden, KernelInfo, Program, Target};
 
 use crate::code::Code;
 use crate::descriptor;
@@ -55,7 +55,15 @@ impl Module {
         }
         for variable in data {
             let (size, align) = (variable.size as usize, variable.align as usize);
-            if !align.is_power_of_two() || align > PAGE_BYTES || variable.init.len() > size {
+            let is_valid = |address: &DataAddress| {
+                variable.writable
+                    && address.offset as usize + 8 <= variable.init.len()
+                    && (address.target as usize) < data.len()
+            };
+            let are_in_order =
+                variable.addresses.is_sorted_by(|first, next| first.offset.saturating_add(8) <= next.offset);
+            let has_valid_addresses = are_in_order && variable.addresses.iter().all(is_valid);
+            if !align.is_power_of_two() || align > PAGE_BYTES || variable.init.len() > size || !has_valid_addresses {
                 return Err(Error::Variable { name: variable.name.clone() });
             }
             let extent = &mut self.extents[usize::from(variable.writable)];

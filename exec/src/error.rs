@@ -35,6 +35,8 @@ pub enum Rejection {
     ArgumentMismatch { number: usize, expected: Parameter },
     #[error("a launch has 1 to 3 dimensions, and along each from 1 to 2^32 - 1 work-items")]
     LaunchShape,
+    #[error("a launch through CUDA or HIP has no global offset")]
+    GlobalOffset,
     #[error("the workgroup has {given} work-items, but the kernel allows at most {limit}")]
     GroupTooLarge { given: u64, limit: u32 },
     #[error("the kernel needs a workgroup of {required:?}, not {given:?}")]

@@ -12,6 +12,10 @@ pub struct Launch {
     pub block: [u32; 3],
     /// From 1 to 3.
     pub dimensions: u8,
+    /// What OpenCL adds to each global id. Only the interpreter and AMD's emulator take one.
+    pub global_offset: [u64; 3],
+    /// The size of the kernel's dynamic variable in shared memory.
+    pub shared_bytes: u32,
     /// The lanes in a wave of the interpreter, unless the kernel states them: 32 or 64.
     pub wave_size: u32,
     /// The most instructions that one work-item (in the gfx900 emulator, one wave) may run.
@@ -30,6 +34,8 @@ impl Default for Launch {
             grid: [1; 3],
             block: [1; 3],
             dimensions: 1,
+            global_offset: [0; 3],
+            shared_bytes: 0,
             wave_size: 64,
             step_limit: 10_000_000,
             seed: 0,
@@ -62,6 +68,11 @@ impl Launch {
             given if given > u64::from(limit) => Err(Rejection::GroupTooLarge { given, limit }),
             _ => Ok(()),
         }
+    }
+
+    /// For CUDA and HIP.
+    pub(crate) fn check_no_offset(&self) -> Result<(), Rejection> {
+        if self.global_offset == [0; 3] { Ok(()) } else { Err(Rejection::GlobalOffset) }
     }
 
     /// Work-items in a workgroup.
@@ -98,12 +109,13 @@ impl Launch {
         packet
     }
 
-    /// The hidden arguments of code object version 5. Remainders and global offsets are zero.
+    /// The hidden arguments of code object version 5. Remainders are zero.
     pub fn hidden_arguments(&self) -> [u8; 256] {
         let mut hidden = [0; 256];
         for axis in 0..3 {
             put(&mut hidden, 4 * axis, self.grid[axis].to_le_bytes());
             put(&mut hidden, 12 + 2 * axis, (self.block[axis] as u16).to_le_bytes());
+            put(&mut hidden, 40 + 8 * axis, self.global_offset[axis].to_le_bytes());
         }
         hidden[64] = self.dimensions;
         hidden

@@ -80,6 +80,13 @@ impl Memory {
         }
     }
 
+    /// Writes before the launch, even to a buffer that the kernel may only read.
+    pub(crate) fn initialize(&mut self, address: u64, bytes: &[u8]) {
+        if let Ok((number, range)) = self.locate(address, bytes.len() as u32) {
+            self.buffers[number].bytes[range].copy_from_slice(bytes);
+        }
+    }
+
     /// All of the buffer with a number that `locate` gave.
     #[inline]
     pub fn buffer(&self, number: usize) -> &[u8] {

@@ -22,7 +22,7 @@ pub use eval::eval;
 pub use function::{BlockData, Edge, Function, Inst, Linkage, List, SlotData, Terminator, UnrollHint};
 pub use ids::{Block, FuncId, GlobalId, Pos, Slot, Value};
 pub use math::MathFn;
-pub use module::{Argument, ArgumentKind, Global, Kernel, Module};
+pub use module::{Argument, ArgumentKind, Global, GlobalKind, InitialAddress, Kernel, Module};
 pub use op::{Access, Atomic, AtomicOp, Axis, Direction, Flags, FloatCond, IntCond, Op, Ordering, Query, Scope};
 pub use signature::Class;
 pub use types::{Space, Type};

@@ -1,6 +1,6 @@
 //! Modules, their globals, and what a launch must know of a kernel.
 
-use crate::{FuncId, Function, Linkage, Pos, Space, Type};
+use crate::{FuncId, Function, GlobalId, Linkage, Pos, Space, Type};
 
 #[derive(Clone, Debug, Default)]
 pub struct Module {
@@ -45,6 +45,56 @@ pub struct Global {
     pub align: u32,
     /// The first bytes; the rest are zero. Shared memory has none, and starts open.
     pub init: Vec<u8>,
+    /// These replace bytes of `init`, in the order of their offsets.
+    pub addresses: Vec<InitialAddress>,
+    pub kind: GlobalKind,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum GlobalKind {
+    #[default]
+    Internal,
+    /// In device memory. The host can find it by name, and change it between launches.
+    Public,
+    /// In shared memory, with the size that the launch gives. A module has at most one.
+    Dynamic,
+}
+
+/// Eight aligned bytes of an initial value that point into a variable in device memory.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct InitialAddress {
+    pub offset: u32,
+    pub target: GlobalId,
+    pub addend: i32,
+}
+
+impl Global {
+    /// An internal variable whose initial value holds no address.
+    pub fn new(name: String, pos: Pos, space: Space, size: u32, align: u32, init: Vec<u8>) -> Self {
+        Self { name, pos, space, size, align, init, addresses: Vec::new(), kind: GlobalKind::Internal }
+    }
+
+    /// The variables that must exist: those that are `used`, the public ones, and all whose addresses these hold.
+    /// Each comes after those that it points to, unless they point back.
+    pub fn needed(globals: &[Self], used: impl Fn(GlobalId) -> bool) -> Vec<GlobalId> {
+        let (mut order, mut path, mut is_seen) = (Vec::new(), Vec::new(), vec![false; globals.len()]);
+        for root in (0..globals.len()).map(GlobalId::new) {
+            if (used(root) || globals[root.index()].kind == GlobalKind::Public) && !is_seen[root.index()] {
+                is_seen[root.index()] = true;
+                path.push((root, globals[root.index()].addresses.iter()));
+            }
+            while let Some((id, addresses)) = path.last_mut() {
+                match addresses.find(|address| !std::mem::replace(&mut is_seen[address.target.index()], true)) {
+                    Some(next) => path.push((next.target, globals[next.target.index()].addresses.iter())),
+                    None => {
+                        order.push(*id);
+                        path.pop();
+                    }
+                }
+            }
+        }
+        order
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]

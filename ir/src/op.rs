@@ -1,6 +1,6 @@
 //! The operations. `docs/ir.md` gives their meaning in full.
 
-use crate::{FuncId, GlobalId, MathFn, Slot};
+use crate::{Emit, FuncId, GlobalId, MathFn, Slot, Value};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Op {
@@ -131,7 +131,7 @@ pub enum Op {
     Load(Access),
     /// `(pointer, values...)`, in a list: `count` adjacent values of one type.
     Store(Access),
-    /// `(pointer, operands...)`, on 32 or 64 bits of global or shared memory, naturally aligned.
+    /// `(pointer, operands...)`, on global or shared memory, naturally aligned.
     Atomic(Atomic),
     Fence(Ordering, Scope),
     /// Waits for the whole workgroup. It orders no memory: that takes fences.
@@ -281,6 +281,31 @@ impl AtomicOp {
             Self::FMin => Op::FMin,
             Self::FMax => Op::FMax,
         })
+    }
+
+    /// Emits what is stored in the place of `old`.
+    pub fn update(self, out: &mut impl Emit, old: Value, [operand, replacement]: [Value; 2]) -> Value {
+        let ty = out.ty(old);
+        match self {
+            Self::Load => old,
+            Self::CompareSwap => {
+                let [found, expected] = [old, operand]
+                    .map(|value| if ty.is_int() { value } else { out.convert(Op::Bitcast, ty.as_int(), value) });
+                let is_expected = out.icmp(IntCond::Eq, found, expected);
+                out.select(is_expected, replacement, old)
+            }
+            Self::Inc => {
+                let (wraps, zero, next) =
+                    (out.icmp(IntCond::UGe, old, operand), out.int(ty, 0), out.apply_int(Op::Add, old, 1));
+                out.select(wraps, zero, next)
+            }
+            // From zero, the subtraction wraps to more than any operand.
+            Self::Dec => {
+                let previous = out.apply_int(Op::Sub, old, 1);
+                out.apply(Op::UMin, &[previous, operand])
+            }
+            _ => self.arithmetic().map_or(operand, |op| out.apply(op, &[old, operand])),
+        }
     }
 }
 

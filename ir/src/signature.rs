@@ -60,12 +60,6 @@ pub enum Class {
     WritablePointer,
     #[error("a pointer to global or shared memory")]
     AtomicPointer,
-    #[error("a value of 32 or 64 bits")]
-    AtomicValue,
-    #[error("i32 or i64")]
-    AtomicInt,
-    #[error("f32 or f64")]
-    AtomicFloat,
 }
 
 impl Class {
@@ -85,9 +79,6 @@ impl Class {
             Self::Pointer => matches!(ty, Ptr(_)),
             Self::WritablePointer => matches!(ty, Ptr(Space::Global | Space::Shared | Space::Private | Space::Generic)),
             Self::AtomicPointer => matches!(ty, Ptr(Space::Global | Space::Shared | Space::Generic)),
-            Self::AtomicValue => ty.bits() >= 32,
-            Self::AtomicInt => matches!(ty, I32 | I64),
-            Self::AtomicFloat => matches!(ty, F32 | F64),
         }
     }
 }
@@ -167,12 +158,12 @@ impl Signature {
     fn of_atomic(op: AtomicOp) -> Self {
         use Role::{Absent, Main};
         let (main, result, second, third) = match op {
-            AtomicOp::Load => (Class::AtomicValue, Main, Absent, Absent),
-            AtomicOp::Store => (Class::AtomicValue, Absent, Main, Absent),
-            AtomicOp::Swap => (Class::AtomicValue, Main, Main, Absent),
-            AtomicOp::CompareSwap => (Class::AtomicValue, Main, Main, Main),
-            AtomicOp::FAdd | AtomicOp::FMin | AtomicOp::FMax => (Class::AtomicFloat, Main, Main, Absent),
-            _ => (Class::AtomicInt, Main, Main, Absent),
+            AtomicOp::Load => (Class::Storable, Main, Absent, Absent),
+            AtomicOp::Store => (Class::Storable, Absent, Main, Absent),
+            AtomicOp::Swap => (Class::Storable, Main, Main, Absent),
+            AtomicOp::CompareSwap => (Class::Storable, Main, Main, Main),
+            AtomicOp::FAdd | AtomicOp::FMin | AtomicOp::FMax => (Class::Float, Main, Main, Absent),
+            _ => (Class::Int, Main, Main, Absent),
         };
         Self { main, result, operands: [Role::Any(Class::AtomicPointer), second, third], flags: Flags::VOLATILE }
     }

@@ -27,7 +27,7 @@ pub use encode::{Illegal, encode};
 pub use info::{Format, Info, OperandType, Props, Timing};
 pub use inst::{Dpp, Dpp8, Form, Inst, Memory, Modifiers, Sdwa, Select, Switches};
 pub use operand::{Class, Operand, Reg, Temp};
-pub use program::{Argument, ArgumentKind, Block, Data, Hidden, Inputs, KernelInfo, Program, Temps};
+pub use program::{Argument, ArgumentKind, Block, Data, DataAddress, Hidden, Inputs, KernelInfo, Program, Temps};
 pub use table::Opcode;
 pub use target::{CodeObjectVersion, Features, Generation, Target, TargetError};
 pub use waitcnt::{Depctr, Waitcnt};

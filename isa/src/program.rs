@@ -148,5 +148,15 @@ pub struct Data {
     pub align: u32,
     /// The first bytes; the rest are zero.
     pub init: Vec<u8>,
+    /// What the loader writes over those bytes. Only a writable variable has any.
+    pub addresses: Vec<DataAddress>,
     pub writable: bool,
+}
+
+/// Eight bytes of a variable that get the address of `Data` number `target`, plus `addend`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct DataAddress {
+    pub offset: u32,
+    pub target: u32,
+    pub addend: i32,
 }

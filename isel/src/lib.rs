@@ -13,6 +13,8 @@ pub use flow::divergent_branches;
 use wavesmith_ir::{Op, Pos, Type};
 use wavesmith_isa::ptx::Version;
 
+pub use atomics::pad_for_narrow_atomics;
+
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[error("{kind}")]
 pub struct Error {
@@ -36,6 +38,10 @@ pub enum ErrorKind {
     Dimensions,
     #[error("{what} needs PTX version {needed}, and {asked} was asked for")]
     PtxVersion { what: &'static str, needed: Version, asked: Version },
+    #[error("a kernel cannot have both a dynamic array and a parameter in shared memory")]
+    TwoDynamicSizes,
+    #[error("PTX cannot hold variables whose initial values point to one another in a circle")]
+    CircularAddresses,
     #[error("a kernel's name may not be empty")]
     EmptyName,
     #[error("only a kernel can be compiled")]

@@ -1,6 +1,8 @@
 //! How a kernel's values are used.
 
-use wavesmith_ir::{Block, Function, Op, Value};
+use wavesmith_ir::{Block, Function, Op, Space, Type, Value};
+
+use crate::{Error, ErrorKind};
 
 /// Counts the uses of each value in these blocks.
 pub(crate) fn count(function: &Function, blocks: &[Block], counts: &mut Vec<u32>) {
@@ -24,4 +26,13 @@ pub(crate) fn split_constant(function: &Function, mut pointer: Value) -> (Value,
         (pointer, sum) = (inst.args[0], sum.wrapping_add(offset));
     }
     (pointer, sum)
+}
+
+pub(crate) fn takes_shared_memory(kernel: &Function) -> bool {
+    kernel.params().iter().any(|&param| kernel.ty(param) == Type::Ptr(Space::Shared))
+}
+
+/// For a kernel with a dynamic variable. The runtime would put such a parameter's bytes in the same place.
+pub(crate) fn check_no_shared_parameter(kernel: &Function) -> Result<(), Error> {
+    if takes_shared_memory(kernel) { Err(Error { pos: kernel.pos, kind: ErrorKind::TwoDynamicSizes }) } else { Ok(()) }
 }

@@ -91,7 +91,7 @@ pub fn lay_out_arguments(
         bytes[offset as usize..][..size as usize].copy_from_slice(&value[..size as usize]);
     };
     let fixed = u64::from(kernel.descriptor.lds_bytes);
-    let mut lds_bytes = fixed;
+    let mut lds_bytes = fixed + u64::from(launch.shared_bytes);
     for ((place, argument), &address) in explicit.iter().zip(arguments).zip(addresses) {
         let value = match (argument, place.kind) {
             (Argument::Bytes(value), _) => value.as_slice(),
@@ -109,6 +109,7 @@ pub fn lay_out_arguments(
         let value = match place.kind {
             Kind::GroupCount(axis) => launch.grid[axis].into(),
             Kind::GroupSize(axis) => launch.block[axis].into(),
+            Kind::GlobalOffset(axis) => launch.global_offset[axis],
             Kind::Dimensions => launch.dimensions.into(),
             Kind::DynamicLdsSize => lds_bytes - fixed,
             _ => 0,

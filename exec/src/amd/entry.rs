@@ -36,6 +36,7 @@ impl Entry {
     ) -> Result<(Vec<u8>, u32), Rejection> {
         let kernel = &self.0;
         launch.check(kernel.note.group_size, kernel.note.max_group_size)?;
+        launch.check_no_offset()?;
         let (bytes, lds_bytes) = lay_out_arguments(kernel, launch, arguments, addresses, &mut Noise::new(launch.seed))?;
         Ok((bytes, lds_bytes - kernel.descriptor.lds_bytes))
     }

@@ -123,6 +123,11 @@ impl Memories {
         self.device.add_aligned(bytes, writable, align.into())
     }
 
+    /// Puts an address into an initial value.
+    pub fn relocate(&mut self, place: u64, address: u64) {
+        self.device.initialize(place, &address.to_le_bytes());
+    }
+
     pub fn set_layouts(&mut self, shared: Layout, private: Layout, group_size: usize) {
         (self.shared, self.private) = (Local::new(shared, 1), Local::new(private, group_size));
     }

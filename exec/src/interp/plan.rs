@@ -1,6 +1,6 @@
 //! Prepares a launch: what the kernel reaches, and where each thing lies in memory.
 
-use wavesmith_ir::{ArgumentKind, FuncId, Global, Kernel, Module, Op, Space};
+use wavesmith_ir::{ArgumentKind, FuncId, Global, GlobalKind, Kernel, Module, Op, Space};
 
 use super::cell::{self, Cell, Doubt};
 use super::memory::{Layout, Memories};
@@ -41,7 +41,9 @@ impl<'a> Plan<'a> {
         arguments: &[Argument],
         memories: &mut Memories,
     ) -> Result<Self, Rejection> {
-        let (reached, is_used) = find_reached(module, id);
+        let (reached, mut is_used) = find_reached(module, id);
+        let needed_globals = Global::needed(&module.globals, |id| is_used[id]);
+        needed_globals.iter().for_each(|&id| is_used[id] = true);
         let mut functions = vec![FunctionPlan::default(); module.functions.len()];
         let (mut slots, mut value_count) = (Vec::new(), 0);
         for id in reached {
@@ -61,7 +63,8 @@ impl<'a> Plan<'a> {
         }
 
         let shared_globals = module.globals.iter().zip(&is_used).filter(|(g, used)| **used && g.space == Space::Shared);
-        let mut objects: Vec<_> = shared_globals.map(|(global, _)| (global.size, global.align)).collect();
+        let size = |global: &Global| if global.kind == GlobalKind::Dynamic { launch.shared_bytes } else { global.size };
+        let mut objects: Vec<_> = shared_globals.map(|(global, _)| (size(global), global.align)).collect();
         objects.extend(kernel.arguments.iter().zip(arguments).filter_map(|pair| match (pair.0.kind, pair.1) {
             (ArgumentKind::Shared { align }, &Argument::Shared(size)) => Some((size, align)),
             _ => None,
@@ -75,7 +78,13 @@ impl<'a> Plan<'a> {
             Space::Shared => next_shared(),
             space => memories.add(&global.init, global.size as usize, global.align, space == Space::Global),
         };
-        let global_addresses = module.globals.iter().zip(&is_used).map(place_global).collect();
+        let global_addresses: Vec<u64> = module.globals.iter().zip(&is_used).map(place_global).collect();
+        for (holder, address) in
+            needed_globals.iter().flat_map(|&id| std::iter::repeat(id).zip(&module.globals[id].addresses))
+        {
+            let value = global_addresses[address.target].wrapping_add_signed(address.addend.into());
+            memories.relocate(global_addresses[holder] + u64::from(address.offset), value);
+        }
         let place_argument = |index: usize| match (kernel.arguments[index].kind, &arguments[index]) {
             (ArgumentKind::Bytes { align, .. }, Argument::Bytes(bytes)) => {
                 memories.add(bytes, bytes.len(), align, false)

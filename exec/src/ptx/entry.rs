@@ -67,7 +67,7 @@ impl Entry {
         shared_base: Option<u64>,
     ) -> Result<Packed, Rejection> {
         self.check(launch, arguments)?;
-        let (mut values, mut end) = (Vec::new(), 0u64);
+        let (mut values, mut end) = (Vec::new(), u64::from(launch.shared_bytes));
         for ((&(size, pointee), argument), &address) in self.parameters.iter().zip(arguments).zip(addresses) {
             let word = match *argument {
                 Argument::Bytes(ref bytes) => {
@@ -90,6 +90,7 @@ impl Entry {
 
     fn check(&self, launch: &Launch, arguments: &[Argument]) -> Result<(), Rejection> {
         launch.check(self.required_size, self.size_limit)?;
+        launch.check_no_offset()?;
         for (what, given, limits) in [("grid", launch.grid, LARGEST_GRID), ("workgroup", launch.block, LARGEST_BLOCK)] {
             if given.iter().zip(&limits).any(|(size, limit)| size > limit) {
                 return Err(Rejection::AxisTooLong { what, given, limits });

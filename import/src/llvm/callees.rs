@@ -1,7 +1,7 @@
 //! What each callee turns out to be.
 
 use smallvec::SmallVec;
-use wavesmith_ir::{Emit, Flags, FuncId, Function, GlobalId, Pos, Query, Type};
+use wavesmith_ir::{Emit, Flags, FuncId, Function, GlobalId, Op, Pos, Query, Type};
 
 use super::Unit;
 use super::functions::signature_mismatch;
@@ -9,7 +9,7 @@ use super::intrinsics::Builtin;
 use super::metadata::Accuracy;
 use super::unit::{Role, quote, utf8_name};
 use crate::error::{Error, Result};
-use crate::lower::{Argument, Intrinsic, Operand, TypeId, two_over_pi};
+use crate::lower::{Argument, Intrinsic, OpenCl, Operand, TypeId, two_over_pi};
 
 pub type Arguments = SmallVec<[Argument; 8]>;
 
@@ -53,6 +53,9 @@ impl Unit<'_> {
         let short_name = match name {
             b"__nvvm_reflect" | b"__nvvm_reflect_ocl" => b"nvvm.reflect",
             _ if let Some(short_name) = name.strip_prefix(b"llvm.") => short_name,
+            _ if let Some(function) = OpenCl::mangled(name) => {
+                return Ok(Callee::Builtin(Builtin::OpenCl(function.with_scratch(&mut self.module.globals, pos))));
+            }
             _ => return Ok(Callee::Undeclared),
         };
         let refusal = |what| Error::unsupported(pos, format!("{what} {}", quote(name)));
@@ -118,6 +121,11 @@ impl Unit<'_> {
                     flags |= Flags::APPROX;
                 }
                 self.lowering.intrinsic(intrinsic, arguments, result, flags)
+            }
+            Builtin::OpenCl(function) => {
+                let operands: SmallVec<[Operand; 8]> = arguments.iter().map(|argument| argument.value).collect();
+                // Of these functions, clang states an accuracy only for `sqrt`.
+                self.lowering.opencl(function, &operands, result, flags | call.accuracy.flags(Op::Sqrt))
             }
             Builtin::Reflect => self.reflect(arguments, result),
             Builtin::Tally(tally) => self.tally(tally, arguments, result),

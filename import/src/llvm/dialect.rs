@@ -3,6 +3,7 @@
 use wavesmith_ir::{Pos, Space, Type};
 
 use crate::error::{Error, Result};
+use crate::lower::TypeId;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Dialect {
@@ -68,15 +69,16 @@ pub fn check_layout(layout: &[u8], pos: Pos) -> Result<()> {
 
 /// A type whose name is one word, other than the integers and `ptr`.
 #[inline]
-pub fn named_type(name: &[u8], pos: Pos) -> Result<Option<Type>> {
-    Ok(Some(match name {
+pub fn named_type(name: &[u8], pos: Pos) -> Result<Option<TypeId>> {
+    Ok(Some(TypeId::of(match name {
         b"void" => Type::Void,
         b"float" => Type::F32,
         b"half" => Type::F16,
         b"double" => Type::F64,
-        b"bfloat" | b"fp128" | b"x86_fp80" | b"ppc_fp128" | b"x86_amx" | b"token" | b"metadata" | b"target" => {
+        b"bfloat" => return Ok(Some(TypeId::BFLOAT)),
+        b"fp128" | b"x86_fp80" | b"ppc_fp128" | b"x86_amx" | b"token" | b"metadata" | b"target" => {
             return Err(Error::unsupported(pos, format!("the type `{}`", name.escape_ascii())));
         }
         _ => return Ok(None),
-    }))
+    })))
 }

@@ -49,6 +49,10 @@ impl Unit<'_> {
         {
             return Err(signature_mismatch(called.pos));
         }
+        let denormal_mode = std::mem::take(&mut self.denormal_mode);
+        if denormal_mode.flushes() {
+            self.flushing.insert(job.id, denormal_mode);
+        }
         if std::mem::take(&mut self.lowering.assumes_wave_size) {
             self.assuming.push(job.id);
         }

@@ -4,7 +4,7 @@ use wavesmith_ir::{Atomic, AtomicOp, Emit, Flags, Op, Ordering, Pos, Scope, Spac
 
 use super::Unit;
 use crate::error::{Error, Result};
-use crate::lower::{Cast, Operand, TypeId};
+use crate::lower::{Cast, Operand, TypeId, Update};
 
 /// What `fast` allows.
 pub const FAST: Flags = Flags::NO_NAN.union(Flags::NO_SIGNED_ZERO).union(Flags::CONTRACT).union(Flags::APPROX);
@@ -80,6 +80,10 @@ impl Unit<'_> {
     /// `atomicrmw`, with the operation whose name stands at `pos`.
     pub fn update(&mut self, name: &[u8], pos: Pos, operands: [Operand; 2], access: Access) -> Result<Operand> {
         let refusal = || Error::unsupported(pos, format!("the atomic operation `{}`", name.escape_ascii()));
+        if let Some(update) = looped_update_named(name) {
+            let atomic = Atomic { op: AtomicOp::CompareSwap, ordering: access.ordering, scope: access.scope };
+            return self.lowering.update_in_loop(update, atomic, operands, access.align, access.flags);
+        }
         let (op, [pointer, mut value]) = (update_named(name).ok_or_else(refusal)?, operands);
         if name == b"fsub" {
             value = self.lowering.float_op(Op::FNeg, Flags::empty(), [value])?;
@@ -89,12 +93,7 @@ impl Unit<'_> {
 
     pub fn compare_swap(&mut self, operands: [Operand; 3], access: Access, on_failure: Ordering) -> Result<Operand> {
         // One ordering must serve for success and for failure.
-        let ordering = match (access.ordering, on_failure) {
-            (_, Ordering::SeqCst) => Ordering::SeqCst,
-            (Ordering::Relaxed, Ordering::Acquire) => Ordering::Acquire,
-            (Ordering::Release, Ordering::Acquire) => Ordering::AcqRel,
-            (success, _) => success,
-        };
+        let ordering = access.ordering.with(on_failure);
         let [pointer, expected, new] = operands;
         self.atomic(AtomicOp::CompareSwap, expected.ty, pointer, &[expected, new], Access { ordering, ..access })
     }
@@ -109,6 +108,17 @@ pub fn scope_named(name: &[u8], pos: Pos) -> Result<Scope> {
         b"one-as" | b"all_svm_devices" | b"" => Ok(Scope::System),
         _ => Err(Error::unsupported(pos, format!("the scope `\"{}\"`", name.escape_ascii()))),
     }
+}
+
+fn looped_update_named(name: &[u8]) -> Option<Update> {
+    Some(match name {
+        b"nand" => Update::Nand,
+        b"fminimum" => Update::Plain(Op::FMinimum),
+        b"fmaximum" => Update::Plain(Op::FMaximum),
+        b"usub_cond" => Update::SubtractIfFits { saturates: false },
+        b"usub_sat" => Update::SubtractIfFits { saturates: true },
+        _ => return None,
+    })
 }
 
 fn update_named(name: &[u8]) -> Option<AtomicOp> {

@@ -3,7 +3,7 @@
 use wavesmith_ir::{Axis, GlobalId, MathFn, Op, Query};
 
 use super::nvvm::names::{self, Tally};
-use crate::lower::{Class, Intrinsic, Transfer, WaveOp};
+use crate::lower::{Class, Intrinsic, OpenCl, Transfer, WaveOp};
 
 #[derive(Clone, Copy)]
 pub enum Builtin {
@@ -13,6 +13,7 @@ pub enum Builtin {
     /// A question about the target or the options.
     Reflect,
     Tally(Tally),
+    OpenCl(OpenCl),
 }
 
 impl Builtin {

@@ -7,6 +7,7 @@ use super::metadata::{Item, Kind, Metadata, Node};
 use super::nvvm::LaunchBounds;
 use super::unit::utf8_name;
 use crate::error::{Error, Result};
+use crate::lower::Denormals;
 
 /// Stands for the largest workgroup until something gives it.
 const UNSTATED: u32 = 0;
@@ -50,9 +51,8 @@ impl Unit<'_> {
             (b"target-features", features) => {
                 self.has_narrow_waves |= features.split(|&byte| byte == b',').any(|name| name == b"+wavefrontsize32");
             }
-            (b"denormal-fp-math" | b"denormal-fp-math-f32", mode) if flushes_operands(mode) => {
-                return Err(Error::unsupported(pos, "a kernel that takes denormal operands for zeros"));
-            }
+            (b"denormal-fp-math", mode) => self.denormal_mode.all = denormal_operands(mode),
+            (b"denormal-fp-math-f32", mode) => self.denormal_mode.single = Some(denormal_operands(mode)),
             (b"amdgpu-ieee" | b"amdgpu-dx10-clamp", b"false") => {
                 let key = key.escape_ascii();
                 return Err(Error::unsupported(pos, format!("the floating-point mode `\"{key}\"=\"false\"`")));
@@ -87,8 +87,13 @@ impl Unit<'_> {
 }
 
 /// A mode is "for results,for operands", or one word for both.
-fn flushes_operands(mode: &[u8]) -> bool {
-    matches!(mode.rsplit(|&byte| byte == b',').next(), Some(b"preserve-sign" | b"positive-zero"))
+/// Results may be flushed, but need not be.
+fn denormal_operands(mode: &[u8]) -> Denormals {
+    match mode.rsplit(|&byte| byte == b',').next() {
+        Some(b"preserve-sign") => Denormals::SignedZero,
+        Some(b"positive-zero") => Denormals::PositiveZero,
+        _ => Denormals::Kept,
+    }
 }
 
 /// The second number of "least,most".

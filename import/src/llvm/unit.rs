@@ -9,7 +9,7 @@ use super::dialect::Dialect;
 use super::metadata::ModuleFlags;
 use super::nvvm::{self, Annotation};
 use crate::error::{Error, ErrorKind, Result};
-use crate::lower::Lowering;
+use crate::lower::{DenormalMode, Lowering, flush_denormals};
 
 /// What a library needs to know of the compilation that it is linked into.
 #[derive(Clone, Copy)]
@@ -49,6 +49,9 @@ pub struct Unit<'a> {
     pub annotations: FxHashMap<Vec<u8>, Annotation>,
     /// Of the function being read.
     pub kernel: Option<Kernel>,
+    pub denormal_mode: DenormalMode,
+    /// The kernels that take denormal operands for zeros.
+    pub flushing: FxHashMap<FuncId, DenormalMode>,
     pub initialized_bytes: u64,
     /// Whether a kernel was compiled for waves of 32 lanes.
     pub has_narrow_waves: bool,
@@ -74,6 +77,8 @@ impl<'a> Unit<'a> {
             flags: ModuleFlags::default(),
             annotations: FxHashMap::default(),
             kernel: None,
+            denormal_mode: DenormalMode::default(),
+            flushing: FxHashMap::default(),
             initialized_bytes: 0,
             has_narrow_waves: false,
             architecture: nvvm::LEAST_ARCHITECTURE,
@@ -101,13 +106,15 @@ impl<'a> Unit<'a> {
     }
 
     /// Call once the queue is empty.
-    pub fn finish(self) {
+    pub fn finish(mut self) -> Result<()> {
+        self.finish_variables();
         let lanes = match self.environment {
             _ if self.is_nvptx() || self.has_narrow_waves => 32,
             Some(environment) => environment.wave_size,
             None => 64,
         };
         crate::waves::require_size(self.module, self.assuming, lanes);
+        flush_denormals(self.module, &self.flushing)
     }
 }
 

@@ -1,6 +1,6 @@
 //! Global variables and their initial values.
 
-use wavesmith_ir::{Emit, Global, GlobalId, Inst, Op, Pos, Space, Type};
+use wavesmith_ir::{Emit, Global, GlobalId, GlobalKind, InitialAddress, Inst, Module, Op, Pos, Space, Type};
 
 use super::Unit;
 use super::unit::quote;
@@ -23,15 +23,18 @@ impl Unit<'_> {
     /// The variable starts as zeros, with the alignment of its type.
     pub fn add_variable(&mut self, variable: Variable) -> Result<GlobalId> {
         let Variable { name, pos, declared, ty, .. } = variable;
-        if variable.is_external {
-            return Err(Error::unsupported(pos, format!("the external variable {}", quote(name.as_bytes()))));
-        }
-        if variable.is_externally_initialized {
-            return Err(Error::unsupported(pos, "a variable marked `externally_initialized`"));
-        }
         let space = if declared == Space::Generic { Space::Global } else { declared };
         let layout = self.lowering.types[ty];
-        self.module.globals.push(Global { name, pos, space, size: layout.size, align: layout.align, init: Vec::new() });
+        let (kind, size) = match (space, variable.is_external) {
+            (Space::Shared, true) if layout.size == 0 || self.is_nvptx() => (GlobalKind::Dynamic, 0),
+            (Space::Shared, _) => (GlobalKind::Internal, layout.size),
+            (_, true) => {
+                return Err(Error::unsupported(pos, format!("the external variable {}", quote(name.as_bytes()))));
+            }
+            _ if variable.is_externally_initialized => (GlobalKind::Public, layout.size),
+            _ => (GlobalKind::Internal, layout.size),
+        };
+        self.module.globals.push(Global { kind, ..Global::new(name, pos, space, size, layout.align, Vec::new()) });
         Ok(GlobalId::new(self.module.globals.len() - 1))
     }
 
@@ -60,9 +63,35 @@ impl Unit<'_> {
 
     /// Writes an address, or the value of a constant expression, into an initial value.
     pub fn initialize_with(&mut self, id: GlobalId, offset: u32, value: Operand, pos: Pos) -> Result<()> {
-        match self.lowering.constant_of(value) {
-            Some(bits) => self.initialize_scalar(id, offset, self.lowering.types[value.ty].part, bits, pos),
-            None => Err(Error::unsupported(pos, "an address or expression in a variable's initial value")),
+        if let Some(bits) = self.lowering.constant_of(value) {
+            return self.initialize_scalar(id, offset, self.lowering.types[value.ty].part, bits, pos);
+        }
+        let address = self.lowering.device_address(value).filter(|_| offset.is_multiple_of(8));
+        let refusal = "in an initial value, an expression other than an aligned address in device memory";
+        let (target, addend) = address.ok_or_else(|| Error::unsupported(pos, refusal))?;
+        // The bytes under an address must exist, so zeros won't do until they are there.
+        self.initialize(id, offset, &[1; 8], pos)?;
+        let global = &mut self.module.globals[id];
+        global.init[offset as usize..].fill(0);
+        global.addresses.push(InitialAddress { offset, target, addend });
+        Ok(())
+    }
+
+    /// Call when all is read. The arrays of dynamic shared memory all start at one address, so they become one.
+    pub(super) fn finish_variables(&mut self) {
+        let Module { functions, globals } = &mut self.module;
+        globals.iter_mut().filter(|global| !global.addresses.is_empty()).for_each(|it| it.align = it.align.max(8));
+        let is_dynamic: Vec<bool> = globals.iter().map(|global| global.kind == GlobalKind::Dynamic).collect();
+        let mut dynamic = (0..globals.len()).filter(|&index| is_dynamic[index]);
+        let Some(first) = dynamic.next() else { return };
+        for other in dynamic {
+            (globals[first].align, globals[other].kind) =
+                (globals[first].align.max(globals[other].align), GlobalKind::Internal);
+        }
+        for inst in functions.iter_mut().flat_map(|function| &mut function.insts) {
+            if matches!(inst.op, Op::Global(id) if is_dynamic[id]) {
+                inst.op = Op::Global(GlobalId::new(first));
+            }
         }
     }
 

@@ -3,7 +3,7 @@
 use wavesmith_ir::{Emit, Flags, FloatCond, Inst, IntCond, Op, Space, Type, Value};
 
 use super::{Class, Lowering, Operand, TypeId};
-use crate::error::Result;
+use crate::error::{Error, Result};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Cast {
@@ -48,6 +48,9 @@ impl Lowering {
     pub fn float_op<const N: usize>(&mut self, op: Op, flags: Flags, operands: [Operand; N]) -> Result<Operand> {
         let ty = operands[0].ty;
         operands.iter().try_for_each(|operand| self.check_type(operand.ty, ty))?;
+        if self.is_bfloat(ty) {
+            return Ok(self.bfloat_op(op, flags, operands));
+        }
         let lane = self.lane_type(ty, Class::Float)?;
         let flags = flags & float_flags_of(op, lane);
         Ok(self.map(ty, operands, |this, values| this.emit(Inst::new(op, lane, &values).with_flags(flags))))
@@ -68,6 +71,7 @@ impl Lowering {
 
     pub fn compare_floats(&mut self, cond: FloatCond, flags: Flags, left: Operand, right: Operand) -> Result<Operand> {
         self.check_type(right.ty, left.ty)?;
+        let (left, right) = (self.promoted(left)?, self.promoted(right)?);
         self.lane_type(left.ty, Class::Float)?;
         let ty = self.types.shaped_like(left.ty, Type::I1, self.pos)?;
         Ok(self.map(ty, [left, right], |this, values| {
@@ -104,6 +108,7 @@ impl Lowering {
     pub fn cast(&mut self, cast: Cast, operand: Operand, ty: TypeId) -> Result<Operand> {
         let (source, target) = match cast {
             Cast::Bits => return self.bitcast(operand, ty),
+            _ if self.is_bfloat(operand.ty) || self.is_bfloat(ty) => return self.bfloat_cast(cast, operand, ty),
             _ if self.odd_width(operand.ty).or(self.odd_width(ty)).is_some() => {
                 return self.odd_cast(cast, operand, ty);
             }
@@ -122,7 +127,7 @@ impl Lowering {
             _ => true,
         };
         if !widths_fit || self.types.lanes(operand.ty) != self.types.lanes(ty) {
-            return Err(self.invalid(format!("this cast cannot {}", self.describe_cast(operand.ty, ty))));
+            return Err(self.invalid_cast(operand.ty, ty));
         }
         let is_device_memory = |pointer| matches!(pointer, Type::Ptr(Space::Global | Space::Constant));
         let is_generic = [from, to].contains(&Type::Ptr(Space::Generic));
@@ -130,6 +135,10 @@ impl Lowering {
             return Err(self.unsupported(format!("a cast to {}", self.describe_cast(operand.ty, ty))));
         }
         Ok(self.map(ty, [operand], |this, [value]| this.cast_lane(cast, value, to)))
+    }
+
+    pub(super) fn invalid_cast(&self, from: TypeId, to: TypeId) -> Error {
+        self.invalid(format!("this cast cannot {}", self.describe_cast(from, to)))
     }
 
     pub(super) fn describe_cast(&self, from: TypeId, to: TypeId) -> String {

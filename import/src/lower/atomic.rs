@@ -3,8 +3,20 @@
 use smallvec::SmallVec;
 use wavesmith_ir::{Atomic, AtomicOp, Emit, Flags, Inst, IntCond, Op, Ordering, Scope, Space, Type, Value};
 
-use super::{Class, Lowering, Operand, TypeId};
+use super::{Class, Lowering, Operand, Parts, TypeId};
 use crate::error::Result;
+
+/// What is stored in the place of the old value, where the IR has no atomic operation for it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Update {
+    /// This operation on the old value and the operand.
+    Plain(Op),
+    Nand,
+    /// Subtracts unless that would wrap, and then gives the old value or zero.
+    SubtractIfFits {
+        saturates: bool,
+    },
+}
 
 impl Lowering {
     /// Accesses a value of type `ty`. A compare-and-swap gives a struct: the old value, and whether it was replaced.
@@ -17,47 +29,113 @@ impl Lowering {
         align: Option<u32>,
         flags: Flags,
     ) -> Result<Operand> {
-        let (pointer, space) = self.pointer_value(pointer)?;
-        let scalar = self.check_atomic(ty, space, align)?;
+        operands.iter().try_for_each(|operand| self.check_type(operand.ty, ty))?;
+        if let (None, Some(op), &[operand]) = (ty.scalar(), atomic.op.arithmetic(), operands) {
+            return self.update_in_loop(Update::Plain(op), atomic, [pointer, operand], align, flags);
+        }
+        let (pointer, bits) = self.atomic_place(ty, pointer, align)?;
         let accessed = match atomic.op {
-            AtomicOp::Load | AtomicOp::Store | AtomicOp::Swap | AtomicOp::CompareSwap => scalar.as_int(),
+            AtomicOp::Load | AtomicOp::Store | AtomicOp::Swap | AtomicOp::CompareSwap => bits,
             AtomicOp::FAdd | AtomicOp::FMin | AtomicOp::FMax => self.lane_type(ty, Class::Float)?,
-            _ => self.lane_type(ty, Class::Integer)?,
+            _ => self.integer_value(operands[0]).map(|_| bits)?,
         };
         let mut args = SmallVec::<[Value; 3]>::from_slice(&[pointer]);
-        for &operand in operands {
-            self.check_type(operand.ty, ty)?;
-            args.push(self.reinterpret(self.part(operand, 0), accessed));
-        }
+        args.extend(operands.iter().map(|&operand| self.packed(operand, accessed)));
         let result = if atomic.op == AtomicOp::Store { Type::Void } else { accessed };
         let old_bits = self.emit(Inst::new(Op::Atomic(atomic), result, &args).with_flags(flags));
         if result == Type::Void {
             return Ok(Operand::VOID);
         }
-        let old = self.reinterpret(old_bits, scalar);
+        let old = self.unpacked(old_bits, ty);
         if let [_, expected, _] = *args {
             let replaced = self.icmp(IntCond::Eq, old_bits, expected);
-            let pair = self.types.structure(&[ty, TypeId::BOOL], false, self.pos)?;
-            return Ok(self.assemble(pair, &[old, replaced]));
+            return self.pair(old, Operand::scalar(Type::I1, replaced));
         }
-        Ok(Operand::scalar(scalar, old))
+        Ok(old)
+    }
+
+    /// Tries a compare-and-swap, with the ordering and scope of `atomic`, until it succeeds. Gives the old value.
+    pub fn update_in_loop(
+        &mut self,
+        update: Update,
+        atomic: Atomic,
+        [pointer, operand]: [Operand; 2],
+        align: Option<u32>,
+        flags: Flags,
+    ) -> Result<Operand> {
+        let (pointer, bits) = self.atomic_place(operand.ty, pointer, align)?;
+        let access = |this: &mut Self, op, ordering, args: &[Value]| {
+            let found =
+                this.emit(Inst::new(Op::Atomic(Atomic { op, ordering, ..atomic }), bits, args).with_flags(flags));
+            // The loop must not branch on the open bits of a NaN.
+            this.apply(Op::Copy, &[found])
+        };
+        let start = [access(self, AtomicOp::Load, Ordering::Relaxed, &[pointer]), self.constant(Type::I1, 1)];
+        let mut outcome = Ok(());
+        let end = self.repeat_parts(
+            &start,
+            |_, state| state[1],
+            |this, state| {
+                let old = this.unpacked(state[0], operand.ty);
+                let new = this.updated(update, old, operand).unwrap_or_else(|error| {
+                    outcome = Err(error);
+                    old
+                });
+                let new = this.packed(new, bits);
+                let found = access(this, AtomicOp::CompareSwap, atomic.ordering, &[pointer, state[0], new]);
+                Parts::from_slice(&[found, this.icmp(IntCond::Ne, found, state[0])])
+            },
+        );
+        outcome.map(|()| self.unpacked(end[0], operand.ty))
     }
 
     pub fn fence(&mut self, ordering: Ordering, scope: Scope) {
         self.emit(Inst::new(Op::Fence(ordering, scope), Type::Void, &[]));
     }
 
-    fn check_atomic(&self, ty: TypeId, space: Space, align: Option<u32>) -> Result<Type> {
-        let Some(scalar) = ty.scalar().filter(|scalar| scalar.bits() >= 32) else {
+    fn updated(&mut self, update: Update, old: Operand, operand: Operand) -> Result<Operand> {
+        match update {
+            Update::Plain(op @ (Op::FAdd | Op::FMin | Op::FMax | Op::FMinimum | Op::FMaximum)) => {
+                self.float_op(op, Flags::empty(), [old, operand])
+            }
+            Update::Plain(op) => self.integer_binary(op, Flags::empty(), old, operand),
+            Update::Nand => self.on_integers([old, operand], |this, both| {
+                let common = this.apply(Op::And, &both);
+                this.apply_int(Op::Xor, common, -1)
+            }),
+            Update::SubtractIfFits { saturates } => self.on_integers([old, operand], |this, [old, operand]| {
+                let (difference, wraps) = this.with_overflow(Op::Sub, false, old, operand);
+                let otherwise = if saturates { this.constant(this.ty(old), 0) } else { old };
+                this.select(wraps, otherwise, difference)
+            }),
+        }
+    }
+
+    fn packed(&mut self, operand: Operand, to: Type) -> Value {
+        let parts: Parts = self.parts(operand).collect();
+        self.repack(&parts, to)[0]
+    }
+
+    fn unpacked(&mut self, bits: Value, ty: TypeId) -> Operand {
+        let parts = self.repack(&[bits], self.types[ty].part);
+        self.assemble(ty, &parts)
+    }
+
+    /// The pointer, in a space that has atomics, and the integer type that holds a value of type `ty`.
+    fn atomic_place(&mut self, ty: TypeId, pointer: Operand, align: Option<u32>) -> Result<(Value, Type)> {
+        let is_plain = !matches!(self.types[ty].part, Type::Void | Type::I1) && self.odd_width(ty).is_none();
+        let Some(bits) = is_plain.then(|| Type::int(self.types.bits(ty))).flatten() else {
             return Err(self.unsupported(format!("an atomic access to `{}`", self.types.describe(ty))));
         };
-        match space {
-            Space::Private => Err(self.unsupported("an atomic access to private memory")),
-            Space::Constant => Err(self.unsupported("an atomic access to constant memory")),
-            _ if align.is_some_and(|align| align < scalar.bytes()) => {
-                Err(self.unsupported("an unaligned atomic access"))
-            }
-            _ => Ok(scalar),
+        if align.is_some_and(|align| align < bits.bytes()) {
+            return Err(self.unsupported("an unaligned atomic access"));
         }
+        let (value, space) = self.pointer_value(pointer)?;
+        let value = match space {
+            Space::Private => self.convert(Op::SpaceCast, Type::Ptr(Space::Generic), value),
+            Space::Constant => self.reinterpret(value, Type::Ptr(Space::Global)),
+            _ => value,
+        };
+        Ok((value, bits))
     }
 }

@@ -28,6 +28,8 @@ pub(super) struct Flow {
     /// Whether anything but a phi may have used a placeholder.
     placeholders_spread: bool,
     hinted_latches: Vec<(Block, UnrollHint)>,
+    /// The blocks other than the entry that allocate private memory.
+    pub allocating: Vec<(Block, Pos)>,
 }
 
 impl Flow {
@@ -74,6 +76,7 @@ impl Lowering {
         self.replace_placeholders();
         self.pass_block_arguments()?;
         self.place_hints();
+        self.check_allocations()?;
         self.function.results = self.types.part_types(result).to_vec();
         self.finished_values += self.function.insts.len() + self.function.pool.len() + self.parts.len();
         self.parts.clear();
@@ -263,15 +266,27 @@ impl Lowering {
         test: impl FnOnce(&mut Self, Value) -> Value,
         body: impl FnOnce(&mut Self, Value) -> Value,
     ) -> Value {
+        let body = |this: &mut Self, current: &[Value]| Parts::from_elem(body(this, current[0]), 1);
+        self.repeat_parts(&[start], |this, current| test(this, current[0]), body)[0]
+    }
+
+    /// The same for several values.
+    pub(super) fn repeat_parts(
+        &mut self,
+        start: &[Value],
+        test: impl FnOnce(&mut Self, &[Value]) -> Value,
+        body: impl FnOnce(&mut Self, &[Value]) -> Parts,
+    ) -> Parts {
         let [header, inside, after] = [(); 3].map(|()| self.new_piece());
-        let current = self.function.add_param(header, self.ty(start));
+        let current: Parts =
+            start.iter().map(|&value| self.function.add_param(header, self.function.ty(value))).collect();
         self.jump_with(header, start);
         self.open(header);
-        let goes_on = test(self, current);
+        let goes_on = test(self, &current);
         self.terminate(Terminator::Branch(goes_on, [inside, after].map(Edge::to)));
         self.open(inside);
-        let next = body(self, current);
-        self.jump_with(header, next);
+        let next = body(self, &current);
+        self.jump_with(header, &next);
         self.open(after);
         current
     }
@@ -287,8 +302,8 @@ impl Lowering {
         outcome
     }
 
-    fn jump_with(&mut self, target: Block, argument: Value) {
-        let edge = self.builder().edge(target, &[argument]);
+    fn jump_with(&mut self, target: Block, arguments: &[Value]) {
+        let edge = self.builder().edge(target, arguments);
         self.terminate(Terminator::Jump(edge));
     }
 
@@ -387,6 +402,25 @@ impl Lowering {
             pool.push(entry.value);
         }
         Ok(list)
+    }
+
+    /// One slot serves for an allocation that runs at most once. A cycle through a block must come back across it.
+    fn check_allocations(&mut self) -> Result<()> {
+        if self.flow.allocating.is_empty() {
+            return Ok(());
+        }
+        let (function, cfg) = (&self.function, Cfg::new(&self.function));
+        // For each rank, the earliest that an edge from there or later goes to.
+        let mut earliest = vec![u32::MAX; cfg.order().len() + 1];
+        for (rank, &block) in cfg.order().iter().enumerate().rev() {
+            let targets = function.blocks[block].terminator.successors().map(|target| cfg.rank(target));
+            earliest[rank] = targets.fold(earliest[rank + 1], u32::min);
+        }
+        let repeats = |&(block, _): &(Block, Pos)| {
+            earliest.get(cfg.rank(block) as usize).is_some_and(|&back| back <= cfg.rank(block))
+        };
+        let first = self.flow.allocating.drain(..).find(repeats);
+        first.map_or(Ok(()), |(_, pos)| Err(Error::unsupported(pos, "an `alloca` in a loop")))
     }
 
     /// A latch may also leave its loop, even for the header of an outer one: its own is the latest that it goes back to.

@@ -13,7 +13,7 @@ use crate::error::Result;
 pub fn two_over_pi(pos: Pos) -> Global {
     let init: Vec<u8> = TWO_OVER_PI.into_iter().flat_map(u64::to_le_bytes).collect();
     let (name, size) = ("llvm.amdgcn.trig.preop.bits".to_owned(), init.len() as u32 + 16);
-    Global { name, pos, space: Space::Constant, size, align: 8, init }
+    Global::new(name, pos, Space::Constant, size, 8, init)
 }
 
 impl Lowering {

@@ -127,15 +127,23 @@ impl Lowering {
         flags: Flags,
     ) -> Result<Operand> {
         use Intrinsic::*;
+        if self.odd_width(operands[0].ty).is_some()
+            && let Some(value) = self.odd_intrinsic(intrinsic, operands)?
+        {
+            return Ok(value);
+        }
         match (intrinsic, operands) {
+            (Ldexp | Power | FloatClass, &[a, b]) if self.is_bfloat(a.ty) => {
+                let single = self.promoted(a)?;
+                let value = self.on_values(intrinsic, &[single, b], result, flags)?;
+                if intrinsic == FloatClass { Ok(value) } else { self.cast(Cast::FloatTrunc, value, a.ty) }
+            }
             (Float(Op::FMed3, _), &[a, b, c]) if a.ty == TypeId::of(Type::F16) => {
                 self.median_of_halves(flags, [a, b, c])
             }
             (Float(op, 1), &[a]) => self.float_op(op, flags, [a]),
             (Float(op, 2), &[a, b]) => self.float_op(op, flags, [a, b]),
             (Float(op, 3), &[a, b, c]) => self.float_op(op, flags, [a, b, c]),
-            (Integer(Op::Popcount, _), &[a]) if self.odd_width(a.ty).is_some() => self.odd_popcount(a),
-            (Absolute, &[a, _]) if self.odd_width(a.ty).is_some() => self.odd_absolute(a),
             (Integer(op, 1), &[a]) => self.on_integers([a], |this, values| this.apply(op, &values)),
             (Integer(op, 2), &[a, b]) => self.integer_binary(op, Flags::empty(), a, b),
             (Integer(op, 3), &[a, b, c]) => self.on_integers([a, b, c], |this, values| this.apply(op, &values)),

@@ -33,7 +33,7 @@ impl Lowering {
     pub(super) fn odd_binary(&mut self, op: Op, left: Operand, right: Operand) -> Result<Operand> {
         let signed = matches!(op, Op::SDiv | Op::SRem | Op::AShr | Op::SMin | Op::SMax);
         self.each_lane(left.ty, [left, right], |this, [left, right]| {
-            let (ty, left, right) = (left.ty, this.limbs(left, signed), this.limbs(right, signed));
+            let (left, right) = (this.limbs(left, signed), this.limbs(right, signed));
             Ok(match op {
                 _ if left.len() == 1 || matches!(op, Op::And | Op::Or | Op::Xor) => {
                     left.iter().zip(&right).map(|(&left, &right)| this.apply(op, &[left, right])).collect()
@@ -47,7 +47,7 @@ impl Lowering {
                     let (if_less, otherwise) = if is_minimum { (&left, &right) } else { (&right, &left) };
                     this.select_limbs(less, if_less, otherwise)
                 }
-                _ => return Err(this.unsupported(format!("division of `{}`", this.types.describe(ty)))),
+                _ => this.divide_limbs(op, &left, &right),
             })
         })
     }
@@ -81,7 +81,7 @@ impl Lowering {
 
     /// A cast from or to an odd width.
     pub(super) fn odd_cast(&mut self, cast: Cast, operand: Operand, ty: TypeId) -> Result<Operand> {
-        let invalid = |this: &Self| this.invalid(format!("this cast cannot {}", this.describe_cast(operand.ty, ty)));
+        let invalid = |this: &Self| this.invalid_cast(operand.ty, ty);
         if self.types.lanes(operand.ty) != self.types.lanes(ty) {
             return Err(invalid(self));
         }
@@ -97,6 +97,14 @@ impl Lowering {
                 }
                 Ok(this.limbs_for(lane, to, cast == Cast::SExt))
             }
+            Cast::IntToFloat { signed } if from > 64 && this.odd_width(lane.ty).is_some() => {
+                let (limbs, float) = (this.limbs(lane, signed), this.lane_type(element, Class::Float)?);
+                Ok(Parts::from_elem(this.limbs_to_float(&limbs, signed, float), 1))
+            }
+            Cast::FloatToInt { signed, saturates } if saturates || to > 64 => {
+                this.lane_type(lane.ty, Class::Float)?;
+                Ok(this.float_to_limbs(this.part(lane, 0), to, signed, saturates))
+            }
             Cast::IntToFloat { .. } | Cast::IntToPointer => {
                 let integer = this.widened(lane, cast == Cast::IntToFloat { signed: true });
                 this.odd_width(integer.ty).map_or(Ok(()), |_| Err(this.wrong_class(integer.ty, Class::Integer)))?;
@@ -110,7 +118,7 @@ impl Lowering {
     }
 
     /// A value of type `ty`, each lane of which is the low bits of what `make` gives.
-    fn each_lane<const N: usize>(
+    pub(super) fn each_lane<const N: usize>(
         &mut self,
         ty: TypeId,
         operands: [Operand; N],
@@ -137,12 +145,12 @@ impl Lowering {
         Ok(self.assemble(ty, &parts))
     }
 
-    fn limbs(&mut self, integer: Operand, signed: bool) -> Parts {
+    pub(super) fn limbs(&mut self, integer: Operand, signed: bool) -> Parts {
         self.limbs_for(integer, self.types.bits(integer.ty), signed)
     }
 
     /// An integer of any width, cut or extended to the limbs that hold `bits` bits.
-    fn limbs_for(&mut self, integer: Operand, bits: u32, signed: bool) -> Parts {
+    pub(super) fn limbs_for(&mut self, integer: Operand, bits: u32, signed: bool) -> Parts {
         let (ty, own_bits) = (limb_type(bits), self.types.bits(integer.ty));
         let parts: Parts = self.parts(integer).collect();
         let (mut limbs, count) = (self.repack(&parts, ty), bits.div_ceil(ty.bits()) as usize);
@@ -168,7 +176,7 @@ impl Lowering {
         }
     }
 
-    fn carry_chain(&mut self, op: Op, left: &[Value], right: &[Value]) -> Parts {
+    pub(super) fn carry_chain(&mut self, op: Op, left: &[Value], right: &[Value]) -> Parts {
         let mut carry = self.int(Type::I64, 0);
         let step = |(&left, &right): (&Value, &Value)| {
             let (partial, first) = self.with_overflow(op, false, left, right);
@@ -195,7 +203,7 @@ impl Lowering {
     }
 
     /// Moves whole limbs by each high bit of the count in turn, and then the bits that remain.
-    fn shift_limbs(&mut self, op: Op, mut limbs: Parts, count: Value) -> Parts {
+    pub(super) fn shift_limbs(&mut self, op: Op, mut limbs: Parts, count: Value) -> Parts {
         let (zero, fill) = (self.int(Type::I64, 0), self.extension(limbs[limbs.len() - 1], op == Op::AShr));
         if op == Op::Shl {
             limbs.reverse();
@@ -219,7 +227,7 @@ impl Lowering {
     }
 
     /// The highest limbs that differ decide. Only the top one has a sign.
-    fn compare_limbs(&mut self, cond: IntCond, left: &[Value], right: &[Value]) -> Value {
+    pub(super) fn compare_limbs(&mut self, cond: IntCond, left: &[Value], right: &[Value]) -> Value {
         let unsigned = match cond {
             IntCond::SLt => IntCond::ULt,
             IntCond::SLe => IntCond::ULe,
@@ -237,11 +245,11 @@ impl Lowering {
         })
     }
 
-    fn select_limbs(&mut self, condition: Value, if_true: &[Value], if_false: &[Value]) -> Parts {
+    pub(super) fn select_limbs(&mut self, condition: Value, if_true: &[Value], if_false: &[Value]) -> Parts {
         if_true.iter().zip(if_false).map(|(&if_true, &if_false)| self.select(condition, if_true, if_false)).collect()
     }
 }
 
-fn limb_type(bits: u32) -> Type {
+pub(super) fn limb_type(bits: u32) -> Type {
     if bits <= 32 { Type::I32 } else { Type::I64 }
 }

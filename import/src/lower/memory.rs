@@ -3,7 +3,7 @@
 use wavesmith_ir::{Access, Block, Emit, Flags, GlobalId, Inst, IntCond, Op, Space, Type, Value};
 
 use super::types::{self, Run};
-use super::{Lowering, Operand, Parts, Shape, TypeId};
+use super::{Class, Lowering, Operand, Parts, Shape, TypeId};
 use crate::error::Result;
 
 /// No access gains from a promise of more.
@@ -11,6 +11,15 @@ const LARGEST_ALIGNMENT: u32 = 1 << 12;
 
 /// An element's address, while its indices are applied one by one.
 pub struct Address {
+    /// Of the first lane, in a vector.
+    first: LaneAddress,
+    others: Vec<LaneAddress>,
+    /// The type of the result, if it is a vector.
+    vector: Option<TypeId>,
+}
+
+#[derive(Clone, Copy)]
+struct LaneAddress {
     pointer: Value,
     space: Space,
     /// The sum of the constant steps, which is added last.
@@ -25,12 +34,12 @@ pub struct Address {
 impl Address {
     /// What the indices so far select.
     pub fn selected(&self) -> TypeId {
-        self.ty
+        self.first.ty
     }
 
     /// Stays at the first element, so that the next index selects within it.
     pub fn skip_first_index(&mut self) {
-        self.is_first_index = false;
+        self.first.is_first_index = false;
     }
 }
 
@@ -54,7 +63,7 @@ impl Lowering {
     #[inline]
     pub fn allocate(&mut self, ty: TypeId, count: Option<Operand>, align: Option<u32>) -> Result<Operand> {
         if self.source_block() != Block::ENTRY {
-            return Err(self.unsupported("an `alloca` outside the entry block"));
+            self.flow.allocating.push((self.block, self.pos));
         }
         let count = count.map_or(Some(1), |count| self.constant_of(count));
         let count = count.ok_or_else(|| self.unsupported("an `alloca` whose size is not constant"))?;
@@ -107,16 +116,62 @@ impl Lowering {
         if let Op::Global(id) = inst.op { Some(id) } else { None }
     }
 
+    /// The variable in device memory and the offset from it, if that is all that a constant expression comes to.
+    pub fn device_address(&self, operand: Operand) -> Option<(GlobalId, i32)> {
+        let (mut value, mut offset) = (operand.ty.scalar().map(|_| self.part(operand, 0))?, 0_i64);
+        loop {
+            let Inst { op, ty, args, .. } = self.function.insts[value];
+            match op {
+                _ if ty.bits() != 64 || ty.is_float() => return None,
+                Op::Global(id) => return Some((id, offset.try_into().ok()?)),
+                Op::PtrAdd | Op::Add => offset = offset.wrapping_add(self.function.signed_constant(args[1])?),
+                Op::SpaceCast | Op::Bitcast => {}
+                _ => return None,
+            }
+            value = args[0];
+        }
+    }
+
     /// Starts at an array of `element` that `base` points to.
     #[inline]
     pub fn begin_address(&self, base: Operand, element: TypeId, flags: Flags) -> Result<Address> {
-        self.refuse_vector_address(base)?;
-        let (pointer, space) = self.pointer_value(base)?;
-        Ok(Address { pointer, space, offset: 0, ty: element, is_first_index: true, flags })
+        let Type::Ptr(space) = self.lane_type(base.ty, Class::Pointer)? else {
+            return Err(self.expected("a pointer", base.ty));
+        };
+        let first =
+            LaneAddress { pointer: self.part(base, 0), space, offset: 0, ty: element, is_first_index: true, flags };
+        let mut address = Address { first, others: Vec::new(), vector: None };
+        if base.ty.scalar().is_none() {
+            address.others.extend(self.parts(base).skip(1).map(|pointer| LaneAddress { pointer, ..first }));
+            address.vector = Some(base.ty);
+        }
+        Ok(address)
     }
 
+    /// If the base or any index is a vector, the scalars among them serve for every lane.
+    #[inline]
     pub fn index_address(&mut self, address: &mut Address, index: Operand) -> Result<()> {
-        self.refuse_vector_address(index)?;
+        if address.vector.is_none() && index.ty.scalar().is_some() {
+            return self.index_lane(&mut address.first, index);
+        }
+        self.index_lanes(address, index)
+    }
+
+    #[cold]
+    fn index_lanes(&mut self, address: &mut Address, index: Operand) -> Result<()> {
+        let (lanes, element) = (self.types.lanes(index.ty), self.types.element(index.ty));
+        if let Some(lanes) = lanes {
+            let vector = self.types.shaped_like(index.ty, Type::Ptr(address.first.space), self.pos)?;
+            self.check_type(vector, *address.vector.get_or_insert(vector))?;
+            address.others.resize(lanes as usize - 1, address.first);
+        }
+        (0..).zip(std::iter::once(&mut address.first).chain(&mut address.others)).try_for_each(|(number, lane)| {
+            self.index_lane(lane, if lanes.is_some() { self.lane(index, element, number) } else { index })?;
+            self.check_size()
+        })
+    }
+
+    fn index_lane(&mut self, address: &mut LaneAddress, index: Operand) -> Result<()> {
         let index = self.widened(index, true);
         let index = self.integer_value(index)?;
         let constant = self.function.signed_constant(index);
@@ -146,11 +201,15 @@ impl Lowering {
 
     #[inline]
     pub fn finish_address(&mut self, address: Address) -> Operand {
-        let pointer = match address.offset {
-            0 => address.pointer,
-            offset => self.apply_int(Op::PtrAdd, address.pointer, offset),
+        let mut finish = |lane: LaneAddress| match lane.offset {
+            0 => lane.pointer,
+            offset => self.apply_int(Op::PtrAdd, lane.pointer, offset),
         };
-        Operand::scalar(Type::Ptr(address.space), pointer)
+        let Some(vector) = address.vector else {
+            return Operand::scalar(Type::Ptr(address.first.space), finish(address.first));
+        };
+        let pointers: Parts = std::iter::once(address.first).chain(address.others).map(finish).collect();
+        self.assemble(vector, &pointers)
     }
 
     #[inline]
@@ -237,13 +296,5 @@ impl Lowering {
         };
         let factor = self.constant(self.ty(index), factor.into());
         self.apply_with(op, flags, &[index, factor])
-    }
-
-    #[inline]
-    fn refuse_vector_address(&self, operand: Operand) -> Result<()> {
-        match self.types.lanes(operand.ty) {
-            Some(_) => Err(self.unsupported("address arithmetic on vectors")),
-            None => Ok(()),
-        }
     }
 }

@@ -4,13 +4,16 @@
 
 mod arithmetic;
 mod atomic;
+mod bfloat;
 mod composite;
 mod control;
 mod conversion;
+mod denormals;
 mod float;
 mod integer;
 mod intrinsic;
 mod limbs;
+mod long;
 mod matrix;
 mod memory;
 pub mod nvvm;
@@ -27,7 +30,9 @@ use smallvec::SmallVec;
 use wavesmith_ir::{Block, Builder, Emit, Function, Inst, Op, Pos, Space, Type, Value};
 
 pub use arithmetic::Cast;
+pub use atomic::Update;
 pub use conversion::Conversion;
+pub use denormals::{DenormalMode, Denormals, flush_denormals};
 pub use float::two_over_pi;
 pub use intrinsic::{Argument, Intrinsic};
 pub use opencl::OpenCl;
@@ -229,6 +234,7 @@ impl Lowering {
     fn wrong_class(&self, ty: TypeId, class: Class) -> Error {
         match (self.types[self.types.element(ty)].shape, class) {
             (Shape::Odd { bits }, Class::Integer) => self.unsupported(format!("this operation on `i{bits}`")),
+            (Shape::BFloat, Class::Float) => self.unsupported("this operation on `bfloat`"),
             (_, Class::Integer) => self.expected("an integer", ty),
             (_, Class::Float) => self.expected("a float", ty),
             (_, Class::Pointer) => self.expected("a pointer", ty),

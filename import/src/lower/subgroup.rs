@@ -53,7 +53,7 @@ pub enum Collective {
 
 /// The variable that `Lowering::workgroup` hands values over in.
 pub fn workgroup_scratch(pos: Pos) -> Global {
-    Global { name: "workgroup.scratch".to_owned(), pos, space: Space::Shared, size: 8 * WAVES, align: 8, init: vec![] }
+    Global::new("workgroup.scratch".to_owned(), pos, Space::Shared, 8 * WAVES, 8, Vec::new())
 }
 
 impl Lowering {

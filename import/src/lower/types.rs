@@ -33,6 +33,7 @@ pub struct TypeId(u32);
 impl TypeId {
     pub const VOID: Self = Self::of(Type::Void);
     pub const BOOL: Self = Self::of(Type::I1);
+    pub const BFLOAT: Self = Self(SCALARS.len() as u32);
     pub const GENERIC: Self = Self::of(Type::Ptr(Space::Generic));
 
     #[inline]
@@ -60,6 +61,8 @@ impl TypeId {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Shape {
     Scalar,
+    /// Held as one `i16`.
+    BFloat,
     /// An integer of a width that the IR lacks, held in parts that fill its bytes. Bits above the width are arbitrary.
     Odd {
         bits: u32,
@@ -139,6 +142,7 @@ impl Default for Types {
         };
         let mut layouts = Vec::with_capacity(32);
         layouts.extend(SCALARS.map(layout));
+        layouts.push(Layout { shape: Shape::BFloat, ..layout(Type::I16) });
         Self {
             aligns_wide_integers: false,
             layouts,
@@ -299,6 +303,7 @@ impl Types {
     pub fn describe(&self, ty: TypeId) -> String {
         match self[ty].shape {
             Shape::Scalar => describe_scalar(self[ty].part).to_owned(),
+            Shape::BFloat => "bfloat".to_owned(),
             Shape::Odd { bits } => format!("i{bits}"),
             Shape::Vector { element, lanes } => format!("<{lanes} x {}>", self.describe(element)),
             Shape::Array { element, length } => format!("[{length} x {}]", self.describe(element)),

@@ -23,11 +23,8 @@ fn unsupported_types() {
     refuses_body("%x = load ^i2048, ptr addrspace(1) %p", "`i2048` is not supported");
     refuses_body("^%x = load <2 x i4>, ptr addrspace(1) %p", "`<2 x i4>` in memory");
     refuses_body("^%x = bitcast i8 0 to <2 x i4>", "`<2 x i4>` in memory, an aggregate or a bitcast");
-    refuses_body("^%x = udiv i128 1, 2", "division of `i128` is not supported");
-    refuses_body("^%x = uitofp i128 1 to float", "this operation on `i128` is not supported");
-    refuses_body("^%x = call i24 @llvm.bitreverse.i24(i24 1)", "this operation on `i24` is not supported");
-    refuses_body("%x = load <2 x ^bfloat>, ptr addrspace(1) %p", "`bfloat` is not supported");
     refuses_body("%x = load ^<vscale x 2 x i32>, ptr addrspace(1) %p", "scalable");
+    refuses_body("%x = load <2 x ^fp128>, ptr addrspace(1) %p", "`fp128` is not supported");
 }
 
 #[test]
@@ -40,13 +37,11 @@ fn unsupported_instructions() {
     refuses_body("^%x = call double @llvm.sin.f64(double 1.0)", "`llvm.sin`");
     refuses_body("call void ^@llvm.nvvm.barrier0()", "another vendor");
     refuses_body("%x = call i32 (ptr, ...) ^@printf(ptr null, i32 1)", "variable number of arguments, to `@printf`");
-    refuses_body("%x = atomicrmw ^nand ptr addrspace(1) %p, i32 1 seq_cst", "`nand`");
-    refuses_body("^%x = atomicrmw add ptr addrspace(1) %p, i8 1 seq_cst", "atomic access to `i8`");
     refuses_body("^%x = atomicrmw add ptr addrspace(1) %p, i64 1 seq_cst, align 4", "unaligned");
+    refuses_body("^%x = atomicrmw add ptr addrspace(1) %p, i128 1 seq_cst", "atomic access to `i128`");
     refuses_body("^%x = addrspacecast ptr addrspace(1) %p to ptr addrspace(3)", "not supported");
-    refuses_body("^%x = getelementptr i8, ptr addrspace(1) %p, <2 x i32> zeroinitializer", "on vectors");
     refuses_body("%n = load i32, ptr addrspace(1) %p\n^%x = alloca i32, i32 %n, addrspace(5)", "not constant");
-    refuses_body("br label %next\nnext:\n^%x = alloca i32, addrspace(5)", "outside the entry block");
+    refuses_body("br label %a\na:\n^%x = alloca i32, addrspace(5)\nbr label %a\nb:", "in a loop");
 }
 
 #[test]
@@ -56,15 +51,11 @@ fn unsupported_modules() {
     refuses(r#"^module asm "s_nop 0""#, "inline assembly");
     refuses(r#"target datalayout = ^"e-p:32:32-p1:64:64-p2:64:64""#, "a data layout with `p:32:32`");
     let with_variable = |space, definition| kernel(&format!("%x = load i8, ptr addrspace({space}) @v"), definition);
-    refuses(&with_variable(3, "^@v = external addrspace(3) global [0 x i8]"), "external variable `@v`");
+    refuses(&with_variable(1, "^@v = external addrspace(1) global [0 x i8]"), "external variable `@v`");
     refuses(&with_variable(3, "@v = addrspace(3) global i8 ^0"), "initial value for shared memory");
-    refuses(&with_variable(1, "@v = addrspace(1) global ptr addrspace(1) ^@v"), "an address");
-    refuses(&with_variable(4, "^@v = addrspace(4) externally_initialized constant i8 0"), "externally_initialized");
     let with_attribute =
         |attribute, body| format!("define amdgpu_kernel void @k() {attribute} {{\n{body}\nret void\n}}");
     refuses(&with_attribute(r#"^"amdgpu-ieee"="false""#, ""), "amdgpu-ieee");
-    let flushing = with_attribute(r#"^"denormal-fp-math-f32"="preserve-sign,preserve-sign""#, "");
-    refuses(&flushing, "denormal operands");
     refuses(&with_attribute(r#"^"amdgpu-flat-work-group-size"="1,2048""#, ""), "up to 1024");
     refuses(&with_attribute("^#3", ""), "`#3` is not defined");
     for text in ["", "; nothing", "define internal void @f() { ret void }"] {

@@ -10,7 +10,8 @@ use super::error::fail;
 use super::lexer::{Kind, Lexer, Token};
 use super::{ErrorKind, Parsed, VERSION, literal, names};
 use crate::{
-    Argument, ArgumentKind, FuncId, Function, Global, GlobalId, Kernel, Linkage, Module, Pos, SlotData, Space, Type,
+    Argument, ArgumentKind, FuncId, Function, Global, GlobalId, GlobalKind, InitialAddress, Kernel, Linkage, Module,
+    Pos, SlotData, Space, Type,
 };
 
 /// The alignment of a `ptr.shared` argument that states none.
@@ -34,6 +35,8 @@ pub(super) struct Declarations<'s> {
     pub items: FxHashMap<Cow<'s, str>, (Item, Pos)>,
     pub headers: Vec<Header<'s>>,
     pub globals: Vec<Global>,
+    /// The global, the place among its addresses, and the name that is still to be found.
+    named_addresses: Vec<(usize, usize, Token<'s>)>,
 }
 
 impl<'s> Declarations<'s> {
@@ -76,8 +79,8 @@ pub(super) fn parse_module(source: &str) -> Parsed<Module> {
     let mut functions = Vec::new();
     parse_version(&mut lexer)?;
     while lexer.token.kind != Kind::End {
-        if let Some(space) = lexer.eat_word(names::read_space) {
-            parse_global(&mut lexer, space, &mut declarations)?;
+        if let Some((space, kind)) = parse_global_start(&mut lexer) {
+            parse_global(&mut lexer, space, kind, &mut declarations)?;
         } else if matches!(lexer.token.text, "kernel" | "function" | "public") {
             functions.push(parse_header(&mut lexer, &mut declarations)?);
             lexer.skip_body();
@@ -86,6 +89,12 @@ pub(super) fn parse_module(source: &str) -> Parsed<Module> {
         } else {
             return lexer.unexpected("`kernel`, `function`, `declare`, `global`, `constant` or `shared`");
         }
+    }
+    for (holder, place, name) in std::mem::take(&mut declarations.named_addresses) {
+        let Item::Global(target) = declarations.find(&name)? else {
+            return fail(name.pos, ErrorKind::Undefined(name.text.to_owned()));
+        };
+        declarations.globals[holder].addresses[place].target = target;
     }
     let mut scope = body::Scope::default();
     for (function, header) in functions.iter_mut().zip(&declarations.headers) {
@@ -137,20 +146,46 @@ fn parse_align(lexer: &mut Lexer, default: u32) -> Parsed<u32> {
     if lexer.eat("align") { literal::number(lexer, "an alignment") } else { Ok(default) }
 }
 
-fn parse_global<'s>(lexer: &mut Lexer<'s>, space: Space, declarations: &mut Declarations<'s>) -> Parsed {
-    let (name, pos) = declarations.declare(lexer, Item::Global(GlobalId::new(declarations.globals.len())))?;
+fn parse_global_start(lexer: &mut Lexer) -> Option<(Space, GlobalKind)> {
+    let mut ahead = lexer.clone();
+    let kind = if ahead.eat("public") { GlobalKind::Public } else { GlobalKind::Internal };
+    let space = ahead.eat_word(names::read_space)?;
+    *lexer = ahead;
+    Some((space, kind))
+}
+
+fn parse_global<'s>(
+    lexer: &mut Lexer<'s>,
+    space: Space,
+    mut kind: GlobalKind,
+    declarations: &mut Declarations<'s>,
+) -> Parsed {
+    let number = declarations.globals.len();
+    let (name, pos) = declarations.declare(lexer, Item::Global(GlobalId::new(number)))?;
     lexer.expect("`:`")?;
     let element = parse_stored_type(lexer)?;
-    let SlotData { size, align } = parse_layout(lexer, element)?;
-    let mut init = Vec::new();
-    if lexer.eat("=") {
-        if lexer.eat("[") {
-            lexer.list("`]`", |lexer| parse_datum(lexer, element, &mut init))?;
-        } else {
-            parse_datum(lexer, element, &mut init)?;
+    let mut ahead = lexer.clone();
+    let SlotData { size, align } = if kind == GlobalKind::Internal && ahead.eat("[") && ahead.eat("]") {
+        (*lexer, kind) = (ahead, GlobalKind::Dynamic);
+        SlotData { size: 0, align: parse_align(lexer, element.bytes())? }
+    } else {
+        parse_layout(lexer, element)?
+    };
+    let mut global = Global { kind, ..Global::new(name, pos, space, size, align, Vec::new()) };
+    let mut parse_element = |lexer: &mut Lexer<'s>| {
+        if lexer.token.kind != Kind::Item {
+            return parse_datum(lexer, element, &mut global.init);
         }
+        declarations.named_addresses.push((number, global.addresses.len(), lexer.take()));
+        let addend = if lexer.eat("offset") { literal::number(lexer, "an offset")? } else { 0 };
+        global.addresses.push(InitialAddress { offset: global.init.len() as u32, target: GlobalId::NONE, addend });
+        global.init.extend([0; 8]);
+        Ok(())
+    };
+    if lexer.eat("=") {
+        if lexer.eat("[") { lexer.list("`]`", parse_element)? } else { parse_element(lexer)? }
     }
-    declarations.globals.push(Global { name, pos, space, size, align, init });
+    declarations.globals.push(global);
     Ok(())
 }
 

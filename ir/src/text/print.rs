@@ -10,8 +10,8 @@ use super::literal::Literal;
 use super::{VERSION, names};
 use crate::signature::{Role, Signature};
 use crate::{
-    Access, Argument, ArgumentKind, Block, Class, Edge, Function, Global, Inst, Kernel, Linkage, List, Module, Op,
-    Terminator, Type, UnrollHint, Value,
+    Access, Argument, ArgumentKind, Block, Class, Edge, Function, Global, GlobalKind, InitialAddress, Inst, Kernel,
+    Linkage, List, Module, Op, Terminator, Type, UnrollHint, Value,
 };
 
 /// A text that `parse` reads back as the same module, if `verify` accepts it. Values and blocks get numbers.
@@ -43,7 +43,7 @@ impl Display for ModuleText<'_> {
             writeln!(out)?;
         }
         for (global, name) in module.globals.iter().zip(&items.globals) {
-            write_global(out, global, name)?;
+            write_global(out, global, name, &items.globals)?;
         }
         for (function, name) in module.functions.iter().zip(&items.functions) {
             writeln!(out)?;
@@ -64,6 +64,8 @@ impl ItemNames {
         // The names that a launch or a linker sees never change.
         let symbols = module.functions.iter().filter(|function| function.is_symbol());
         let mut taken: FxHashSet<String> = symbols.map(|function| function.name.clone()).collect();
+        let is_public = |global: &Global| global.kind == GlobalKind::Public;
+        taken.extend(module.globals.iter().filter(|global| is_public(global)).map(|global| global.name.clone()));
         let mut suffix = 0;
         let mut claim = |wanted: &str, is_symbol: bool| {
             let mut name = wanted.to_owned();
@@ -74,7 +76,10 @@ impl ItemNames {
             format!("@{}", Name(&name))
         };
         let functions = module.functions.iter().map(|f| claim(&f.name, f.is_symbol())).collect();
-        Self { functions, globals: module.globals.iter().map(|global| claim(&global.name, false)).collect() }
+        Self {
+            functions,
+            globals: module.globals.iter().map(|global| claim(&global.name, is_public(global))).collect(),
+        }
     }
 }
 
@@ -119,22 +124,36 @@ fn write_layout(out: &mut fmt::Formatter, size: u32, align: u32) -> Result<Type,
     Ok(element)
 }
 
-fn write_global(out: &mut fmt::Formatter, global: &Global, name: &str) -> fmt::Result {
-    const ELEMENTS_PER_LINE: usize = 8;
-    write!(out, "{} {name}: ", global.space)?;
+fn write_global(out: &mut fmt::Formatter, global: &Global, name: &str, names: &[String]) -> fmt::Result {
+    write!(out, "{}{} {name}: ", if global.kind == GlobalKind::Public { "public " } else { "" }, global.space)?;
+    if global.kind == GlobalKind::Dynamic {
+        return writeln!(out, "i8[] align {}", global.align);
+    }
     let element = write_layout(out, global.size, global.align)?;
     if global.init.is_empty() {
         return writeln!(out);
     }
     writeln!(out, " = [")?;
-    for line in global.init.chunks(ELEMENTS_PER_LINE * element.bytes() as usize) {
+    let mut done = 0;
+    for &InitialAddress { offset, target, addend } in &global.addresses {
+        write_elements(out, element, global.init.get(done..offset as usize).unwrap_or_default())?;
+        write!(out, "    {}", names.get(target.index()).map_or("", String::as_str))?;
+        if addend == 0 { writeln!(out, ",") } else { writeln!(out, " offset {addend},") }?;
+        done = offset as usize + 8;
+    }
+    write_elements(out, element, global.init.get(done..).unwrap_or_default())?;
+    writeln!(out, "]")
+}
+
+fn write_elements(out: &mut fmt::Formatter, element: Type, bytes: &[u8]) -> fmt::Result {
+    const ELEMENTS_PER_LINE: usize = 8;
+    bytes.chunks(ELEMENTS_PER_LINE * element.bytes() as usize).try_for_each(|line| {
         out.write_str("    ")?;
         write_list(out, line.chunks(element.bytes() as usize), |out, bytes| {
             Literal(element, bytes.iter().rfold(0, |bits, &byte| bits << 8 | u64::from(byte))).fmt(out)
         })?;
-        writeln!(out, ",")?;
-    }
-    writeln!(out, "]")
+        writeln!(out, ",")
+    })
 }
 
 fn write_argument(out: &mut fmt::Formatter, argument: &Argument, ty: Type, is_named: bool) -> fmt::Result {

@@ -49,6 +49,12 @@ pub enum VerifyErrorKind {
     InitialiserTooLong { size: u32, found: usize },
     #[error("shared memory can't have an initialiser")]
     SharedInitialiser,
+    #[error("only one variable, in shared memory, can have the size that the launch gives")]
+    DynamicVariable,
+    #[error("a public variable needs a name, and can't be in shared memory")]
+    PublicVariable,
+    #[error("an address in an initialiser must be aligned to 8 bytes, and be of global or constant memory")]
+    InitialAddress,
     #[error("a global can't be in {0} memory")]
     GlobalSpace(Space),
     #[error("no edge may enter the entry block")]
@@ -63,7 +69,7 @@ pub enum VerifyErrorKind {
     DuplicateKernel,
     #[error("the name of a declared or public function can't be empty or hold a zero byte")]
     SymbolName,
-    #[error("another declaration, public function or kernel has the same name")]
+    #[error("another declaration, public item or kernel has the same name")]
     DuplicateSymbol,
     #[error("a kernel can't have results")]
     KernelResults,

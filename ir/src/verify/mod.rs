@@ -4,11 +4,14 @@ mod body;
 mod error;
 mod instruction;
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 pub use error::{VerifyError, VerifyErrorKind};
 
-use crate::{ArgumentKind, BlockData, FuncId, Function, Global, Kernel, Linkage, Module, Pos, Space, Terminator, Type};
+use crate::{
+    ArgumentKind, BlockData, FuncId, Function, Global, GlobalKind, Kernel, Linkage, Module, Pos, Space, Terminator,
+    Type,
+};
 use VerifyErrorKind as Kind;
 
 pub const MAX_ALIGN: u32 = 1 << 15;
@@ -20,12 +23,22 @@ pub const MAX_LOCAL_BYTES: u32 = 1 << 24;
 /// Checks every rule of `docs/ir.md` that doesn't take running the code, and gives the first fault.
 pub fn verify(module: &Module) -> Result<(), VerifyError> {
     let error = |item: &str, pos, kind| VerifyError { pos, item: item.to_owned(), kind };
+    let mut public_names = FxHashSet::default();
     for global in &module.globals {
-        check_global(global).map_err(|kind| error(&global.name, global.pos, kind))?;
+        check_global(global, &module.globals).map_err(|kind| error(&global.name, global.pos, kind))?;
+        if global.kind == GlobalKind::Public && !public_names.insert(global.name.as_str()) {
+            return Err(error(&global.name, global.pos, Kind::DuplicateSymbol));
+        }
+    }
+    if let Some(second) = module.globals.iter().filter(|global| global.kind == GlobalKind::Dynamic).nth(1) {
+        return Err(error(&second.name, second.pos, Kind::DynamicVariable));
     }
     let mut symbols = FxHashMap::default();
     for function in &module.functions {
         check_header(function).map_err(|kind| error(&function.name, function.pos, kind))?;
+        if function.is_symbol() && public_names.contains(function.name.as_str()) {
+            return Err(error(&function.name, function.pos, Kind::DuplicateSymbol));
+        }
         if function.is_symbol()
             && let Some(first) = symbols.insert(function.name.as_str(), function)
         {
@@ -62,10 +75,24 @@ fn check_local_size(size: u64) -> Result<(), Kind> {
     require(size <= u64::from(MAX_LOCAL_BYTES), || Kind::LocalTooLarge { size })
 }
 
-fn check_global(global: &Global) -> Result<(), Kind> {
+fn check_global(global: &Global, all: &[Global]) -> Result<(), Kind> {
     let Global { size, ref init, .. } = *global;
     check_align(global.align)?;
     require(init.len() <= size as usize, || Kind::InitialiserTooLong { size, found: init.len() })?;
+    let is_shared = global.space == Space::Shared;
+    match global.kind {
+        GlobalKind::Internal => {}
+        GlobalKind::Dynamic => require(is_shared && size == 0, || Kind::DynamicVariable)?,
+        GlobalKind::Public => require(!is_shared && !global.name.is_empty(), || Kind::PublicVariable)?,
+    }
+    let mut end = 0;
+    for address in &global.addresses {
+        let start = address.offset as usize;
+        require(start >= end && start + 8 <= init.len(), || Kind::Malformed("an initial address is out of place"))?;
+        let is_in_device = all.get(address.target.index()).is_some_and(|target| target.space != Space::Shared);
+        require(is_in_device && start.is_multiple_of(8) && global.align >= 8, || Kind::InitialAddress)?;
+        end = start + 8;
+    }
     match global.space {
         Space::Private | Space::Generic => Err(Kind::GlobalSpace(global.space)),
         Space::Shared if !init.is_empty() => Err(Kind::SharedInitialiser),

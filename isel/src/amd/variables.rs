@@ -3,9 +3,9 @@
 use std::cmp::Reverse;
 
 use rustc_hash::FxHashMap;
-use wavesmith_ir::{Function, Global, GlobalId, Op, Space, Value};
+use wavesmith_ir::{Function, Global, GlobalId, GlobalKind, InitialAddress, Op, Space, Value};
 use wavesmith_isa::Opcode::*;
-use wavesmith_isa::{Class, Data, KernelInfo, Operand, Target};
+use wavesmith_isa::{Class, Data, DataAddress, KernelInfo, Operand, Target};
 
 use crate::amd::selection::Selection;
 use crate::amd::word::Word;
@@ -20,20 +20,34 @@ pub(crate) enum Place {
 /// The variables in device memory that a module's kernels use.
 #[derive(Debug, Default)]
 pub struct DataTable {
-    data: Vec<Data>,
+    ids: Vec<GlobalId>,
     indices: FxHashMap<GlobalId, u32>,
 }
 
 impl DataTable {
-    pub fn into_data(self) -> Vec<Data> {
-        self.data
+    /// Adds the variables that only the host or other variables use.
+    pub fn into_data(mut self, globals: &[Global]) -> Vec<Data> {
+        for id in Global::needed(globals, |id| self.indices.contains_key(&id)) {
+            self.index(id);
+        }
+        let address = |&InitialAddress { offset, target, addend }: &_| DataAddress {
+            offset,
+            target: self.indices[&target],
+            addend,
+        };
+        let data = |id: &GlobalId| {
+            let Global { name, size, align, init, space, addresses, kind, .. } = globals[id.index()].clone();
+            // The loader or the host writes even a constant.
+            let writable = space == Space::Global || kind == GlobalKind::Public || !addresses.is_empty();
+            Data { name, size, align, init, addresses: addresses.iter().map(address).collect(), writable }
+        };
+        self.ids.iter().map(data).collect()
     }
 
-    fn index(&mut self, id: GlobalId, global: &Global) -> u32 {
+    fn index(&mut self, id: GlobalId) -> u32 {
         *self.indices.entry(id).or_insert_with(|| {
-            let Global { name, size, align, init, space, .. } = global.clone();
-            self.data.push(Data { name, size, align, init, writable: space == Space::Global });
-            self.data.len() as u32 - 1
+            self.ids.push(id);
+            self.ids.len() as u32 - 1
         })
     }
 }
@@ -41,6 +55,8 @@ impl DataTable {
 /// A variable in shared or private memory, named by one value. The most aligned come first, to save padding.
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
 struct Small {
+    /// Then it comes last, where the launch adds its bytes.
+    is_dynamic: bool,
     align: Reverse<u32>,
     id: u32,
     size: u32,
@@ -60,14 +76,18 @@ pub(crate) fn assign_places(
     for value in (0..function.insts.len()).filter(|&index| use_counts[index] > 0).map(Value::new) {
         match function.op(value) {
             Op::Global(id) => match &globals[id.index()] {
-                &Global { space: Space::Shared, size, align, .. } => {
-                    shared.push(Small { align: Reverse(align), id: id.0, size, value });
+                &Global { space: Space::Shared, size, align, kind, .. } => {
+                    let is_dynamic = kind == GlobalKind::Dynamic;
+                    if is_dynamic {
+                        crate::uses::check_no_shared_parameter(function)?;
+                    }
+                    shared.push(Small { is_dynamic, align: Reverse(align), id: id.0, size, value });
                 }
-                global => places.push((value, Place::Data(table.index(id, global)))),
+                _ => places.push((value, Place::Data(table.index(id)))),
             },
             Op::Slot(id) => {
                 let slot = function.slots[id];
-                private.push(Small { align: Reverse(slot.align), id: id.0, size: slot.size, value });
+                private.push(Small { is_dynamic: false, align: Reverse(slot.align), id: id.0, size: slot.size, value });
             }
             _ => {}
         }

@@ -3,11 +3,12 @@
 use std::fmt::Write;
 
 use wavesmith_ir::analysis::KnownBits;
-use wavesmith_ir::{ArgumentKind, Function, Global, Kernel, Op, Space, Type, Value};
+use wavesmith_ir::{ArgumentKind, Function, Global, GlobalKind, Kernel, Op, Space, Type, Value};
 use wavesmith_isa::ptx::{Target, escape_name};
 
 use super::KernelInfo;
 use super::text::{Class, Operand, Term, Text};
+use super::variables;
 use crate::flow::Layout;
 use crate::{Error, ErrorKind};
 
@@ -79,7 +80,7 @@ impl<'a> Selection<'a> {
             }
             None => self.read_function_parameters().map(|()| 0).map_err(at_kernel)?,
         };
-        let shared_bytes = self.place_variables(used_globals);
+        let shared_bytes = self.place_variables(used_globals)?;
         self.copy_escaping_launch_data();
         let limits = [
             ("arguments", parameter_bytes, Target::MAX_PARAMETER_BYTES),
@@ -136,7 +137,7 @@ impl<'a> Selection<'a> {
                 }
             };
             if ty == Type::Ptr(Space::Shared) {
-                let start = self.text.compute(Class::Word, &["mov.u32"], &[Operand::Name("$shared")]);
+                let start = self.text.compute(Class::Word, &["mov.u32"], &[Operand::Name(variables::DYNAMIC_SHARED)]);
                 self.operands[param] = self.text.compute(Class::Word, &["add.s32"], &[start, self.operands[param]]);
             }
             end = end.next_multiple_of(align.into()) + u64::from(size);
@@ -157,10 +158,28 @@ impl<'a> Selection<'a> {
     }
 
     /// Declares the variables that are used, and takes their addresses. Gives the size of those in shared memory.
-    fn place_variables(&mut self, used_globals: &mut [bool]) -> u64 {
+    fn place_variables(&mut self, used_globals: &mut [bool]) -> Result<u64, Error> {
         let mut shared_bytes = 0_u64;
         for value in (0..self.function.insts.len()).map(Value::new).filter(|&value| self.use_counts[value] > 0) {
             let symbol = match self.function.op(value) {
+                Op::Global(id) if self.globals[id.index()].kind != GlobalKind::Internal => {
+                    let ty = self.function.ty(value);
+                    if ty == Type::Ptr(Space::Shared) {
+                        crate::uses::check_no_shared_parameter(self.function)?;
+                    }
+                    used_globals[id.index()] = true;
+                    let (address, name) = (self.text.register(Class::of(ty)), variables::name(self.globals, id));
+                    let only_result =
+                        if let Operand::Register(class, number) = address { Some((class, number)) } else { None };
+                    self.text.instruction(
+                        None,
+                        &["mov", memory_suffix(ty)],
+                        &[address.into(), Term::Name(&name)],
+                        only_result,
+                    );
+                    self.operands[value] = address;
+                    continue;
+                }
                 Op::Global(id) => {
                     let Global { space, size, align, .. } = self.globals[id.index()];
                     used_globals[id.index()] |= space != Space::Shared;
@@ -179,7 +198,7 @@ impl<'a> Selection<'a> {
             let ty = self.function.ty(value);
             self.operands[value] = self.text.compute(Class::of(ty), &["mov", memory_suffix(ty)], &[symbol]);
         }
-        shared_bytes
+        Ok(shared_bytes)
     }
 
     pub fn declare_local(&mut self, value: Value, size: u32, align: u32) -> Operand {

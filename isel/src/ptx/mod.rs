@@ -14,8 +14,7 @@ mod launch;
 mod memory;
 mod sync;
 mod text;
-
-use std::fmt::Write;
+mod variables;
 
 use wavesmith_ir::analysis::KnownBits;
 use wavesmith_ir::{AtomicOp, Function, Global, Space, Type};
@@ -103,7 +102,7 @@ impl Selector {
         }
         let version = version.unwrap_or(least);
         let mut text = format!(".version {version}\n.target {}\n.address_size 64\n", target.name);
-        declare_variables(&mut text, kernels, globals, &used_globals);
+        variables::declare(&mut text, kernels, globals, &used_globals)?;
         Ok(Module { text: text + &entries, version, kernels: infos })
     }
 
@@ -137,28 +136,5 @@ impl Selector {
             table.resize(function.insts.len(), Operand::None);
         }
         self.text.clear();
-    }
-}
-
-/// Names that start with `$` and a letter past `f` cannot be a kernel's.
-fn declare_variables(text: &mut String, kernels: &[Function], globals: &[Global], used: &[bool]) {
-    let takes_shared =
-        |kernel: &Function| kernel.params().iter().any(|&param| kernel.ty(param) == Type::Ptr(Space::Shared));
-    if kernels.iter().any(takes_shared) {
-        text.push_str("\n.extern .shared .align 16 .b8 $shared[];\n");
-    }
-    for (id, Global { size, align, init, .. }) in globals.iter().enumerate().filter(|&(id, _)| used[id]) {
-        _ = write!(text, "\n.global .align {align} .b8 $g{id}[{}]", size.max(&1));
-        for (index, byte) in init.iter().enumerate() {
-            let before = if index == 0 {
-                " = {"
-            } else if index % 24 == 0 {
-                ",\n\t"
-            } else {
-                ", "
-            };
-            _ = write!(text, "{before}{byte}");
-        }
-        text.push_str(if init.is_empty() { ";\n" } else { "};\n" });
     }
 }

@@ -55,6 +55,7 @@ pub(super) enum Term<'a> {
     Plain(Operand),
     Address(Operand, i32),
     Vector(&'a [Operand]),
+    Name(&'a str),
 }
 
 impl From<Operand> for Term<'_> {
@@ -177,6 +178,7 @@ impl Text {
     fn term(&mut self, term: Term, is_read: bool) {
         match term {
             Term::Plain(operand) | Term::Vector(&[operand]) => self.operand(operand, is_read),
+            Term::Name(name) => self.text.push_str(name),
             Term::Address(base, offset) => {
                 self.text.push('[');
                 self.operand(base, true);

@@ -3,7 +3,9 @@
 use rustc_hash::FxHashMap;
 use wavesmith_ir::analysis::Bits;
 use wavesmith_ir::launch::{GROUP_SIZES, PACKET_GROUP_SIZES, REMAINDERS};
-use wavesmith_ir::{Access, Argument, ArgumentKind, Axis, Block, Emit, Flags, Inst, Op, Query, Space, Type, Value};
+use wavesmith_ir::{
+    Access, Argument, ArgumentKind, Axis, Block, Emit, Flags, GlobalKind, Inst, Op, Query, Space, Type, Value,
+};
 
 use super::Folder;
 use crate::alias::Objects;
@@ -203,7 +205,9 @@ impl Folder<'_> {
         let global = &self.globals[index];
         let start = usize::try_from(offset).ok()?;
         let places = start..start + ty.bytes() as usize;
-        if places.end > global.size as usize {
+        let next_address = global.addresses.partition_point(|address| address.offset as usize + 8 <= start);
+        let end = global.addresses.get(next_address).map_or(global.size, |address| address.offset);
+        if places.end > end as usize || global.kind == GlobalKind::Public {
             return None;
         }
         let bits =

@@ -67,24 +67,8 @@ fn update_private(out: &mut Builder, op: AtomicOp, result: Type, args: &[Value],
     let ty = args.get(1).map_or(result, |&operand| out.ty(operand));
     let access = Access::single(ty.bytes() as u16);
     let old = out.load(ty, args[0], access, flags);
-    let new = match (op, &args[1..]) {
-        (_, []) => return old,
-        (_, &[expected, new]) => {
-            let [found, expected] = [old, expected].map(|value| reinterpret(out, value, ty.as_int()));
-            let is_expected = out.icmp(IntCond::Eq, found, expected);
-            out.select(is_expected, new, old)
-        }
-        (AtomicOp::Inc, &[bound, ..]) => {
-            let (wraps, zero, next) =
-                (out.icmp(IntCond::UGe, old, bound), out.int(ty, 0), out.apply_int(Op::Add, old, 1));
-            out.select(wraps, zero, next)
-        }
-        (AtomicOp::Dec, &[bound, ..]) => {
-            let previous = out.apply_int(Op::Sub, old, 1);
-            out.apply(Op::UMin, &[previous, bound])
-        }
-        (_, &[operand, ..]) => op.arithmetic().map_or(operand, |op| out.apply(op, &[old, operand])),
-    };
+    let [_, operand, ..] = *args else { return old };
+    let new = op.update(out, old, [operand, args[args.len() - 1]]);
     out.store(args[0], &[new], access, flags);
     old
 }

@@ -34,6 +34,14 @@ pub struct RunOptions {
     #[arg(long, value_name = "X[,Y[,Z]]")]
     block: Extent,
 
+    /// The bytes of shared memory for the kernel's dynamic array: CUDA's and HIP's `extern __shared__`
+    #[arg(long, value_name = "BYTES", default_value_t = 0)]
+    shared: u32,
+
+    /// What OpenCL's `get_global_id` starts from
+    #[arg(long, value_name = "X[,Y[,Z]]", value_parser = parse_offset)]
+    offset: Option<[u64; 3]>,
+
     /// The most instructions that one work-item or wave may run
     #[arg(long, value_name = "N", default_value_t = Launch::default().step_limit)]
     step_limit: u64,
@@ -85,6 +93,15 @@ impl FromStr for Extent {
         }
         Ok(extent)
     }
+}
+
+fn parse_offset(text: &str) -> Result<[u64; 3], &'static str> {
+    const FORM: &str = "expected one to three numbers, with commas between them";
+    let mut offset = [0; 3];
+    for (axis, number) in text.split(',').enumerate() {
+        *offset.get_mut(axis).ok_or(FORM)? = number.trim().parse().map_err(|_| FORM)?;
+    }
+    Ok(offset)
 }
 
 /// What an executor reports beside the buffers.
@@ -141,6 +158,8 @@ impl RunOptions {
             grid: grid.sizes,
             block: block.sizes,
             dimensions,
+            global_offset: self.offset.unwrap_or_default(),
+            shared_bytes: self.shared,
             wave_size,
             step_limit,
             seed,

@@ -41,6 +41,7 @@ pub enum Kind {
     },
     GroupCount(usize),
     GroupSize(usize),
+    GlobalOffset(usize),
     Dimensions,
     DynamicLdsSize,
     /// A remainder, an offset, or the address of a service that the emulator doesn't have.
@@ -118,7 +119,7 @@ impl Argument {
             ("hidden_remainder", Some(_)) => (Kind::Zero, 2),
             ("hidden_grid_dims", None) => (Kind::Dimensions, 2),
             ("hidden_dynamic_lds_size", None) => (Kind::DynamicLdsSize, 4),
-            ("hidden_global_offset", Some(_)) => (Kind::Zero, 8),
+            ("hidden_global_offset", Some(axis)) => (Kind::GlobalOffset(axis), 8),
             ("hidden_none" | "hidden_printf_buffer" | "hidden_hostcall_buffer" | "hidden_heap_v1", None)
             | ("hidden_default_queue" | "hidden_completion_action" | "hidden_multigrid_sync_arg", None)
             | ("hidden_queue_ptr", None) => (Kind::Zero, 8),

@@ -53,7 +53,8 @@ impl<'r> Reader<'r, '_> {
             (constant::DATA | constant::STRING | constant::C_STRING, Shape::Array { .. } | Shape::Vector { .. }) => {
                 let count = numbers.len() as u64 + u64::from(constant.code == constant::C_STRING);
                 let last = types.member(ty, count.wrapping_sub(1)).filter(|_| types.member(ty, count).is_none());
-                let scalar = last.and_then(|last| last.ty.scalar()).filter(|&scalar| scalar != Type::I1);
+                let scalar = last.filter(|last| last.ty.scalar().is_some() || last.ty == TypeId::BFLOAT);
+                let scalar = scalar.map(|last| types[last.ty].part).filter(|&scalar| scalar != Type::I1);
                 let width = scalar.ok_or_else(|| self.damaged("a list doesn't fit its type"))?.bytes() as usize;
                 let mut bytes = Vec::with_capacity(count as usize * width);
                 numbers.iter().for_each(|number| bytes.extend_from_slice(&number.to_le_bytes()[..width]));
@@ -95,7 +96,9 @@ impl<'r> Reader<'r, '_> {
         match constant.code {
             constant::NULL => Ok(self.unit.lowering.build(ty, |lowering, part| lowering.constant(part, 0))),
             constant::UNDEF | constant::POISON => Ok(self.unit.lowering.build(ty, Emit::undef)),
-            constant::AGGREGATE if !matches!(self.unit.lowering.types[ty].shape, Shape::Scalar | Shape::Odd { .. }) => {
+            constant::AGGREGATE
+                if !matches!(self.unit.lowering.types[ty].shape, Shape::Scalar | Shape::BFloat | Shape::Odd { .. }) =>
+            {
                 let mut parts = Parts::new();
                 self.members(constant, ty, |this, member, id| {
                     let value = this.constant(id)?;

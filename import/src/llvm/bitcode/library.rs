@@ -72,7 +72,7 @@ impl Library {
             let name = || quote(self.outline.name(&self.outline.symbols[job.definition as usize]));
             session.function(job, Some(pos)).map_err(|error| error.in_library(pos, name()))?;
         }
-        session.unit.finish();
+        session.unit.finish()?;
         Ok(true)
     }
 

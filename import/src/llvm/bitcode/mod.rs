@@ -48,7 +48,7 @@ pub fn read(bytes: &[u8]) -> Result<Module> {
     while let Some(job) = session.unit.queue.pop_front() {
         session.function(job, None)?;
     }
-    session.unit.finish();
+    session.unit.finish()?;
     Ok(module)
 }
 

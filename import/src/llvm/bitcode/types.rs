@@ -90,7 +90,7 @@ impl<'r> Reader<'r, '_> {
                 self.nested(|this| this.composite(code, fields))?
             }
             ty::OPAQUE => return Err(Error::unsupported(pos, "an opaque type")),
-            _ => TypeId::of(named_type(name_of(code), pos)?.ok_or_else(|| self.damaged("a type that no value has"))?),
+            _ => named_type(name_of(code), pos)?.ok_or_else(|| self.damaged("a type that no value has"))?,
         };
         self.known.types[number as usize] = Some(ty);
         Ok(ty)

@@ -38,14 +38,7 @@ impl Unit<'_> {
         let Self { lowering, module, barrier_counter, .. } = self;
         let counter = *barrier_counter.get_or_insert_with(|| {
             let name = "llvm.nvvm.barrier.count".to_owned();
-            module.globals.push(Global {
-                name,
-                pos: lowering.pos,
-                space: Space::Shared,
-                size: 4,
-                align: 4,
-                init: vec![],
-            });
+            module.globals.push(Global::new(name, lowering.pos, Space::Shared, 4, 4, Vec::new()));
             GlobalId::new(module.globals.len() - 1)
         });
         let condition = lowering.integer_value(condition.value)?;

@@ -82,7 +82,7 @@ impl Reader<'_> {
         })
     }
 
-    /// The bytes, lowest first, of an integer of an odd width or of a string, if one is next.
+    /// The bytes, lowest first, of an integer of an odd width, of a `bfloat` or of a string, if one is next.
     pub(super) fn byte_constant(&mut self, ty: TypeId) -> Result<Option<Vec<u8>>> {
         let start = self.scanner;
         match self.unit.lowering.types[ty].shape {
@@ -91,6 +91,10 @@ impl Reader<'_> {
                 let mut bytes = number.to_le_bytes().to_vec();
                 bytes.resize(bits.div_ceil(8) as usize, if number < 0 { 0xff } else { 0 });
                 Ok(Some(bytes))
+            }
+            Shape::BFloat if matches!(start.peek(), b'0'..=b'9' | b'-' | b'+') => {
+                let bits = bfloat_literal(&mut self.scanner).ok_or_else(|| start.expected("an exact `bfloat`"))?;
+                Ok(Some(bits.to_le_bytes().to_vec()))
             }
             Shape::Array { element, length } if element == TypeId::of(Type::I8) && self.scanner.eat_keyword(b"c") => {
                 let bytes = unescape(self.scanner.string()?).into_owned();
@@ -114,7 +118,7 @@ impl Reader<'_> {
             Shape::Array { .. } => (b"[", b"]"),
             Shape::Struct { packed: false, .. } => (b"{", b"}"),
             Shape::Struct { packed: true, .. } => (b"<{", b"}>"),
-            Shape::Scalar | Shape::Odd { .. } => (b"", b""),
+            Shape::Scalar | Shape::BFloat | Shape::Odd { .. } => (b"", b""),
         };
         if open.is_empty() || !open.iter().all(|&bracket| self.scanner.eat(bracket)) {
             return Err(self.scanner.expected(&format!("a value of type `{}`", self.unit.lowering.types.describe(ty))));
@@ -218,6 +222,13 @@ pub fn float_literal(scanner: &mut Scanner, ty: Type) -> Option<u64> {
         _ => text.parse::<f64>().ok().filter(|_| text.contains('.')).and_then(|double| narrow(double.to_bits(), ty)),
     };
     bits.inspect(|_| scanner.advance(length))
+}
+
+fn bfloat_literal(scanner: &mut Scanner) -> Option<u16> {
+    if let Some(digits) = scanner.rest().strip_prefix(b"0xR") {
+        return u16::from_str_radix(str::from_utf8(digits.get(..4)?).ok()?, 16).ok().inspect(|_| scanner.advance(7));
+    }
+    float_literal(scanner, Type::F32).filter(|bits| bits.trailing_zeros() >= 16).map(|bits| (bits >> 16) as u16)
 }
 
 /// Floats of every width are written as doubles. A NaN keeps the top of its payload.

@@ -40,7 +40,7 @@ pub fn read(text: &str) -> Result<Module> {
     while let Some(job) = reader.unit.queue.pop_front() {
         reader.function(job)?;
     }
-    reader.unit.finish();
+    reader.unit.finish()?;
     Ok(module)
 }
 

@@ -108,7 +108,7 @@ impl Reader<'_> {
             word if let Some(bits) = word.strip_prefix(b"i").and_then(decimal) => {
                 return self.unit.lowering.types.integer(bits, pos);
             }
-            word => named_type(word, pos)?.ok_or_else(|| start.expected("a type"))?,
+            word => return named_type(word, pos)?.ok_or_else(|| start.expected("a type")),
         }))
     }
 

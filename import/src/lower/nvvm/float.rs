@@ -1,11 +1,11 @@
 //! PTX's float instructions, with their roundings and their flushing of denormals.
 
 use smallvec::SmallVec;
-use wavesmith_ir::{Direction, Emit, Flags, FloatCond, Op, Type, Value};
+use wavesmith_ir::{Direction, Emit, Flags, Op, Type, Value};
 use wavesmith_libm_device::{directed, rounded, sine};
 
 use crate::error::Result;
-use crate::lower::{Class, Lowering, Operand, Parts, TypeId};
+use crate::lower::{Class, Denormals, Lowering, Operand, Parts, TypeId, denormals};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct FloatOp {
@@ -108,7 +108,7 @@ impl Lowering {
             }
             FloatKind::Hardware(approximation) => return self.approximate(approximation, op.flushes, first),
             FloatKind::QuickDivide => {
-                let is_tiny = self.is_tiny(args[1]);
+                let is_tiny = denormals::is_tiny(self, args[1]);
                 let [dividend, divisor] = [first, args[1]].map(|value| self.scale_if(is_tiny, value));
                 let reciprocal = self.apply(Op::RcpApprox, &[divisor]);
                 self.apply(Op::FMul, &[dividend, reciprocal])
@@ -155,7 +155,7 @@ impl Lowering {
             }
             _ => return None,
         };
-        let is_tiny = self.is_tiny(value);
+        let is_tiny = denormals::is_tiny(self, value);
         let [amount, neutral] = [amount, neutral].map(|number| self.float(ty, number));
         let operand = self.scale_if(is_tiny, value);
         let (result, correction) = (raw(self, operand), self.select(is_tiny, amount, neutral));
@@ -169,20 +169,11 @@ impl Lowering {
         self.select(condition, scaled, value)
     }
 
-    fn is_tiny(&mut self, value: Value) -> Value {
-        let ty = self.ty(value);
-        let (size, least_normal) = (self.apply(Op::FAbs, &[value]), 2 * wavesmith_ir::eval::quiet_bit(ty));
-        let least_normal = self.constant(ty, least_normal);
-        self.fcmp(FloatCond::LESS, size, least_normal)
-    }
-
     fn flush(&mut self, op: FloatOp, value: Value) -> Value {
-        let ty = self.ty(value);
-        if !op.flushes || !matches!(ty, Type::F16 | Type::F32) || matches!(op.kind, FloatKind::Hardware(_)) {
+        if !op.flushes || !matches!(self.ty(value), Type::F16 | Type::F32) || matches!(op.kind, FloatKind::Hardware(_))
+        {
             return value;
         }
-        let (is_tiny, zero) = (self.is_tiny(value), self.float(ty, 0.0));
-        let signed_zero = self.apply(Op::CopySign, &[zero, value]);
-        self.select(is_tiny, signed_zero, value)
+        denormals::flush(self, value, Denormals::SignedZero)
     }
 }

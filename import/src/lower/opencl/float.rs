@@ -102,7 +102,7 @@ impl Lowering {
         self.float(self.ty(value), number)
     }
 
-    pub(super) fn on_floats(&mut self, op: Op, flags: Flags, args: &[Value]) -> Value {
+    pub(in crate::lower) fn on_floats(&mut self, op: Op, flags: Flags, args: &[Value]) -> Value {
         let lane = self.ty(args[0]);
         self.emit(Inst::new(op, result_lane(op, lane), args).with_flags(flags & float_flags_of(op, lane)))
     }

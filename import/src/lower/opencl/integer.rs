@@ -37,11 +37,7 @@ impl Lowering {
         result: TypeId,
     ) -> Result<Operand> {
         use {Class::Integer, IntegerFn::*};
-        let [min, max, high, right] = if signed {
-            [Op::SMin, Op::SMax, Op::SMulHi, Op::AShr]
-        } else {
-            [Op::UMin, Op::UMax, Op::UMulHi, Op::LShr]
-        };
+        let [min, max, high] = if signed { [Op::SMin, Op::SMax, Op::SMulHi] } else { [Op::UMin, Op::UMax, Op::UMulHi] };
         match function {
             Unary(op) => self.lanewise(Integer, arguments, result, |this, [a]| this.apply(op, &[a])),
             Absolute => {
