@@ -22,6 +22,9 @@ pub enum Error {
     Verify(#[from] VerifyError),
     #[error(transparent)]
     Resolve(#[from] wavesmith_libm_device::resolve::Error),
+    #[cfg(feature = "import")]
+    #[error(transparent)]
+    Library(#[from] crate::LibraryError),
     #[error("the module has no kernel")]
     NoKernel,
     #[error("compiling for {target} is not supported")]
@@ -52,6 +55,8 @@ impl Error {
             Self::Import(error) => Some(error.pos()),
             Self::Verify(error) => Some(error.pos),
             Self::Resolve(error) => Some(error.pos),
+            #[cfg(feature = "import")]
+            Self::Library(error) => error.pos(),
             Self::Optimize(error) => Some(error.pos),
             Self::Select(error) => Some(error.pos),
             Self::WaveSize { kernel, .. } | Self::TooManyLiveWords { kernel, .. } | Self::Allocate { kernel, .. } => {

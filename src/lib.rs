@@ -36,6 +36,8 @@ pub use compiled::{Bundle, Code, Compiled};
 pub use diagnostic::{Diagnostic, Place};
 pub use error::Error;
 pub use language::{Language, UnknownLanguage};
+#[cfg(feature = "import")]
+pub use math::LibraryError;
 pub use math::{Math, MathControls};
 pub use options::Options;
 pub use pipeline::Context;
@@ -51,4 +53,5 @@ pub use wavesmith_import as import;
 pub use wavesmith_ir as ir;
 pub use wavesmith_isa as isa;
 pub use wavesmith_libm_device::Stub;
+pub use wavesmith_libm_device::search::Search as MathSearch;
 pub use wavesmith_opt::{OptLevel, Remark, Snapshots, Stopwatch};

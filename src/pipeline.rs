@@ -11,7 +11,7 @@ use wavesmith_opt::{Optimizer, Remark, Snapshots, Stopwatch};
 use wavesmith_regalloc::Allocator;
 use wavesmith_sched::Scheduler;
 
-use crate::{Bundle, Code, Compiled, Error, Math, Options, Target, math};
+use crate::{Bundle, Code, Compiled, Error, Math, MathSearch, Options, Target, math};
 
 /// Summed over the blocks. The later stages take time and memory in proportion.
 const MOST_LIVE_WORDS: usize = 1 << 24;
@@ -19,6 +19,7 @@ const MOST_LIVE_WORDS: usize = 1 << 24;
 /// The buffers of every stage. Keep one for each thread: later compiles reuse its memory, and give the same bytes.
 #[derive(Default)]
 pub struct Context {
+    math: math::Resolver,
     optimizer: Optimizer,
     amd_selector: amd::Selector,
     ptx_selector: ptx::Selector,
@@ -61,12 +62,19 @@ impl Context {
         }
     }
 
+    /// Where [`Math::Vendor`] looks for the vendors' libraries; by default, nowhere. Each file is read when it is
+    /// first needed, and kept until the search changes.
+    pub fn set_math_search(&mut self, search: &MathSearch) {
+        self.math.set_search(search);
+    }
+
     /// Verifies a module, and gives the stubs that it calls their bodies. The interpreter can then run it. Under
     /// [`Math::Extern`], the stubs of the target's vendor stay declarations.
     pub fn resolve(&mut self, mut module: Module, options: &Options) -> Result<Module, Error> {
         wavesmith_ir::verify(&module)?;
         self.stopwatch().lap("verify");
-        math::resolve(&mut module, options)?;
+        self.math.resolve(&mut module, options)?;
+        self.stopwatch().lap("resolve math");
         Ok(module)
     }
 

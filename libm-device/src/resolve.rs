@@ -26,7 +26,7 @@ pub enum ErrorKind {
 
 fn advice(name: &str, suggestion: Option<&str>) -> String {
     let is_vendors = ["__ocml_", "__ockl_", "__nv_"].iter().any(|prefix| name.starts_with(prefix));
-    let elsewhere = if is_vendors { ", and is no stub of the built-in library" } else { "" };
+    let elsewhere = if is_vendors { ", and is no stub that wavesmith knows" } else { "" };
     suggestion.map_or_else(|| elsewhere.to_owned(), |suggestion| format!("{elsewhere}; did you mean `{suggestion}`?"))
 }
 
@@ -55,6 +55,7 @@ pub fn call_stubs(module: &mut Module, vendor: Vendor, space: Space) -> Result<(
             build_in(stub, function, call)?;
         } else if !function.param_types().eq(stub.scalar().parameters_in(space)) {
             function.name.push_str(".adapted");
+            function.linkage = Linkage::Internal;
             let callee = declare(module, stub.scalar(), space, call);
             stub.define_as_call(&mut module.functions[id], callee, space);
         }
@@ -85,6 +86,19 @@ pub fn reached_declarations(module: &Module) -> Vec<(FuncId, Pos)> {
     let mut reached = reached_functions(module);
     reached.retain(|&(id, _)| module.functions[id].is_declaration());
     reached
+}
+
+/// Takes the names of the declarations that nothing reaches away, so that no library is read for them.
+pub fn hide_unreached_declarations(module: &mut Module) {
+    let mut is_hidden: Vec<bool> = module.functions.iter().map(Function::is_declaration).collect();
+    reached_declarations(module).into_iter().for_each(|(id, _)| is_hidden[id] = false);
+    module.functions.iter_mut().zip(is_hidden).filter(|(_, is_hidden)| *is_hidden).for_each(|(it, _)| retire(it));
+}
+
+/// Frees a declaration's name. No root reaches the function.
+fn retire(declaration: &mut Function) {
+    declaration.name.push_str(".unused");
+    declaration.linkage = Linkage::Internal;
 }
 
 fn reached_functions(module: &Module) -> Vec<(FuncId, Pos)> {
@@ -147,7 +161,7 @@ fn declare(module: &mut Module, stub: Stub, space: Space, pos: Pos) -> FuncId {
     if known.param_types().eq(parameters.iter().copied()) && known.results == results {
         return id;
     }
-    known.name.push_str(".unused");
+    retire(known);
     module.declare(&name, pos, &parameters, &results)
 }
 

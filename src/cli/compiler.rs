@@ -149,6 +149,7 @@ impl Compiler {
 
     fn translate(&mut self, name: &str, bytes: &[u8], settings: &Settings) -> Result<Output, Failure> {
         *self.context.snapshots() = Snapshots { watched: settings.print_after.clone(), text: String::new() };
+        self.context.set_math_search(&settings.given.math_search());
         let source = settings.given.source(name, bytes)?;
         let reject = |error| Failure::in_source(&source, error);
         let module = source.read(&settings.reading).map_err(reject)?.module;

@@ -1,8 +1,8 @@
 //! The options that hold for every compile, whichever command asks for it.
 
 use crate::isa::{CodeObjectVersion, ptx};
-use crate::{Language, OptLevel, Options, ReadOptions, Source, Target};
-use std::path::Path;
+use crate::{Context, Language, Math, MathControls, MathSearch, OptLevel, Options, ReadOptions, Source, Target};
+use std::path::{Path, PathBuf};
 
 use clap::{Args, ValueEnum};
 
@@ -29,7 +29,7 @@ pub struct CompileOptions {
 
     /// Where math functions come from
     #[arg(long, value_name = "LIBRARY", default_value = "builtin")]
-    math: Math,
+    math: MathSource,
 
     /// Say which loops were unrolled, which were not, and why
     #[arg(long)]
@@ -39,17 +39,49 @@ pub struct CompileOptions {
     #[arg(long)]
     check: bool,
 
-    #[arg(long, hide = true, aliases = ["rocm-device-lib-path", "cuda-path"])]
-    rocm_path: Option<String>,
+    #[command(flatten)]
+    vendor: VendorOptions,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
-enum Math {
+enum MathSource {
+    /// wavesmith's own, which need no SDK
     Builtin,
-    #[value(hide = true)]
+    /// Linked from ROCm's or CUDA's bitcode
     Vendor,
-    #[value(hide = true)]
+    /// Left undefined, for ld.lld or nvlink
     Extern,
+}
+
+#[derive(Args, Clone)]
+struct VendorOptions {
+    /// For `--math vendor`: a folder that holds ocml.bc [default: HIP_DEVICE_LIB_PATH, or a search]
+    #[arg(long, value_name = "DIR")]
+    rocm_device_lib_path: Vec<PathBuf>,
+
+    /// For `--math vendor`: where ROCm is installed [default: ROCM_PATH, or a search]
+    #[arg(long, value_name = "DIR")]
+    rocm_path: Option<PathBuf>,
+
+    /// For `--math vendor`: where CUDA is installed [default: CUDA_HOME, CUDA_PATH, or a search]
+    #[arg(long, value_name = "DIR")]
+    cuda_path: Option<PathBuf>,
+
+    /// Let the vendor's library take f32 denormals for zeros
+    #[arg(long)]
+    denormals_are_zero: bool,
+
+    /// Let ROCm's library assume that there are no infinities or NaNs
+    #[arg(long)]
+    finite_math_only: bool,
+
+    /// Let ROCm's library trade accuracy for speed
+    #[arg(long)]
+    unsafe_math: bool,
+
+    /// Let the vendor's library give an f32 square root that is not correctly rounded
+    #[arg(long)]
+    approximate_sqrt: bool,
 }
 
 impl CompileOptions {
@@ -77,18 +109,42 @@ impl CompileOptions {
     }
 
     pub fn for_target(&self, target: Target) -> Result<Options, Failure> {
-        let missing = [
-            (self.math == Math::Vendor, "`--math vendor`"),
-            (self.math == Math::Extern && matches!(target, Target::Amd(_)), "`--math extern` for AMD"),
-            (self.rocm_path.is_some(), "a vendor's library (`--rocm-path`, `--rocm-device-lib-path`, `--cuda-path`)"),
-        ];
-        if let Some((_, what)) = missing.iter().find(|(is_asked_for, _)| *is_asked_for) {
-            return Err(Failure::usage(format!("{what} is not supported")));
-        }
         let Self { code_object_version, ptx_version, remarks, check, .. } = *self;
         let opt_level = if self.level == 0 { OptLevel::O0 } else { OptLevel::O2 };
-        let math = if self.math == Math::Extern { crate::Math::Extern } else { crate::Math::Builtin };
-        Ok(Options { target, opt_level, code_object_version, ptx_version, math, remarks, check, ..Options::default() })
+        let math = match self.math {
+            MathSource::Builtin => Math::Builtin,
+            MathSource::Vendor => Math::Vendor,
+            MathSource::Extern if matches!(target, Target::Amd(_)) => {
+                return Err(Failure::usage("`--math extern` for AMD is not supported"));
+            }
+            MathSource::Extern => Math::Extern,
+        };
+        let VendorOptions { denormals_are_zero, finite_math_only, unsafe_math, approximate_sqrt, .. } = self.vendor;
+        let math_controls =
+            MathControls { denormals_are_zero, finite_only: finite_math_only, unsafe_math, approximate_sqrt };
+        Ok(Options { target, opt_level, code_object_version, ptx_version, math, math_controls, remarks, check })
+    }
+
+    /// The interpreter has no vendor. It takes ROCm's library, unless only CUDA's is named.
+    pub fn for_interpreter(&self) -> Result<Options, Failure> {
+        let MathSearch { rocm_device_lib_paths, rocm_path, cuda_path, .. } = self.math_search();
+        let is_cuda = cuda_path.is_some() && rocm_path.is_none() && rocm_device_lib_paths.is_empty();
+        self.for_target(ptx::Target::named("sm_90").filter(|_| is_cuda).map_or(Target::GFX900, Target::Nvidia))
+    }
+
+    pub fn leaves_math_undefined(&self) -> bool {
+        self.math == MathSource::Extern
+    }
+
+    pub fn math_search(&self) -> MathSearch {
+        let VendorOptions { rocm_device_lib_path, rocm_path, cuda_path, .. } = self.vendor.clone();
+        MathSearch { rocm_device_lib_paths: rocm_device_lib_path, rocm_path, cuda_path, searches_system: true }
+    }
+
+    pub fn context(&self) -> Context {
+        let mut context = Context::default();
+        context.set_math_search(&self.math_search());
+        context
     }
 }
 

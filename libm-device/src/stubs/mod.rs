@@ -74,7 +74,7 @@ impl Stub {
 
     /// The scalar types of its parameters, with the pointers as its own library takes them.
     pub fn parameters(self) -> Vec<Type> {
-        self.parameters_in(if self.vendor == Vendor::Amd { Space::Private } else { Space::Generic })
+        self.parameters_in(self.vendor.stub_pointer_space())
     }
 
     pub(crate) fn parameters_in(self, space: Space) -> Vec<Type> {
@@ -142,6 +142,13 @@ impl Stub {
             Vendor::Amd => self.row.amd.bytes(),
             Vendor::Nvidia => self.row.nvidia[usize::from(self.ty.bits() == 64)].bytes(),
         }
+    }
+}
+
+impl Vendor {
+    /// Where its stubs take the pointers to their further results.
+    pub fn stub_pointer_space(self) -> Space {
+        if self == Self::Amd { Space::Private } else { Space::Generic }
     }
 }
 

@@ -15,7 +15,7 @@ use super::input::InputFile;
 use super::options::CompileOptions;
 use super::{output, stats};
 use crate::exec::choose_kernel;
-use crate::{Code, Context, Error, KernelSummary, Occupancy, Registers, Target};
+use crate::{Code, Error, KernelSummary, Occupancy, Registers, Target};
 use graph::Graph;
 
 #[derive(Args)]
@@ -77,7 +77,7 @@ impl InspectOptions {
         let source = self.compile.source(name, bytes)?;
         let reject = |error: Error| Failure::in_source(&source, error);
         let module = source.read(&self.compile.for_reading()).map_err(reject)?.module;
-        let (mut context, options) = (Context::default(), self.compile.for_target(self.target)?);
+        let (mut context, options) = (self.compile.context(), self.compile.for_target(self.target)?);
         if self.cfg {
             let (module, _) = context.optimize(module, &options).map_err(reject)?;
             let kernels = self.chosen(name, module.kernels().collect(), |&id| module.functions[id].name.clone())?;

@@ -13,7 +13,7 @@ use crate::cli::options::CompileOptions;
 use crate::exec::interp::{self, Report};
 use crate::exec::{Argument, Error, Launch};
 use crate::ir::Module;
-use crate::{Context, Diagnostic, Language, Source, Target};
+use crate::{Diagnostic, Language, Source, Target};
 
 #[derive(Args)]
 pub struct RunOptions {
@@ -144,6 +144,7 @@ impl RunOptions {
         let (interprets, drives) = (executor == Executor::Interpreter, executor.is_driver());
         first_mistake([
             (self.wave_size.is_some() && !interprets, "`--wave-size` needs the interpreter; a GPU has its own"),
+            (self.compile.leaves_math_undefined(), "code from `--math extern` must be linked before it can run"),
             (self.time.is_some() && !drives, "`--time` needs a real GPU: `--on cuda` or `--on hip`"),
             (self.driver.is_some() && !drives, "`--driver` needs `--on cuda` or `--on hip`"),
         ])?;
@@ -185,7 +186,7 @@ impl RunOptions {
         // The IR knows more about the parameters than PTX does.
         interp::check_launch(&module, kernel, &launch, arguments).map_err(|error| stop(error.into()))?;
         let Some(gpu) = gpu else {
-            let resolved = Context::default().resolve(module, &self.compile.for_target(Target::GFX900)?);
+            let resolved = self.compile.context().resolve(module, &self.compile.for_interpreter()?);
             let module = resolved.map_err(|error| Failure::in_source(source, error))?;
             return interp::run(&module, kernel, &launch, arguments).map(Finding::Interpreted).map_err(stop);
         };
@@ -196,7 +197,7 @@ impl RunOptions {
     fn compile(&self, source: &Source, module: Module, gpu: &Gpu) -> Result<(Vec<u8>, Vec<Diagnostic>), Failure> {
         let reject = |error: crate::Error| Failure::in_source(source, error);
         let target = gpu.target().map_err(Failure::rejected)?;
-        let compiled = Context::default().compile(module, &self.compile.for_target(target)?).map_err(reject)?;
+        let compiled = self.compile.context().compile(module, &self.compile.for_target(target)?).map_err(reject)?;
         let code = match target {
             Target::Amd(_) => compiled.object(),
             Target::Nvidia(_) => compiled.assembly().map(String::into_bytes),

@@ -11,6 +11,8 @@ use crate::error::Result;
 use crate::llvm::callees::Callee;
 use crate::llvm::unit::{Job, Role, quote};
 
+const ABI_VERSION: &str = "__oclc_ABI_version";
+
 /// A module of bitcode whose functions have not been read.
 pub struct Library {
     bytes: Vec<u8>,
@@ -66,6 +68,10 @@ impl Library {
         }
         let mut session = Session::new(&self.bytes, &self.outline, module)?;
         session.unit.environment = Some(*environment);
+        // Such a library reads the hidden arguments in whichever layout it is told.
+        if self.symbol(ABI_VERSION).is_some() {
+            session.unit.flags.code_object_version = (environment.constant)(ABI_VERSION);
+        }
         self.share_symbols(&mut session);
         while let Some(job) = session.unit.queue.pop_front() {
             let pos = session.unit.module.functions[job.id].pos;
