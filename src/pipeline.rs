@@ -73,6 +73,7 @@ impl Context {
     pub fn resolve(&mut self, mut module: Module, options: &Options) -> Result<Module, Error> {
         wavesmith_ir::verify(&module)?;
         self.stopwatch().lap("verify");
+        let options = &Options { target: with_demanded_waves(options.target, &module.functions), ..*options };
         self.math.resolve(&mut module, options)?;
         self.stopwatch().lap("resolve math");
         Ok(module)
@@ -111,9 +112,10 @@ impl Context {
         if functions.first().is_none_or(|first| first.kernel.is_none() && options.math != Math::Extern) {
             return Err(Error::NoKernel);
         }
-        functions.iter().try_for_each(|kernel| check_wave_size(kernel, options.target))?;
+        let target = with_demanded_waves(options.target, &functions);
+        functions.iter().try_for_each(|kernel| check_wave_size(kernel, target))?;
         wavesmith_isel::pad_for_narrow_atomics(&functions, &mut globals);
-        Ok(match options.target {
+        Ok(match target {
             Target::Amd(target) if target.name != "gfx900" => return Err(Error::Unfinished { target: target.name }),
             Target::Amd(target) => {
                 let (mut data, version) = (DataTable::default(), options.code_object_version);
@@ -139,15 +141,15 @@ impl Context {
     ) -> Result<Program, Error> {
         let target = request.target;
         let mut program = self.amd_selector.select(kernel, data, request)?;
-        self.passed("select", &program);
+        self.passed("select", &program.display(target));
         if !self.liveness.compute_within(&program, MOST_LIVE_WORDS) {
             return Err(Error::TooManyLiveWords { kernel: kernel.pos, limit: MOST_LIVE_WORDS });
         }
         self.stopwatch().lap("liveness");
         self.scheduler.schedule(&mut program, &self.liveness, target);
-        self.passed("schedule", &program);
+        self.passed("schedule", &program.display(target));
         let allocation = self.allocator.allocate(&mut program, &self.liveness, target, check);
-        self.passed("allocate", &program);
+        self.passed("allocate", &program.display(target));
         match allocation {
             // Scratch memory changes which registers the inputs arrive in, so selection starts over.
             Err(wavesmith_regalloc::Error::NeedsScratch) if !request.wants_scratch => {
@@ -156,13 +158,21 @@ impl Context {
             result => result.map_err(|cause| Error::Allocate { kernel: kernel.pos, cause })?,
         }
         self.scheduler.insert_waits(&mut program, target);
-        self.passed("insert waits", &program);
+        self.passed("insert waits", &program.display(target));
+        self.scheduler.compact(&mut program, target);
         self.scheduler.resolve_hazards(&mut program, target);
-        self.passed("resolve hazards", &program);
+        self.scheduler.add_hints(&mut program, target);
+        self.passed("resolve hazards", &program.display(target));
         wavesmith_emit::relax_branches(&mut program, target);
         self.stopwatch().lap("emit");
         Ok(program)
     }
+}
+
+/// The first kernel that needs a certain wave size decides for all, if the GPU has that size.
+fn with_demanded_waves(target: Target, functions: &[Function]) -> Target {
+    let demand = functions.iter().find_map(|function| function.kernel.as_ref()?.wave_size);
+    demand.and_then(|lanes| target.with_wave_size(lanes)).unwrap_or(target)
 }
 
 fn check_wave_size(function: &Function, target: Target) -> Result<(), Error> {

@@ -118,11 +118,25 @@ fn of_amd(program: &Program, target: &isa::Target) -> KernelSummary {
         group_size: info.group_size,
         max_group_size: info.max_group_size,
         wave_size: target.wave_size,
-        instructions: program.blocks.iter().map(|block| block.insts.len()).sum(),
+        instructions: program
+            .blocks
+            .iter()
+            .flat_map(|block| &block.insts)
+            .filter(|inst| inst.form != isa::Form::Dual)
+            .count(),
         shared_bytes: info.lds_bytes,
         private_bytes: info.scratch_bytes,
-        registers: Some(Registers { vgprs: info.vgprs, sgprs: info.sgprs + target.reserved_sgprs(info.uses_vcc) }),
-        occupancy: Some(Occupancy::new(target, info.vgprs, info.sgprs, info.lds_bytes, info.max_group_size)),
+        registers: Some(Registers {
+            vgprs: info.allotted_vgprs(target),
+            sgprs: info.sgprs + target.reserved_sgprs(info.uses_vcc),
+        }),
+        occupancy: Some(Occupancy::new(
+            target,
+            info.allotted_vgprs(target),
+            info.sgprs,
+            info.lds_bytes,
+            info.max_group_size,
+        )),
     }
 }
 

@@ -25,6 +25,14 @@ impl Target {
         if matches!(self, Self::Amd(_)) { Vendor::Amd } else { Vendor::Nvidia }
     }
 
+    /// RDNA runs waves of 32 lanes, or on request of 64. Every other GPU has one size.
+    pub fn with_wave_size(self, lanes: u32) -> Option<Self> {
+        match self {
+            Self::Amd(target) => target.with_wave_size(lanes).ok().map(Self::Amd),
+            Self::Nvidia(_) => (lanes == self.wave_size()).then_some(self),
+        }
+    }
+
     pub const fn wave_size(&self) -> u32 {
         match self {
             Self::Amd(target) => target.wave_size,

@@ -2,9 +2,11 @@
 
 use std::fmt::{self, Display, Formatter};
 
-use wavesmith_isa::{CodeObjectVersion, Data, Format, Inst, KernelInfo, Opcode, Operand, Program, Props, Target};
+use wavesmith_isa::{
+    CodeObjectVersion, Data, Features, Format, Inst, KernelInfo, Opcode, Operand, Program, Props, Target,
+};
 
-use crate::code::{KERNEL_ALIGN, reference};
+use crate::code::{Issue, KERNEL_ALIGN, Padding, issues, reference};
 use crate::descriptor::{self, Registers};
 use crate::module::{Module, is_exportable};
 use crate::{Error, KernelError, metadata};
@@ -24,7 +26,10 @@ pub fn assembly(
         writeln!(f, "\t.amdgcn_target \"{target_id}\"\n\t.amdhsa_code_object_version {}", version.number())?;
         for (number, program) in programs.iter().enumerate() {
             write_code(f, number, program, target)?;
-            write_descriptor(f, &program.info, target)?;
+            write_descriptor(f, &program.info, target, module.code.kernels[number].len())?;
+        }
+        if let Some(Padding { word, align, count }) = Padding::of(target) {
+            writeln!(f, "\n\t.text\n\t.p2alignl {}, {word:#x}\n\t.fill {count}, 4, {word:#x}", align.ilog2())?;
         }
         data.iter().enumerate().try_for_each(|(number, variable)| write_variable(f, number, variable))?;
         write!(f, "\n\t.amdgpu_metadata\n---")?;
@@ -64,28 +69,39 @@ fn write_code(f: &mut Formatter, kernel: usize, program: &Program, target: &Targ
             is_target[block as usize] = true;
         }
     }
-    let mut writer = CodeWriter { kernel, offset: 0, skip_to: None };
+    let mut writer = CodeWriter { kernel, target, offset: 0, origin: 0, skip_to: None };
     for (number, block) in program.blocks.iter().enumerate() {
         if is_target[number] {
             writeln!(f, ".LBB{kernel}_{number}:")?;
         } else if !block.insts.is_empty() {
             writeln!(f, "; block {number}")?;
         }
-        block.insts.iter().try_for_each(|inst| writer.write(f, inst, target))?;
+        for issue in issues(&block.insts, target) {
+            match issue {
+                Issue::Single(inst) => writer.write(f, inst)?,
+                Issue::Dual(dual) => {
+                    writeln!(f, "\t{}", dual.display(target))?;
+                    writer.offset += dual.byte_count();
+                }
+            }
+        }
     }
     writeln!(f, ".Lend{kernel}:")
 }
 
-struct CodeWriter {
+struct CodeWriter<'a> {
     kernel: usize,
+    target: &'a Target,
     offset: usize,
+    /// The end of the last `s_getpc_b64`.
+    origin: usize,
     /// Where the last branch around a far jump lands.
     skip_to: Option<usize>,
 }
 
-impl CodeWriter {
-    fn write(&mut self, f: &mut Formatter, inst: &Inst, target: &Target) -> fmt::Result {
-        let Self { kernel, offset, .. } = *self;
+impl CodeWriter<'_> {
+    fn write(&mut self, f: &mut Formatter, inst: &Inst) -> fmt::Result {
+        let Self { kernel, target, offset, origin, .. } = *self;
         let info = inst.opcode.info();
         let is_branch = info.format == Format::Sopp && info.has(Props::BRANCH);
         let (mnemonic, [result, _], [base, ..]) = (inst.opcode.mnemonic_on(target), inst.defs, inst.srcs);
@@ -96,28 +112,32 @@ impl CodeWriter {
                 writeln!(f, "{from}:\n\t{mnemonic} {result}, {base}, (.LBB{kernel}_{block}-{from})&4294967295")
             }
             Some(Operand::Block(block)) => {
-                let from = format_args!(".Lfar{kernel}_{}", offset.saturating_sub(8));
+                let from = format_args!(".Lfar{kernel}_{origin}");
                 writeln!(f, "\t{mnemonic} {result}, {base}, (.LBB{kernel}_{block}-{from})>>32")
             }
             Some(Operand::DataDistance { index, high }) => {
-                writeln!(
-                    f,
-                    "\t{mnemonic} {result}, {base}, .Ldata{index}@rel32@{}",
-                    if high { "hi+12" } else { "lo+4" }
-                )
+                let (half, literal) = (if high { "hi" } else { "lo" }, offset + 4 - origin);
+                writeln!(f, "\t{mnemonic} {result}, {base}, .Ldata{index}@rel32@{half}+{literal}")
             }
             _ if is_branch && inst.imm == crate::relax::FAR_JUMP_WORDS => {
                 let end = *self.skip_to.insert(offset + 4 + 4 * inst.imm as usize);
                 writeln!(f, "\t{mnemonic} .Lnear{kernel}_{end}")
             }
+            _ if is_branch && inst.imm < 0 => writeln!(f, "\t{mnemonic} .Lhalt{kernel}_{}", offset - 4),
+            _ if inst.opcode == Opcode::S_SETHALT => {
+                writeln!(f, ".Lhalt{kernel}_{offset}:\n\t{}", inst.display(target))
+            }
             _ => writeln!(f, "\t{}", inst.display(target)),
         }?;
         self.offset += inst.byte_count(target);
+        if inst.opcode == Opcode::S_GETPC_B64 {
+            self.origin = self.offset;
+        }
         if self.skip_to == Some(self.offset) { writeln!(f, ".Lnear{kernel}_{}:", self.offset) } else { Ok(()) }
     }
 }
 
-fn write_descriptor(f: &mut Formatter, info: &KernelInfo, target: &Target) -> fmt::Result {
+fn write_descriptor(f: &mut Formatter, info: &KernelInfo, target: &Target, code_bytes: usize) -> fmt::Result {
     writeln!(f, "\n\t.section .rodata,\"a\",@progbits\n\t.p2align {}", descriptor::BYTES.ilog2())?;
     writeln!(f, "\t.amdhsa_kernel {}", Symbol(&info.name))?;
     let registers = Registers::of(info, target);
@@ -125,9 +145,14 @@ fn write_descriptor(f: &mut Formatter, info: &KernelInfo, target: &Target) -> fm
         ("next_free_vgpr", registers.vgprs),
         ("next_free_sgpr", registers.numbered_sgprs),
         ("reserve_vcc", info.uses_vcc.into()),
-        ("reserve_flat_scratch", 0),
     ];
-    for (name, value) in descriptor::fields(info).into_iter().map(|(name, _, value)| (name, value)).chain(counts) {
+    let counts = counts
+        .into_iter()
+        .chain((!target.has(Features::ARCHITECTED_SCRATCH)).then_some(("reserve_flat_scratch", 0)))
+        .chain(target.has(Features::CDNA2).then_some(("accum_offset", registers.agpr_start)));
+    for (name, value) in
+        descriptor::fields(info, target, code_bytes).map(|(name, _, value)| (name, value)).chain(counts)
+    {
         writeln!(f, "\t\t.amdhsa_{name} {value}")?;
     }
     writeln!(f, "\t.end_amdhsa_kernel")

@@ -2,23 +2,52 @@
 
 use std::ops::Range;
 
-use wavesmith_isa::{Format, Inst, Opcode, Operand, Program, Target, encode};
+use wavesmith_isa::{Dual, Features, Form, Format, Generation, Inst, Opcode, Operand, Program, Target, encode};
 
 use crate::KernelError;
 
 pub(crate) const KERNEL_ALIGN: usize = 256;
 const NOP: u32 = 0xbf80_0000;
+const CODE_END: u32 = 0xbf9f_0000;
+
+/// What follows the last kernel, so that the hardware fetches ahead only into mapped memory.
+pub(crate) struct Padding {
+    pub word: u32,
+    pub align: usize,
+    /// How many words follow once it is aligned.
+    pub count: usize,
+}
+
+impl Padding {
+    pub fn of(target: &Target) -> Option<Self> {
+        match target.generation {
+            Generation::Gfx8 | Generation::Gfx9 => {
+                target.has(Features::CDNA2).then_some(Self { word: NOP, align: 64, count: 256 })
+            }
+            Generation::Gfx10 => Some(Self { word: CODE_END, align: 64, count: 48 }),
+            _ => Some(Self { word: CODE_END, align: 128, count: 96 }),
+        }
+    }
+}
 
 pub(crate) struct Code {
     pub bytes: Vec<u8>,
     pub kernels: Vec<Range<usize>>,
-    /// Each `DataDistance`, by the start of its instruction.
+    /// Each `DataDistance`.
     data_uses: Vec<DataUse>,
 }
 
 struct DataUse {
-    offset: usize,
+    site: Site,
     index: usize,
+}
+
+/// An instruction that refers to a place.
+#[derive(Clone, Copy)]
+struct Site {
+    offset: usize,
+    /// The end of the last `s_getpc_b64` before it.
+    origin: usize,
     high: bool,
 }
 
@@ -33,44 +62,61 @@ impl Code {
         while !self.bytes.len().is_multiple_of(KERNEL_ALIGN) {
             self.bytes.extend(NOP.to_le_bytes());
         }
-        let start = self.bytes.len();
+        let (start, mut origin) = (self.bytes.len(), 0);
         let mut block_offsets = Vec::with_capacity(program.blocks.len());
         let mut references = Vec::with_capacity(program.blocks.len());
         for block in &program.blocks {
             block_offsets.push(self.bytes.len());
-            for inst in &block.insts {
+            for issue in issues(&block.insts, target) {
+                let illegal =
+                    |inst: &Inst, reason| KernelError::Instruction { inst: inst.display(target).to_string(), reason };
+                let inst = match issue {
+                    Issue::Single(inst) => inst,
+                    Issue::Dual(dual) => {
+                        dual.encode(target, &mut self.bytes).map_err(|reason| illegal(&dual.halves()[0], reason))?;
+                        continue;
+                    }
+                };
                 if let Some(operand) = reference(inst) {
-                    references.push((self.bytes.len(), inst, operand));
+                    let site = Site { offset: self.bytes.len(), origin, high: inst.opcode == Opcode::S_ADDC_U32 };
+                    references.push((site, inst, operand));
+                } else if inst.opcode == Opcode::S_GETPC_B64 {
+                    origin = self.bytes.len() + 4;
                 }
-                encode(inst, target, &mut self.bytes)
-                    .map_err(|reason| KernelError::Instruction { inst: inst.to_string(), reason })?;
+                encode(inst, target, &mut self.bytes).map_err(|reason| illegal(inst, reason))?;
             }
         }
         self.kernels.push(start..self.bytes.len());
-        references.into_iter().try_for_each(|(offset, inst, operand)| {
-            let resolved = self.resolve(offset, inst, operand, &block_offsets, data_count);
+        references.into_iter().try_for_each(|(site, inst, operand)| {
+            let resolved = self.resolve(site, inst, operand, &block_offsets, data_count);
             resolved.ok_or_else(|| KernelError::Reference { inst: inst.to_string() })
         })
     }
 
+    pub fn finish(&mut self, target: &Target) {
+        if let Some(Padding { word, align, count }) = Padding::of(target) {
+            let words = (self.bytes.len().next_multiple_of(align) - self.bytes.len()) / 4 + count;
+            self.bytes.extend(std::iter::repeat_n(word.to_le_bytes(), words).flatten());
+        }
+    }
+
     fn resolve(
         &mut self,
-        offset: usize,
+        site @ Site { offset, high, .. }: Site,
         inst: &Inst,
         operand: Operand,
         blocks: &[usize],
         data_count: usize,
     ) -> Option<()> {
-        let high = inst.opcode == Opcode::S_ADDC_U32;
         let is_add = (high || inst.opcode == Opcode::S_ADD_U32) && inst.srcs[1] == operand;
         match operand {
             Operand::Block(block) if inst.opcode.info().format == Format::Sopp => {
                 let words = (*blocks.get(block as usize)? as i64 - (offset as i64 + 4)) / 4;
                 self.bytes[offset..][..2].copy_from_slice(&i16::try_from(words).ok()?.to_le_bytes());
             }
-            Operand::Block(block) if is_add => self.write_distance(offset, high, *blocks.get(block as usize)? as i64),
+            Operand::Block(block) if is_add => self.write_distance(site, *blocks.get(block as usize)? as i64),
             Operand::DataDistance { index, high: half } if is_add && half == high && (index as usize) < data_count => {
-                self.data_uses.push(DataUse { offset, index: index as usize, high });
+                self.data_uses.push(DataUse { site, index: index as usize });
             }
             _ => return None,
         }
@@ -80,16 +126,36 @@ impl Code {
     /// `place` gives a variable's address, counted from the start of the code.
     pub fn resolve_data(&mut self, place: impl Fn(usize) -> i64) {
         for data_use in std::mem::take(&mut self.data_uses) {
-            self.write_distance(data_use.offset, data_use.high, place(data_use.index));
+            self.write_distance(data_use.site, place(data_use.index));
         }
     }
 
-    /// Fills in the literal of an addition after `s_getpc_b64`. The low half comes first, and takes 8 bytes.
-    fn write_distance(&mut self, offset: usize, high: bool, destination: i64) {
-        let distance = destination - offset as i64;
-        let half = if high { (distance + 8) >> 32 } else { distance };
+    /// Fills in the literal of an addition after `s_getpc_b64`.
+    fn write_distance(&mut self, Site { offset, origin, high }: Site, destination: i64) {
+        let distance = destination - origin as i64;
+        let half = if high { distance >> 32 } else { distance };
         self.bytes[offset + 4..][..4].copy_from_slice(&(half as u32).to_le_bytes());
     }
+}
+
+pub(crate) enum Issue<'a> {
+    Single(&'a Inst),
+    Dual(Dual),
+}
+
+/// The instructions, with those that issue together as one.
+#[inline]
+pub(crate) fn issues<'a>(insts: &'a [Inst], target: &Target) -> impl Iterator<Item = Issue<'a>> {
+    let mut rest = insts.iter();
+    std::iter::from_fn(move || {
+        let first = rest.next()?;
+        let dual = if first.form == Form::Dual {
+            rest.next().and_then(|second| Dual::new(first, second, target))
+        } else {
+            None
+        };
+        Some(dual.map_or(Issue::Single(first), Issue::Dual))
+    })
 }
 
 /// The operand, if any, whose value depends on where things land.

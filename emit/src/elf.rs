@@ -65,7 +65,8 @@ pub fn code_object(
     let mut contents = extents.map(|extent| vec![0; extent.size]);
     for (number, (program, range)) in programs.iter().zip(&code.kernels).enumerate() {
         let offset = number * descriptor::BYTES;
-        let descriptor = descriptor::encode(&program.info, target, (text + range.start - constants - offset) as u64);
+        let descriptor =
+            descriptor::encode(&program.info, target, (text + range.start - constants - offset) as u64, range.len());
         contents[0][offset..][..descriptor::BYTES].copy_from_slice(&descriptor);
     }
     for (variable, &offset) in data.iter().zip(&data_offsets) {

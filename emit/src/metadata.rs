@@ -3,7 +3,7 @@
 use std::fmt::{self, Write};
 
 use rmp::encode::{self as pack, ByteBuf};
-use wavesmith_isa::{Argument, ArgumentKind, CodeObjectVersion, Hidden, KernelInfo, Program, Target};
+use wavesmith_isa::{Argument, ArgumentKind, CodeObjectVersion, Features, Hidden, KernelInfo, Program, Target};
 
 use crate::descriptor::Registers;
 
@@ -53,6 +53,7 @@ fn kernel<'a>(info: &'a KernelInfo, symbol: &'a str, target: &Target, version: C
     let registers = Registers::of(info, target);
     let is_recent = version >= CodeObjectVersion::V5;
     map([
+        (".agpr_count", if target.has(Features::AGPRS) { Number(info.agprs) } else { Absent }),
         (".args", List(info.arguments.iter().map(argument).collect())),
         (".group_segment_fixed_size", Number(info.lds_bytes)),
         (".kernarg_segment_align", Number(info.kernarg_align.max(4))),
@@ -67,6 +68,7 @@ fn kernel<'a>(info: &'a KernelInfo, symbol: &'a str, target: &Target, version: C
         (".uses_dynamic_stack", if is_recent { Bool(false) } else { Absent }),
         (".vgpr_count", Number(registers.vgprs)),
         (".wavefront_size", Number(target.wave_size)),
+        (".workgroup_processor_mode", if is_recent && target.generation.is_rdna() { Number(1) } else { Absent }),
     ])
 }
 

@@ -40,6 +40,7 @@ impl Module {
                 .and_then(|()| code.append(program, data.len(), target))
                 .map_err(|cause| cause.within(&program.info.name))?;
         }
+        code.finish(target);
         let descriptor_names = programs.iter().map(|program| [&program.info.name, ".kd"].concat()).collect();
         let descriptors = Extent { size: programs.len() * descriptor::BYTES, align: descriptor::BYTES };
         let extents = [descriptors, Extent { size: 0, align: 1 }];

@@ -1,17 +1,44 @@
 //! Far jumps, for branches whose 16 bits of distance are too few.
 
-use wavesmith_isa::{Format, Inst, Opcode, Operand, Program, Reg, Target};
+use wavesmith_isa::{Features, Format, Inst, Opcode, Operand, Program, Reg, Target};
 
 /// How far a branch reaches both ways, in bytes.
 const REACH: usize = i16::MAX as usize * 4;
-const LONGEST_INSTRUCTION: usize = 8;
+const LONGEST_INSTRUCTION: usize = 12;
 pub(crate) const FAR_JUMP_WORDS: i32 = 6;
+
+/// gfx101x may go wrong on a branch over this many bytes.
+const FAULTY_DISTANCE: usize = 4 * 0x3f;
+
+/// Gives every branch a distance that the hardware takes.
+pub fn relax_branches(program: &mut Program, target: &Target) {
+    add_far_jumps(program, target);
+    if target.has(Features::RDNA1) {
+        avoid_faulty_distance(program, target);
+    }
+}
+
+/// From the end, because a no-op after a branch lengthens only those before it.
+fn avoid_faulty_distance(program: &mut Program, target: &Target) {
+    let (mut from_end, mut starts) = (0_usize, vec![usize::MAX; program.blocks.len()]);
+    for (number, block) in program.blocks.iter_mut().enumerate().rev() {
+        for position in (0..block.insts.len()).rev() {
+            let start = branch_target(&block.insts[position]).and_then(|next| starts.get(next as usize));
+            if start.is_some_and(|&start| from_end.checked_sub(start) == Some(FAULTY_DISTANCE)) {
+                block.insts.insert(position + 1, Inst::new(Opcode::S_NOP, &[], &[]));
+                from_end += 4;
+            }
+            from_end += block.insts[position].byte_count(target);
+        }
+        starts[number] = from_end;
+    }
+}
 
 /// Replaces each branch that may be out of reach by a jump through a spare pair of SGPRs, and counts the pair in
 /// `info.sgprs`. With no pair to spare it changes nothing, and writing the program out fails.
 ///
 /// The jump only writes the pair and SCC, which is dead between blocks, so it brings no hazard.
-pub fn relax_branches(program: &mut Program, target: &Target) {
+fn add_far_jumps(program: &mut Program, target: &Target) {
     let inst_count: usize = program.blocks.iter().map(|block| block.insts.len()).sum();
     let pair = program.info.sgprs.next_multiple_of(2);
     let byte_count =
@@ -20,7 +47,8 @@ pub fn relax_branches(program: &mut Program, target: &Target) {
         return;
     }
     // Taking every branch for a far one gives distances that no choice can exceed, so one pass is enough.
-    let most_bytes = |inst: &Inst| most_bytes(inst, target);
+    let most_bytes =
+        |inst: &Inst| inst.byte_count(target) + branch_target(inst).map_or(0, |_| 4 * FAR_JUMP_WORDS as usize);
     let mut offsets = vec![0];
     let mut end = 0;
     for block in &program.blocks {
@@ -53,10 +81,6 @@ fn branch_target(inst: &Inst) -> Option<u32> {
         (Format::Sopp, Operand::Block(block)) => Some(block),
         _ => None,
     }
-}
-
-fn most_bytes(inst: &Inst, target: &Target) -> usize {
-    inst.byte_count(target) + branch_target(inst).map_or(0, |_| 4 * FAR_JUMP_WORDS as usize)
 }
 
 fn opposite(branch: Opcode) -> Option<Opcode> {

@@ -228,5 +228,7 @@ bitflags::bitflags! {
         const UNWRITTEN = 1 << 1;
         /// Volatile or atomic: it keeps its place among all other accesses.
         const ORDERED = 1 << 2;
+        /// A flat access that reaches only device memory, and so counts as a global one.
+        const DEVICE = 1 << 3;
     }
 }

@@ -2,7 +2,7 @@
 
 use smallvec::SmallVec;
 
-use crate::{Class, Inst, Reg, Temp};
+use crate::{Class, Features, Inst, Reg, Target, Temp};
 
 /// Machine IR is not SSA: block parameters have become copies, so a word may have several definitions.
 ///
@@ -70,9 +70,21 @@ pub struct KernelInfo {
     pub scratch_bytes: u32,
     /// One more than the highest VGPR in use. Set by allocation.
     pub vgprs: u32,
+    /// The same for the accumulation registers, which hold spilled VGPRs.
+    pub agprs: u32,
     /// One more than the highest numbered SGPR in use. Set by allocation.
     pub sgprs: u32,
     pub uses_vcc: bool,
+}
+
+impl KernelInfo {
+    /// The VGPRs that count for occupancy. AGPRs follow them in one file, or have a file of the same size.
+    pub fn allotted_vgprs(&self, target: &Target) -> u32 {
+        match self.agprs > 0 && target.has(Features::CDNA2) {
+            true => self.vgprs.next_multiple_of(4) + self.agprs,
+            false => self.vgprs.max(self.agprs),
+        }
+    }
 }
 
 bitflags::bitflags! {
@@ -81,34 +93,63 @@ bitflags::bitflags! {
     #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
     pub struct Inputs: u16 {
         /// The descriptor, which stays in `SCRATCH_DESCRIPTOR` throughout, and the wave's offset after the group ids.
+        /// Targets that set scratch up by themselves have neither.
         const SCRATCH = 1 << 0;
         const DISPATCH_PACKET = 1 << 1;
-        const KERNARGS = 1 << 2;
-        const GROUP_ID_X = 1 << 3;
-        const GROUP_ID_Y = 1 << 4;
-        const GROUP_ID_Z = 1 << 5;
-        const LOCAL_ID_Y = 1 << 6;
-        const LOCAL_ID_Z = 1 << 7;
+        const QUEUE = 1 << 2;
+        const KERNARGS = 1 << 3;
+        /// As many unused SGPRs as bring the total to 16.
+        const PADDING = 1 << 4;
+        const GROUP_ID_X = 1 << 5;
+        const GROUP_ID_Y = 1 << 6;
+        const GROUP_ID_Z = 1 << 7;
+        const LOCAL_ID_Y = 1 << 8;
+        const LOCAL_ID_Z = 1 << 9;
     }
 }
 
 impl Inputs {
     pub const SCRATCH_DESCRIPTOR: Reg = Reg::sgpr(0, 4);
 
+    pub const GROUP_IDS: Self = Self::GROUP_ID_X.union(Self::GROUP_ID_Y).union(Self::GROUP_ID_Z);
+
+    fn count(self, among: Self) -> u16 {
+        (self & among).bits().count_ones() as u16
+    }
+
     /// The number of SGPRs that these inputs take, without the scratch wave offset.
     pub fn sgpr_count(self) -> u16 {
-        let ids = self & (Self::GROUP_ID_X | Self::GROUP_ID_Y | Self::GROUP_ID_Z);
-        self.user_sgpr_count() + ids.bits().count_ones() as u16
+        self.user_sgpr_count() + self.count(Self::GROUP_IDS)
     }
 
     pub fn user_sgpr_count(self) -> u16 {
-        let pointers = self & (Self::DISPATCH_PACKET | Self::KERNARGS);
-        4 * u16::from(self.contains(Self::SCRATCH)) + 2 * pointers.bits().count_ones() as u16
+        match self.contains(Self::PADDING) {
+            true => 16 - self.count(Self::GROUP_IDS),
+            false => {
+                4 * self.count(Self::SCRATCH) + 2 * self.count(Self::DISPATCH_PACKET | Self::QUEUE | Self::KERNARGS)
+            }
+        }
     }
 
     /// The first SGPR of one of these inputs.
     pub fn first_sgpr(self, input: Self) -> u16 {
-        (self & Self::from_bits_retain(input.bits() - 1)).sgpr_count()
+        let earlier = self & Self::from_bits_retain(input.bits() - 1);
+        if Self::GROUP_IDS.contains(input) {
+            self.user_sgpr_count() + earlier.count(Self::GROUP_IDS)
+        } else {
+            earlier.sgpr_count()
+        }
+    }
+
+    /// The last axis along which a work-item gets its id.
+    pub fn last_local_id(self) -> u32 {
+        if self.contains(Self::LOCAL_ID_Z) { 2 } else { self.contains(Self::LOCAL_ID_Y).into() }
+    }
+
+    /// The SGPRs and the VGPRs that the hardware writes, whether or not the code reads them.
+    pub fn filled_registers(self, target: &Target) -> (u32, u32) {
+        let vgprs = if target.has(Features::PACKED_IDS) { 1 } else { self.last_local_id() + 1 };
+        ((self.sgpr_count() + self.count(Self::SCRATCH)).into(), vgprs)
     }
 }
 

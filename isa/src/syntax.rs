@@ -33,8 +33,12 @@ pub(crate) const UNUSED_BITS: [&str; 3] = ["UNUSED_PAD", "UNUSED_SEXT", "UNUSED_
 pub(crate) const OUTPUT_SCALES: [&str; 3] = ["mul:2", "mul:4", "div:2"];
 pub(crate) const ADDRESS_SWITCHES: [(Switches, &str); 2] = [(Switches::IDXEN, "idxen"), (Switches::OFFEN, "offen")];
 pub(crate) const SCOPES: [&str; 4] = ["SCOPE_CU", "SCOPE_SE", "SCOPE_DEV", "SCOPE_SYS"];
-pub(crate) const MEMORY_FLAGS: [(Memory, &str); 3] =
-    [(Memory::CONSTANT, "!constant"), (Memory::UNWRITTEN, "!unwritten"), (Memory::ORDERED, "!ordered")];
+pub(crate) const MEMORY_FLAGS: [(Memory, &str); 4] = [
+    (Memory::CONSTANT, "!constant"),
+    (Memory::UNWRITTEN, "!unwritten"),
+    (Memory::ORDERED, "!ordered"),
+    (Memory::DEVICE, "!device"),
+];
 
 /// The switches that follow the offset. gfx12 writes its cache policy as `th` and `scope` instead.
 pub(crate) fn later_switches(inst: &Inst, target: &Target) -> &'static [(Switches, &'static str)] {

@@ -4,7 +4,6 @@ use std::ops::Range;
 
 use wavesmith_isa::{Class, Program, Reg, Target, Temp};
 
-use crate::coalesce::alignment;
 use crate::grid::{Footprint, Grid};
 use crate::ranges::{Fixed, Ranges, Wish};
 use crate::register_limit;
@@ -17,6 +16,7 @@ const FEW_REGISTERS: u32 = Reg::VCC.indices().end as u32;
 #[derive(Clone, Debug)]
 struct Group {
     tuple: Temp,
+    alignment: u8,
     start: u32,
     end: u32,
     wishes: Range<u32>,
@@ -94,7 +94,7 @@ impl Assigner {
         if let Some(&class) = classes.iter().find(|&&class| pressures[class as usize] > limits[class as usize]) {
             return Err(class);
         }
-        self.find_groups(program, ranges, homes);
+        self.find_groups(program, target, ranges, homes);
         let info = &program.info;
         let waves = target.waves_per_simd(pressures[1], pressures[0], info.lds_bytes, info.max_group_size);
         for (class, limit) in classes.into_iter().zip(limits) {
@@ -118,7 +118,7 @@ impl Assigner {
         self.pressure_changes.iter().fold((0, 0), step).1 as u32
     }
 
-    fn find_groups(&mut self, program: &Program, ranges: &Ranges, homes: &[u32]) {
+    fn find_groups(&mut self, program: &Program, target: &Target, ranges: &Ranges, homes: &[u32]) {
         self.wishes.clear();
         self.wishes.extend(ranges.wishes.iter().map(|&(word, wish)| (homes[word as usize], wish)));
         self.wishes.sort_by_key(|&(home, _)| home);
@@ -135,7 +135,7 @@ impl Assigner {
                     // It is never written, so any registers will do.
                     set_registers(&mut self.registers, tuple, first_register(tuple.class));
                 } else {
-                    let group = self.group(tuple, next_wish..next_wish + count, ranges);
+                    let group = self.group(tuple, next_wish..next_wish + count, target, ranges);
                     self.groups[tuple.class as usize].push(group);
                 }
                 next_wish += count;
@@ -144,7 +144,7 @@ impl Assigner {
     }
 
     #[inline]
-    fn group(&self, tuple: Temp, wishes: Range<usize>, ranges: &Ranges) -> Group {
+    fn group(&self, tuple: Temp, wishes: Range<usize>, target: &Target, ranges: &Ranges) -> Group {
         let (mut start, mut end) = (u32::MAX, 0);
         for range in &ranges.words[tuple.words()] {
             if let (Some(first), Some(last)) = (range.first(), range.last()) {
@@ -153,7 +153,7 @@ impl Assigner {
         }
         let may_use_vcc = || {
             let block = ranges.block_ends.partition_point(|&block_end| block_end <= start);
-            tuple.size == Reg::VCC.size && ranges.block_ends.get(block).is_some_and(|&block_end| end < block_end)
+            tuple.size == target.mask_size() && ranges.block_ends.get(block).is_some_and(|&block_end| end < block_end)
         };
         let (mut given_register, mut likes_vcc) = (None, false);
         for &(word, wish) in &self.wishes[wishes.clone()] {
@@ -167,7 +167,17 @@ impl Assigner {
             }
         }
         let wishes = wishes.start as u32..wishes.end as u32;
-        Group { tuple, start, end, wishes, given_register, likes_vcc: likes_vcc && may_use_vcc(), overflows: 0 }
+        let alignment = target.alignment(tuple) as u8;
+        Group {
+            tuple,
+            alignment,
+            start,
+            end,
+            wishes,
+            given_register,
+            likes_vcc: likes_vcc && may_use_vcc(),
+            overflows: 0,
+        }
     }
 
     /// Takes the first attempt that costs no wave, or else the one with the fewest registers.
@@ -280,7 +290,7 @@ impl Assigner {
 
     #[inline]
     fn choose(&self, group: &Group, task: Task, grants_wishes: bool) -> Option<u32> {
-        let (size, step) = (u32::from(group.tuple.size), alignment(group.tuple));
+        let (size, step) = (u32::from(group.tuple.size), u32::from(group.alignment));
         if grants_wishes {
             for &(word, wish) in &self.wishes[group.wishes.start as usize..group.wishes.end as usize] {
                 if let Wish::Beside(other) = wish {
@@ -316,7 +326,7 @@ fn set_registers(registers: &mut [u16], tuple: Temp, first: u16) {
 }
 
 fn is_within(group: &Group, first: u32, count: u32) -> bool {
-    first.saturating_add(group.tuple.size.into()) <= count && first.is_multiple_of(alignment(group.tuple))
+    first.saturating_add(group.tuple.size.into()) <= count && first.is_multiple_of(group.alignment.into())
 }
 
 /// The lowest goes first: by overflows, then by width, then by place in the code.

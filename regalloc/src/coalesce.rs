@@ -2,18 +2,9 @@
 
 use std::cmp::{Ordering, Reverse};
 
-use wavesmith_isa::{Class, Temp, Temps};
+use wavesmith_isa::{Target, Temps};
 
 use crate::ranges::{Link, Range, Ranges, Segment, Wish};
-
-/// What the number of a tuple's first register must be a multiple of.
-pub fn alignment(tuple: Temp) -> u32 {
-    match (tuple.class, tuple.size) {
-        (Class::Vgpr, _) | (_, 0 | 1) => 1,
-        (_, 2) => 2,
-        _ => 4,
-    }
-}
 
 #[derive(Debug, Default)]
 pub struct Coalescer {
@@ -28,12 +19,12 @@ impl Coalescer {
         &self.homes
     }
 
-    pub fn coalesce(&mut self, ranges: &mut Ranges, temps: &Temps) {
+    pub fn coalesce(&mut self, ranges: &mut Ranges, temps: &Temps, target: &Target) {
         self.homes.clear();
         self.homes.extend(0..temps.word_count() as u32);
         ranges.links.sort_by_key(|link| Reverse(link.loop_depth));
         for &link in &ranges.links {
-            if !self.join(link, &mut ranges.words, temps) {
+            if !self.join(link, &mut ranges.words, temps, target) {
                 ranges.wishes.extend([(link.to, Wish::Beside(link.from)), (link.from, Wish::Beside(link.to))]);
             }
         }
@@ -53,7 +44,7 @@ impl Coalescer {
     }
 
     /// Moves the smaller tuple into the larger one, if it lies within it when the copy's two sides are lined up.
-    fn join(&mut self, link: Link, words: &mut [Range], temps: &Temps) -> bool {
+    fn join(&mut self, link: Link, words: &mut [Range], temps: &Temps, target: &Target) -> bool {
         let [mut host, mut guest] = [link.from, link.to].map(|word| self.find(word));
         if temps.tuple(host as usize).size < temps.tuple(guest as usize).size {
             (host, guest) = (guest, host);
@@ -63,7 +54,7 @@ impl Coalescer {
             return host == guest;
         }
         let offset = (host - host_tuple.word).wrapping_sub(guest - guest_tuple.word);
-        if offset > u32::from(host_tuple.size - guest_tuple.size) || offset % alignment(guest_tuple) != 0 {
+        if offset > u32::from(host_tuple.size - guest_tuple.size) || offset % target.alignment(guest_tuple) != 0 {
             return false;
         }
         let pairs = host_tuple.words().skip(offset as usize).zip(guest_tuple.words());

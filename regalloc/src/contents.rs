@@ -71,7 +71,7 @@ impl Contents {
         } else if reg.overlaps(Reg::EXEC) && self.lanes == Lanes::Used {
             self.lanes = Lanes::ChangedAfterUse;
         }
-        reg.indices().for_each(|index| self.entries[index].time = 0);
+        self.entries.get_mut(reg.indices()).into_iter().flatten().for_each(|entry| entry.time = 0);
     }
 
     /// Notes a move of one word. Returns whether it changes anything.

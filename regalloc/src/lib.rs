@@ -7,7 +7,7 @@
 //! positions. Inputs stay where they arrive, short-lived lane masks go to VCC, and registers that cost no wave keep
 //! runs of loads off their own addresses. If the groups take more registers than the pressure explains, they are placed
 //! again, with those that did not fit choosing first. Only when they do not fit at all are words spilled, by loop depth
-//! and next use: constants are made again, SGPRs go to lanes of VGPRs, and VGPRs go to scratch memory. The spilled
+//! and next use: constants are made again, SGPRs go to lanes of VGPRs, and VGPRs go to AGPRs or to scratch memory. The spilled
 //! program is allocated afresh, with a lower aim each time until it fits. Last, the copies that remain become moves,
 //! unless the register is known to hold those bits already. A checker, which shares no analysis with the rest, proves
 //! on request that every read still gets its value.
@@ -97,7 +97,7 @@ impl Allocator {
     /// Fails with a class that does not fit.
     fn assign(&mut self, program: &Program, liveness: &Liveness, target: &Target) -> Result<(), Class> {
         self.ranges.compute(program, liveness, target);
-        self.coalescer.coalesce(&mut self.ranges, &program.temps);
+        self.coalescer.coalesce(&mut self.ranges, &program.temps, target);
         self.assigner.assign(program, target, &self.ranges, self.coalescer.homes())
     }
 

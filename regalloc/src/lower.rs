@@ -1,7 +1,7 @@
 //! Puts registers in the place of temporaries, and moves in the place of copies.
 
 use wavesmith_isa::{
-    Class, Inputs, Inst, KernelInfo, Opcode, Operand, OperandType, Program, Props, Reg, Target, Temps, edit,
+    Class, Features, Inst, KernelInfo, Opcode, Operand, OperandType, Program, Props, Reg, Target, Temps, edit,
 };
 
 use crate::contents::Contents;
@@ -53,12 +53,17 @@ pub struct Lowerer {
     code: Code,
     added: Vec<bool>,
     contents: Contents,
+    /// Whether one instruction moves two VGPRs.
+    moves_pairs: bool,
 }
 
 impl Lowerer {
     /// `added` tells of each instruction whether allocation added it, both before and after.
     pub fn lower(&mut self, program: &mut Program, target: &Target, registers: &[u16], added: &mut Vec<bool>) {
-        count_inputs(&mut program.info);
+        let info = &mut program.info;
+        (info.sgprs, info.vgprs) = info.inputs.filled_registers(target);
+        (info.agprs, info.uses_vcc) = (0, false);
+        self.moves_pairs = target.has(Features::CDNA3);
         self.added.clear();
         self.contents.reset(&program.blocks);
         let mut were_added = added.iter();
@@ -129,6 +134,7 @@ impl Lowerer {
         let opcode = if to.class() == Class::Vgpr { Opcode::V_MOV_B32 } else { Opcode::S_MOV_B32 };
         let inst = Inst::new(opcode, &[to.into()], &[from]);
         if let (Some(last), Some(true)) = (self.code.last_mut(), self.added.last())
+            && (opcode == Opcode::S_MOV_B32 || self.moves_pairs)
             && let Some(pair) = paired(last, &inst).or_else(|| paired(&inst, last))
         {
             *last = pair;
@@ -138,11 +144,13 @@ impl Lowerer {
     }
 }
 
-/// One move that does the work of two scalar moves into the halves of an aligned pair.
+/// One move that does the work of two moves into the halves of an aligned pair.
 fn paired(low: &Inst, high: &Inst) -> Option<Inst> {
-    if low.opcode != Opcode::S_MOV_B32 || high.opcode != Opcode::S_MOV_B32 {
-        return None;
-    }
+    let opcode = match (low.opcode, high.opcode) {
+        (Opcode::S_MOV_B32, Opcode::S_MOV_B32) => Opcode::S_MOV_B64,
+        (Opcode::V_MOV_B32, Opcode::V_MOV_B32) => Opcode::V_MOV_B64,
+        _ => return None,
+    };
     let pair = |low, high| match (low, high) {
         (Operand::Reg(Reg { index, .. }), Operand::Reg(high)) if index % 2 == 0 && high.index == index + 1 => {
             Some(Operand::Reg(Reg { index, size: 2 }))
@@ -155,16 +163,7 @@ fn paired(low: &Inst, high: &Inst) -> Option<Inst> {
     };
     let to = pair(low.defs[0], high.defs[0])?;
     let from = pair(low.srcs[0], high.srcs[0]).or_else(constant)?;
-    Some(Inst::new(Opcode::S_MOV_B64, &[to], &[from]))
-}
-
-/// The hardware writes the inputs whether or not the code reads them.
-fn count_inputs(info: &mut KernelInfo) {
-    let inputs = info.inputs;
-    info.sgprs = u32::from(inputs.sgpr_count()) + u32::from(inputs.contains(Inputs::SCRATCH));
-    info.vgprs =
-        if inputs.contains(Inputs::LOCAL_ID_Z) { 3 } else { 1 + u32::from(inputs.contains(Inputs::LOCAL_ID_Y)) };
-    info.uses_vcc = false;
+    Some(Inst::new(opcode, &[to], &[from]))
 }
 
 /// Puts in the registers of a temporary, and counts those in use.
@@ -177,7 +176,9 @@ fn replace(operand: &mut Operand, registers: &[u16], target: &Target, info: &mut
     };
     *operand = reg.into();
     let end = reg.indices().end as u32;
-    if reg.class() == Class::Vgpr {
+    if reg.index >= Reg::FIRST_AGPR {
+        info.agprs = info.agprs.max(end - u32::from(Reg::FIRST_AGPR));
+    } else if reg.class() == Class::Vgpr {
         info.vgprs = info.vgprs.max(end - u32::from(Reg::FIRST_VGPR));
     } else if end <= target.max_sgprs() {
         info.sgprs = info.sgprs.max(end);

@@ -5,7 +5,7 @@
 use smallvec::SmallVec;
 use wavesmith_isa::liveness::Liveness;
 use wavesmith_isa::{
-    Class, Format, Inputs, Inst, Opcode, Operand, OperandType, Program, Props, Reg, Target, Temp, Temps,
+    Class, Features, Format, Inputs, Inst, Opcode, Operand, OperandType, Program, Props, Reg, Target, Temp, Temps,
 };
 
 use crate::REGISTER_NUMBERS;
@@ -45,7 +45,7 @@ pub struct Link {
 pub enum Wish {
     /// It is copied to or from this register.
     Register(u16),
-    /// It is copied to or from this word.
+    /// It is copied to or from this word, or adds to it in an instruction that is shorter in place.
     Beside(u32),
     /// It starts a lane mask, and VCC would shorten an instruction.
     Vcc,
@@ -221,9 +221,9 @@ impl Ranges {
             }
         }
         if info.has(Props::READS_VCC) {
-            self.read_register(Reg::VCC, position);
+            self.read_register(target.vcc(), position);
         }
-        let start = position + u32::from(!info.has(Props::EARLY_CLOBBER));
+        let start = position + u32::from(!target.clobbers_early(inst.opcode));
         self.write(&inst.defs[0], start, position + 2);
         self.write(&inst.defs[1], position + 1, position + 2);
 
@@ -236,6 +236,12 @@ impl Ranges {
         }
         if matches!(info.format, Format::Vop2 | Format::Vopc) {
             self.wish_for_vcc(inst);
+        } else if let (Opcode::V_FMA_F32, Operand::Temp(sum), Operand::Temp(addend)) =
+            (inst.opcode, inst.defs[0], inst.srcs[2])
+            && addend.class == Class::Vgpr
+            && target.has(Features::FMAC)
+        {
+            self.wishes.push((sum.word, Wish::Beside(addend.word)));
         } else if let Operand::Temp(result @ Temp { size: 2.., .. }) = inst.defs[0]
             && info.has(Props::LOAD)
         {

@@ -4,6 +4,7 @@ use crate::isa::{CodeObjectVersion, ptx};
 use crate::{Context, Language, Math, MathControls, MathSearch, OptLevel, Options, ReadOptions, Source, Target};
 use std::path::{Path, PathBuf};
 
+use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{Args, ValueEnum};
 
 use super::failure::Failure;
@@ -22,6 +23,10 @@ pub struct CompileOptions {
     /// 4, 5 or 6
     #[arg(long, value_name = "N", default_value = "5", value_parser = code_object_version)]
     code_object_version: CodeObjectVersion,
+
+    /// The lanes in a wave, on RDNA [default: 32] or in the interpreter [default: 64], unless a kernel needs the other
+    #[arg(long, value_name = "N", value_parser = PossibleValuesParser::new(["32", "64"]).try_map(|it| it.parse::<u32>()))]
+    pub wave_size: Option<u32>,
 
     /// The `.version` of the PTX [default: the least that the target and the kernels need]
     #[arg(long, value_name = "X.Y")]
@@ -109,6 +114,10 @@ impl CompileOptions {
     }
 
     pub fn for_target(&self, target: Target) -> Result<Options, Failure> {
+        let lanes = self.wave_size.unwrap_or(target.wave_size());
+        let target = target
+            .with_wave_size(lanes)
+            .ok_or_else(|| Failure::usage(format!("{target} has no waves of {lanes} lanes")))?;
         let Self { code_object_version, ptx_version, remarks, check, .. } = *self;
         let opt_level = if self.level == 0 { OptLevel::O0 } else { OptLevel::O2 };
         let math = match self.math {
@@ -129,7 +138,8 @@ impl CompileOptions {
     pub fn for_interpreter(&self) -> Result<Options, Failure> {
         let MathSearch { rocm_device_lib_paths, rocm_path, cuda_path, .. } = self.math_search();
         let is_cuda = cuda_path.is_some() && rocm_path.is_none() && rocm_device_lib_paths.is_empty();
-        self.for_target(ptx::Target::named("sm_90").filter(|_| is_cuda).map_or(Target::GFX900, Target::Nvidia))
+        Self { wave_size: None, ..self.clone() }
+            .for_target(ptx::Target::named("sm_90").filter(|_| is_cuda).map_or(Target::GFX900, Target::Nvidia))
     }
 
     pub fn leaves_math_undefined(&self) -> bool {

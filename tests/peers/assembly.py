@@ -1,16 +1,17 @@
 #!/usr/bin/env python3
 """Check assembly text and code objects against LLVM's tools.
 
-usage: assembly.py BINARY CORPUS
-
 1. From our text, llvm-mc and ld.lld must make our code object: the same code, descriptors, variables, metadata,
    symbols and segments, at the same addresses.
 2. Our code object must agree with that of llc and ld.lld in all that does not depend on the code chosen.
 
-The default code object version runs on the whole corpus. The other versions and XNACK settings each run on a
-different eighth of it. All run on made-up modules with far branches, variables and awkward names.
+For each target, the default code object version runs on the whole corpus. The other versions each run on a different
+eighth of it, with another XNACK setting or wave size where there is one. All run on made-up modules with far branches, variables and awkward names.
+
+3. clang-offload-bundler must unpack a bundle for all the targets into our code objects.
 """
 
+import argparse
 import os
 import re
 import struct
@@ -23,13 +24,15 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from compare import retarget
+
 TRIPLE = "amdgcn-amd-amdhsa"
 HEAD = f'target triple = "{TRIPLE}"\ndeclare i32 @llvm.amdgcn.workitem.id.x()\n'
 FLAGS = '!llvm.module.flags = !{!0}\n!0 = !{i32 1, !"amdhsa_code_object_version", i32 600}\n'
 PT_LOAD, PF_W = 1, 2
 
 # The bits of each word of a descriptor that follow from the code: sizes, the entry, register counts and inputs.
-CHOSEN_BITS = {0: ~0, 1: ~0, 2: ~0, 4: ~0, 5: ~0, 12: 0x3FF, 13: 0x1BBF, 14: 0x3F}
+CHOSEN_BITS = {0: ~0, 1: ~0, 2: ~0, 4: ~0, 5: ~0, 11: 0xFFF, 12: 0x3FF, 13: 0x1BBF, 14: 0x3F}
 SHARED_KERNEL_KEYS = [
     ".name",
     ".symbol",
@@ -38,6 +41,7 @@ SHARED_KERNEL_KEYS = [
     ".uniform_work_group_size",
     ".uses_dynamic_stack",
     ".wavefront_size",
+    ".workgroup_processor_mode",
 ]
 SHARED_ARGUMENT_KEYS = [".offset", ".size", ".value_kind", ".address_space", ".pointee_align"]
 
@@ -163,7 +167,8 @@ def compare_with_assembled(ours: CodeObject, theirs: CodeObject) -> Iterator[Com
         yield name, ours.sections.get(name), theirs.sections.get(name)
     for kernel in ours.metadata["amdhsa.kernels"]:
         words = theirs.descriptor(kernel[".symbol"])
-        yield "sizes and registers in metadata and descriptor", implied_words(kernel), (*words[:3], words[12] & 0x3FF)
+        implied = implied_words(kernel, ours.metadata["amdhsa.target"])
+        yield "sizes and registers in metadata and descriptor", implied, (*words[:3], words[12] & 0x3FF)
 
 
 def split_arguments(kernel: Any) -> tuple[list[Any], dict[str, tuple[int, int]]]:
@@ -203,9 +208,11 @@ def compare_arguments(mine: Any, other: Any, reference: Any) -> Iterator[Compari
             yield key, mine[key], other[key]
 
 
-def implied_words(kernel: Any) -> tuple[int, ...]:
+def implied_words(kernel: Any, target: str) -> tuple[int, ...]:
     sizes = (kernel[f".{key}_size"] for key in ("group_segment_fixed", "private_segment_fixed", "kernarg_segment"))
-    return (*sizes, max(kernel[".vgpr_count"] - 1, 0) // 4 | max(kernel[".sgpr_count"] - 1, 0) // 8 << 6)
+    granule = 8 if kernel[".wavefront_size"] == 32 or re.search("gfx90a|gfx942", target) else 4
+    sgprs = 0 if "gfx1" in target else kernel[".sgpr_count"]
+    return (*sizes, max(kernel[".vgpr_count"] - 1, 0) // granule | max(sgprs - 1, 0) // 8 << 6)
 
 
 def run(*command: object, text: bytes = b"") -> bytes:
@@ -218,9 +225,11 @@ class Setting:
     folder: Path
     version: int
     target: str
+    wave_size: int
 
     def llvm_flags(self) -> list[str]:
         processor, *features = self.target.split(":")
+        features.append(f"wavefrontsize{self.wave_size}+")
         return [f"-mcpu={processor}", *(f"-mattr={feature[-1]}{feature[:-1]}" for feature in features)]
 
     def link(self, name: str, relocatable: bytes) -> CodeObject:
@@ -239,8 +248,10 @@ class Setting:
 
     def check(self, name: str, source: str, reference: Any) -> list[str]:
         path, output = self.folder / f"{name}.ll", self.folder / f"{name}.hsaco"
+        source = retarget(source, self.target.split(":")[0], self.wave_size)
         path.write_text(source, encoding="utf-8")
         command = [self.binary, "--target", self.target, "--code-object-version", self.version, path]
+        command += ["--wave-size", self.wave_size]
         try:
             run(*command, "-o", output)
             text = run(*command, "-S", "-o", "-")
@@ -265,23 +276,49 @@ class Setting:
             for failure in failures:
                 print(f"{name}: {failure}")
         failed = sum(map(bool, results))
-        print(f"version {self.version}, {self.target}: {len(sources) - failed} modules agree, {failed} do not")
+        print(f"version {self.version}, {self.target}, wave{self.wave_size}: {len(sources) - failed} modules agree, {failed} do not")
         return failed
 
 
+def settings(target: str) -> list[tuple[int, str, int]]:
+    """Each is a code object version, a target id and a wave size."""
+    is_rdna, has_xnack = target.startswith("gfx1"), target.startswith(("gfx9", "gfx101"))
+    off, on = (f"{target}:xnack{sign}" if has_xnack else target for sign in "-+")
+    return [(5, target, 32 if is_rdna else 64), (4, off, 32 if is_rdna else 64), (6, on, 64)]
+
+
+def bundle_unpacks(binary: Path, folder: Path, targets: list[str]) -> bool:
+    source, bundle = folder / "bundled.ll", folder / "bundled.hipfb"
+    source.write_text(NAMES_AND_VARIABLES, encoding="utf-8")
+    run(binary, *(f"--{target}" for target in targets), "--emit", "bundle", source, "-o", bundle)
+    same = 0
+    for target in targets:
+        output = folder / f"{target}.unbundled"
+        entry = f"--targets=hipv4-{TRIPLE}--{target}"
+        run("clang-offload-bundler-22", "--unbundle", "--type=o", entry, f"--input={bundle}", f"--output={output}")
+        same += output.read_bytes() == run(binary, f"--{target}", source, "-o", "-")
+    print(f"bundle: {same} of {len(targets)} code objects come out as they went in")
+    return same == len(targets)
+
+
 def main() -> int:
-    if len(sys.argv) != 3:
-        sys.exit(__doc__)
-    corpus = [(path.stem, path.read_text(encoding="utf-8")) for path in sorted(Path(sys.argv[2]).glob("*.ll"))]
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("wavesmith", type=Path, help="path of the binary")
+    parser.add_argument("corpus", type=Path, help="a folder of .ll files")
+    parser.add_argument("--target", default="gfx900", help="processors, separated by commas")
+    parser.add_argument("--every", type=int, default=1, metavar="N", help="take every Nth file, from another for each")
+    args = parser.parse_args()
+    corpus = [(path.stem, path.read_text(encoding="utf-8")) for path in sorted(args.corpus.glob("*.ll"))]
     if not corpus:
-        sys.exit(f"no .ll files in {sys.argv[2]}")
-    made_up = {"far": far_branches(), "names": NAMES_AND_VARIABLES}
-    plan = [(5, "gfx900", corpus), (4, "gfx900:xnack-", corpus[::8]), (6, "gfx900:xnack+", corpus[4::8])]
+        sys.exit(f"no .ll files in {args.corpus}")
+    binary, targets, failed = args.wavesmith.resolve(), args.target.split(","), 0
     with tempfile.TemporaryDirectory() as folder:
-        failed = sum(
-            Setting(Path(sys.argv[1]).resolve(), Path(folder), version, target).check_all(made_up | dict(sources))
-            for version, target, sources in plan
-        )
+        for number, target in enumerate(targets):
+            sample = corpus[number % args.every :: args.every]
+            made_up = {"far": far_branches(), "names": NAMES_AND_VARIABLES}
+            for setting, sources in zip(settings(target), (sample, sample[::8], sample[4::8]), strict=True):
+                failed += Setting(binary, Path(folder), *setting).check_all(made_up | dict(sources))
+        failed += not bundle_unpacks(binary, Path(folder), targets)
     return int(failed > 0)
 
 

@@ -40,6 +40,14 @@ RENAMES: list[tuple[str, str | Callable[[re.Match[str]], str]]] = [
     (r"(?<=_LOAD)_B(32|64|96|128|256|512)", lambda m: "_DWORD" + f"X{int(m[1]) // 32}" * (m[1] != "32")),
 ]
 
+# One hazard of each family that has any in its usual wave size.
+HAZARDS = {
+    "gfx[89]": "v_readfirstlane_b32 s0, v0\nv_readlane_b32 s1, v0, s0",
+    "gfx101": "global_store_dword v0, v1, s[0:1]\ns_mov_b32 s0, 0",
+    "gfx110": "v_rcp_f32 v0, v1\nv_mov_b32 v1, v0",
+    "gfx12": "v_mov_b32 v0, s0\ns_mov_b32 s0, 0\nv_mov_b32 v1, s0",
+}
+
 
 class LiftError(Exception):
     """The file could not be checked."""
@@ -277,8 +285,8 @@ def findings(target: str, source: str) -> list[str]:
 def judge_sees_faults(target: str) -> bool:
     """Whether code that lacks a wait, and code that lacks wait states, are both reported."""
     unawaited = "s_load_dword s2, s[0:1], 0x0\ns_mov_b32 s3, s2\ns_endpgm\n"
-    unpadded = "v_readfirstlane_b32 s0, v0\nv_readlane_b32 s1, v0, s0\ns_endpgm\n"
-    return all("needs" in "".join(findings(target, source)) for source in (unawaited, unpadded))
+    unpadded = [f"{code}\ns_endpgm\n" for family, code in HAZARDS.items() if re.match(family, target)]
+    return all("needs" in "".join(findings(target, source)) for source in (unawaited, *unpadded))
 
 
 def main() -> int:
@@ -287,15 +295,18 @@ def main() -> int:
     parser.add_argument("corpus", type=Path, nargs="+", help="folders of .ll and .ir files")
     parser.add_argument("--target", default="gfx900", help="a target id, such as gfx900:xnack-")
     parser.add_argument("-O", dest="level", choices=["0", "2"], default="2", help="the optimisation level")
+    parser.add_argument("--wave-size", choices=["32", "64"], help="on RDNA")
+    parser.add_argument("--every", type=int, default=1, metavar="N", help="check only every Nth file")
     args = parser.parse_args()
     if not judge_sees_faults(args.target):
         print("FAIL: LLVM 22 is missing, or reports nothing in faulty code")
         return 1
     passed = failed = 0
     for folder in args.corpus:
-        inputs = sorted([*folder.glob("*.ll"), *folder.glob("*.ir")])
+        inputs = sorted([*folder.glob("*.ll"), *folder.glob("*.ir")])[:: args.every]
         with tempfile.TemporaryDirectory() as scratch, ThreadPoolExecutor(2) as pool:
             options = ["--target", args.target, f"-O{args.level}", "-S", "--out-dir", scratch]
+            options += ["--wave-size", args.wave_size] if args.wave_size else []
             if not inputs or subprocess.run([args.wavesmith.absolute(), *options, *inputs], check=False).returncode:
                 print(f"{folder}: no kernels, or one that does not compile")
                 failed += 1

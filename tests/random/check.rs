@@ -3,6 +3,7 @@
 use std::cell::Cell;
 use std::fmt;
 use std::panic::{AssertUnwindSafe, PanicHookInfo, catch_unwind};
+use std::sync::LazyLock;
 
 use wavesmith::exec::interp::{self, Doubt};
 use wavesmith::exec::{Argument, Launch, amd, ptx};
@@ -12,6 +13,8 @@ use wavesmith::{Code, Context, OptLevel, Options, Target};
 
 use crate::case::{Case, Setting};
 use crate::generate::{APPROXIMATE_ARGUMENT, APPROXIMATE_TYPES};
+
+const AMD_TARGETS: &[&str] = &["gfx900"];
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Stage {
@@ -84,18 +87,30 @@ pub fn check(case: &Case, context: &mut Context) -> Result<Tally, Failure> {
     let setting = &*case.setting;
     let module = attempt(Stage::Reference, || Ok(text::parse(&case.source())?))?;
     attempt(Stage::RoundTrip, || round_trip(&module))?;
-    let tally = check_on("gfx900", &module, setting, context)?;
-    check_on(nvidia_target(setting), &module, setting, context)?;
+    let names = targets(setting.seed);
+    let tally = check_on(names[0], &module, setting, context)?;
+    names[1..].iter().try_for_each(|name| check_on(name, &module, setting, context).map(drop))?;
     Ok(tally)
 }
 
-/// The oldest and a recent one take turns.
-fn nvidia_target(setting: &Setting) -> &'static str {
-    ["sm_50", "sm_90"][setting.seed as usize / 4 % 2]
+/// Those that `WAVESMITH_TARGETS` names. Otherwise the AMD families take turns, and so do an old and a recent NVIDIA GPU.
+fn targets(seed: u64) -> Vec<&'static str> {
+    static CHOSEN: LazyLock<Option<String>> = LazyLock::new(|| std::env::var("WAVESMITH_TARGETS").ok());
+    let turn = seed as usize / 4;
+    match &*CHOSEN {
+        Some(names) => names.split(',').collect(),
+        None => vec![AMD_TARGETS[turn % AMD_TARGETS.len()], ["sm_50", "sm_90"][turn % 2]],
+    }
+}
+
+fn parse_target(name: &str) -> Target {
+    let (id, lanes) = name.split_once('/').map_or((name, None), |(id, lanes)| (id, Some(lanes.parse().unwrap())));
+    let target: Target = id.parse().unwrap();
+    lanes.map_or(target, |lanes| target.with_wave_size(lanes).unwrap())
 }
 
 fn check_on(name: &'static str, module: &Module, setting: &Setting, context: &mut Context) -> Result<Tally, Failure> {
-    let target: Target = name.parse().unwrap();
+    let target = parse_target(name);
     let exact = Launch { wave_size: target.wave_size(), ..setting.launch };
     let expected = attempt(Stage::Reference, || Expected::new(module, &exact, setting))?;
     let options = |opt_level| Options {

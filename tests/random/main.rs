@@ -7,6 +7,8 @@
 //! WAVESMITH_SEEDS=1234 cargo test --test random -- --ignored --nocapture
 //! ```
 //!
+//! `WAVESMITH_TARGETS=gfx942,gfx1100/64` runs every program on those targets, the second with waves of 64 lanes.
+//!
 //! The last two list every seed that fails. They shrink the first few failures of each kind, and save them under
 //! `target/tmp/random`, each with its inputs and the command that runs it. With `WAVESMITH_SAVE=FOLDER`, they also
 //! save every program there.

@@ -8,7 +8,7 @@ use std::str::FromStr;
 
 pub use processors::Features;
 
-use crate::{Format, Opcode, OperandType, Props, Reg};
+use crate::{Class, Format, Opcode, OperandType, Props, Reg, Temp};
 
 /// A family of encodings. CDNA is `Gfx9` with more [`Features`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -146,6 +146,25 @@ impl Target {
         self.has(Features::XNACK) && self.xnack != Some(false)
     }
 
+    /// What the number of a tuple's first register must be a multiple of.
+    #[inline]
+    pub const fn alignment(&self, tuple: Temp) -> u32 {
+        match (tuple.class, tuple.size) {
+            (_, 0 | 1) => 1,
+            (Class::Vgpr, _) => 1 + self.has(Features::CDNA2) as u32,
+            (_, 2) => 2,
+            _ => 4,
+        }
+    }
+
+    /// Whether an instruction's result may not overlap a source.
+    #[inline]
+    pub const fn clobbers_early(&self, opcode: Opcode) -> bool {
+        opcode.info().has(Props::EARLY_CLOBBER)
+            || (self.has(Features::MAD_64_OVERLAP_BUG)
+                && matches!(opcode, Opcode::V_MAD_U64_U32 | Opcode::V_MAD_I64_I32))
+    }
+
     /// Whether a `d16` load leaves the other half of its register as it was. With SRAMECC it writes zeros there.
     pub fn d16_loads_keep_other_half(&self) -> bool {
         !self.has(Features::SRAMECC) || self.sramecc == Some(false)
@@ -198,6 +217,12 @@ impl Target {
             }
         };
         setting.replace(text.ends_with('+')).map_or(Ok(()), |_| Err(TargetError::Repeated { feature }))
+    }
+}
+
+impl Default for Target {
+    fn default() -> Self {
+        Self::GFX900
     }
 }
 

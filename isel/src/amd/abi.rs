@@ -5,7 +5,8 @@ use wavesmith_ir::launch::{DIMENSIONS, GLOBAL_OFFSETS, GROUP_COUNTS, GROUP_SIZES
 use wavesmith_ir::{self as ir, Function, Kernel, Space, Type, Value};
 use wavesmith_isa::Opcode::*;
 use wavesmith_isa::{
-    Argument, ArgumentKind, Class, CodeObjectVersion, Hidden, Inputs, Inst, KernelInfo, Operand, Reg, Target, Temp,
+    Argument, ArgumentKind, Class, CodeObjectVersion, Features, Format, Generation, Hidden, Inputs, Inst, KernelInfo,
+    Operand, Reg, Target, Temp,
 };
 
 use crate::amd::code::Code;
@@ -15,12 +16,16 @@ use crate::{Error, ErrorKind};
 
 /// The HSA runtime promises this much room for arguments.
 const MOST_ARGUMENT_BYTES: u64 = 4096;
+/// For each axis, where one VGPR holds all the ids of a work-item.
+const ID_BITS: u32 = 10;
 
 #[derive(Debug)]
 pub(crate) struct Abi {
     pub local_ids: [Temp; 3],
     pub group_ids: [Temp; 3],
     pub dispatch_packet: Temp,
+    /// gfx8's trap handler wants it.
+    pub queue: Temp,
     pub uses_scratch: bool,
     /// A workgroup is at most one wave, whose lanes need no barrier.
     pub is_one_wave: bool,
@@ -73,6 +78,7 @@ impl Abi {
             group_ids: [(); 3].map(|()| code.temp(Class::Sgpr, 1)),
             dispatch_packet: code.temp(Class::Sgpr, 2),
             kernargs: code.temp(Class::Sgpr, 2),
+            queue: code.temp(Class::Sgpr, 2),
             uses_scratch: false,
             is_one_wave: info.max_group_size <= target.wave_size,
             variables: Vec::new(),
@@ -114,31 +120,59 @@ impl Abi {
         if self.missing_address.is_some_and(|address| dead_code.is_read(address.into())) {
             return Err(ErrorKind::HiddenAddressInVersion4);
         }
+        let target = code.target;
         let [x, y, z] = self.group_ids;
         let scalars = [
             (Inputs::DISPATCH_PACKET, self.dispatch_packet),
+            (Inputs::QUEUE, self.queue),
             (Inputs::KERNARGS, self.kernargs),
             (Inputs::GROUP_ID_X, x),
             (Inputs::GROUP_ID_Y, y),
             (Inputs::GROUP_ID_Z, z),
         ];
         let scalars = scalars.into_iter().filter(|&(_, temp)| dead_code.is_read(temp.into()));
+        let local_ids = (0..).zip(self.local_ids).filter(|&(_, id)| dead_code.is_read(id.into()));
+        let last_axis = local_ids.clone().last().map_or(0, |(axis, _)| axis);
         let mut inputs: Inputs = scalars.clone().map(|(input, _)| input).collect();
-        inputs.set(Inputs::SCRATCH, self.uses_scratch);
+        inputs.set(Inputs::SCRATCH, self.uses_scratch && !target.has(Features::ARCHITECTED_SCRATCH));
+        inputs.set(Inputs::PADDING, target.has(Features::SGPR_INIT_BUG) && target.wave_size == 32);
+        inputs.set(Inputs::LOCAL_ID_Y, last_axis >= 1);
+        inputs.set(Inputs::LOCAL_ID_Z, last_axis == 2);
+
+        // The copies come first, which frees the registers that the inputs arrive in.
         let copy = |temp: Temp, reg: Reg| Inst::new(COPY, &[temp.into()], &[reg.into()]);
-        let mut start: SmallVec<[Inst; 12]> =
-            scalars.map(|(input, temp)| copy(temp, Reg::sgpr(inputs.first_sgpr(input), temp.size))).collect();
-        for (axis, id) in (0..).zip(self.local_ids).filter(|&(_, id)| dead_code.is_read(id.into())) {
-            inputs.set(Inputs::LOCAL_ID_Y, axis >= 1);
-            inputs.set(Inputs::LOCAL_ID_Z, axis == 2);
-            start.push(copy(id, Reg::vgpr(axis, 1)));
+        let (mut start, mut unpacking) = (SmallVec::<[Inst; 12]>::new(), SmallVec::<[Inst; 5]>::new());
+        for (input, temp) in scalars {
+            let (upper_ids, def) = (Reg::ttmp(7).into(), [temp.into()]);
+            match input {
+                _ if target.generation < Generation::Gfx12 || !Inputs::GROUP_IDS.contains(input) => {
+                    start.push(copy(temp, Reg::sgpr(inputs.first_sgpr(input), temp.size)));
+                }
+                Inputs::GROUP_ID_X => start.push(copy(temp, Reg::ttmp(9))),
+                Inputs::GROUP_ID_Y => unpacking.push(Inst::new(S_AND_B32, &def, &[upper_ids, Operand::word(0xffff)])),
+                _ => unpacking.push(Inst::new(S_LSHR_B32, &def, &[upper_ids, Operand::word(16)])),
+            }
         }
-        if self.uses_scratch {
+        if target.has(Features::PACKED_IDS) && last_axis > 0 {
+            let packed = code.temp(Class::Vgpr, 1);
+            start.push(copy(packed, Reg::vgpr(0, 1)));
+            let field = |axis: u16| [packed.into(), Operand::word(ID_BITS * u32::from(axis)), Operand::word(ID_BITS)];
+            unpacking.extend(local_ids.map(|(axis, id)| Inst::new(V_BFE_U32, &[id.into()], &field(axis))));
+        } else {
+            start.extend(local_ids.map(|(axis, id)| copy(id, Reg::vgpr(axis, 1))));
+        }
+        if inputs.contains(Inputs::SCRATCH) {
             let [low, high] = [0, 1].map(|half| Operand::from(Reg::sgpr(Inputs::SCRATCH_DESCRIPTOR.index + half, 1)));
             let wave_offset = Reg::sgpr(inputs.sgpr_count(), 1);
             start.push(Inst::new(S_ADD_U32, &[low], &[low, wave_offset.into()]));
             start.push(Inst::new(S_ADDC_U32, &[high], &[high, Operand::ZERO]));
         }
+        // On gfx8, M0 limits the addresses in LDS.
+        let mut insts = code.program.blocks.iter().flat_map(|block| &block.insts);
+        if target.generation == Generation::Gfx8 && insts.any(|inst| inst.opcode.info().format == Format::Ds) {
+            start.push(Inst::new(S_MOV_B32, &[Reg::M0.into()], &[Operand::word(u32::MAX)]));
+        }
+        start.extend(unpacking);
         code.program.blocks[0].insts.splice(0..0, start);
         if self.uses_hidden {
             self.declare_hidden();

@@ -1,10 +1,10 @@
 //! Integer arithmetic on words: scalar where every operand is, and folded where constants allow.
 
 use wavesmith_isa::Opcode::{self, *};
-use wavesmith_isa::{Class, Reg};
+use wavesmith_isa::{Class, Features, Generation, OperandType};
 
 use crate::amd::code::Code;
-use crate::amd::word::{Pair, Word, all_scalar};
+use crate::amd::word::{Pair, Source, Word, all_scalar};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Shift {
@@ -132,6 +132,11 @@ impl Code {
     pub fn add_wide(&mut self, left: Pair, right: Pair) -> Pair {
         match (left, right) {
             ([Word::ZERO, high], other) | (other, [Word::ZERO, high]) => [other[0], self.add(other[1], high)],
+            // A carry would cost two wait states there.
+            _ if self.target.has(Features::CDNA3) && !all_scalar([left, right].as_flattened()) => {
+                self.compute(V_LSHL_ADD_U64, &[left.into(), Word::ZERO.into(), right.into()])
+            }
+            _ if self.is_one_scalar_operation(left, right) => self.compute(S_ADD_U64, &[left.into(), right.into()]),
             _ => self.with_carry([S_ADD_U32, S_ADDC_U32], [V_ADD_CO_U32, V_ADDC_CO_U32], left, right),
         }
     }
@@ -139,8 +144,18 @@ impl Code {
     pub fn sub_wide(&mut self, left: Pair, right: Pair) -> Pair {
         match right {
             [Word::ZERO, high] => [left[0], self.sub(left[1], high)],
+            _ if self.is_one_scalar_operation(left, right) => self.compute(S_SUB_U64, &[left.into(), right.into()]),
             _ => self.with_carry([S_SUB_U32, S_SUBB_U32], [V_SUB_CO_U32, V_SUBB_CO_U32], left, right),
         }
+    }
+
+    /// Whether the scalar unit has 64-bit arithmetic, and can read both operands as they are.
+    pub fn is_one_scalar_operation(&self, left: Pair, right: Pair) -> bool {
+        let is_ready = |pair: Pair| {
+            all_scalar(&pair)
+                && (self.adjacent(&pair).is_some() || Source::from(pair).constant(OperandType::I64).is_some())
+        };
+        self.target.generation >= Generation::Gfx12 && is_ready(left) && is_ready(right)
     }
 
     fn with_carry(&mut self, scalar: [Opcode; 2], vector: [Opcode; 2], left: Pair, right: Pair) -> Pair {
@@ -151,8 +166,8 @@ impl Code {
         if is_scalar {
             (0..2).for_each(|half| self.salu_to(scalar[half], def(half), &sources(half)));
         } else {
-            let halves =
-                [0, 1].map(|half| self.legal_valu(vector[half], &[def(half), Reg::VCC.into()], &sources(half)));
+            let halves = [0, 1]
+                .map(|half| self.legal_valu(vector[half], &[def(half), self.target.vcc().into()], &sources(half)));
             halves.into_iter().for_each(|inst| self.push(inst));
         }
         Word::pair(result)
@@ -171,7 +186,7 @@ impl Code {
     }
 
     fn new_multiply_add(&mut self, left: Word, right: Word, signed: bool, addend: Pair) -> Pair {
-        if all_scalar(&[left, right]) {
+        if all_scalar(&[left, right]) && (all_scalar(&addend) || self.target.generation != Generation::Gfx8) {
             let low = self.mul(left, right);
             let high = self.word(if signed { S_MUL_HI_I32 } else { S_MUL_HI_U32 }, [left, right]);
             return self.add_wide([low, high], addend);
@@ -198,8 +213,24 @@ impl Code {
             _ if all_scalar(&[low, high, count]) => {
                 self.compute([S_LSHL_B64, S_LSHR_B64, S_ASHR_I64][shift as usize], &[pair.into(), count.into()])
             }
-            _ => self
-                .compute([V_LSHLREV_B64, V_LSHRREV_B64, V_ASHRREV_I64][shift as usize], &[count.into(), pair.into()]),
+            _ => {
+                let count = self.wide_shift_count(count, all_scalar(&pair));
+                self.compute(
+                    [V_LSHLREV_B64, V_LSHRREV_B64, V_ASHRREV_I64][shift as usize],
+                    &[count.into(), pair.into()],
+                )
+            }
         }
+    }
+
+    /// gfx90a misreads a count in the last of a wave's VGPRs. The first word of an aligned pair is never there.
+    fn wide_shift_count(&mut self, count: Word, bus_is_taken: bool) -> Word {
+        let has_erratum = self.target.has(Features::CDNA2) && !self.target.has(Features::CDNA3);
+        if !has_erratum || !(count.is_vector() || (bus_is_taken && Source::from(count).needs_bus(OperandType::I32))) {
+            return count;
+        }
+        let first = self.temp(Class::Vgpr, 2).part(0, 1);
+        self.copy(first, &[count]);
+        first.into()
     }
 }

@@ -2,8 +2,7 @@
 
 use rustc_hash::FxHashMap;
 use wavesmith_isa::{
-    Block, Class, Form, Format, Inst, Opcode, Operand, OperandType, Program, Props, Reg, Sdwa, Select, Target, Temp,
-    Waitcnt, edit,
+    Block, Class, Generation, Inst, Opcode, Operand, OperandType, Program, Props, Reg, Target, Temp, Waitcnt, edit,
 };
 
 use crate::amd::word::{Pair, Source, Word};
@@ -44,6 +43,7 @@ pub(crate) struct Hoisting {
 
 #[derive(Debug, Default)]
 pub(crate) struct Code {
+    pub target: Target,
     pub program: Program,
     /// The instructions of the current block.
     pub insts: Vec<Inst>,
@@ -59,7 +59,8 @@ pub(crate) struct Code {
 }
 
 impl Code {
-    pub fn reset(&mut self) {
+    pub fn reset(&mut self, target: &Target) {
+        self.target = *target;
         self.program = Program::default();
         self.insts.clear();
         self.made.clear();
@@ -88,6 +89,21 @@ impl Code {
         self.program.temps.add(class, size)
     }
 
+    /// Registers for a lane mask.
+    pub fn mask(&mut self) -> Temp {
+        self.temp(Class::Sgpr, self.target.mask_size())
+    }
+
+    pub fn exec(&self) -> Operand {
+        self.target.exec().into()
+    }
+
+    /// A scalar instruction on lane masks, given by its opcode for 64 lanes.
+    #[inline]
+    pub fn emit_on_masks(&mut self, opcode: Opcode, def: Operand, srcs: &[Operand]) {
+        self.emit(self.target.mask_opcode(opcode), &[def], srcs);
+    }
+
     #[inline]
     pub fn push(&mut self, inst: Inst) {
         if inst.opcode.info().has(Props::WRITES_SCC) {
@@ -102,8 +118,8 @@ impl Code {
         self.push(Inst::new(opcode, defs, srcs));
     }
 
-    pub fn wait(&mut self, counts: Waitcnt, target: &Target) {
-        self.push(Inst::new(Opcode::S_WAITCNT, &[], &[]).with_imm(counts.pack(target)));
+    pub fn wait(&mut self, counts: Waitcnt) {
+        self.push(Inst::new(Opcode::S_WAITCNT, &[], &[]).with_imm(counts.pack(&self.target)));
     }
 
     /// The result of `make`, unless a recent one of the same recipe is still at hand.
@@ -140,11 +156,11 @@ impl Code {
     }
 
     /// The registers that hold these words, if they are adjacent and aligned.
-    fn adjacent(&self, words: &[Word]) -> Option<Temp> {
+    pub fn adjacent(&self, words: &[Word]) -> Option<Temp> {
         let first = words.first()?.temp()?;
         let tuple = self.program.temps.tuple(first.word as usize);
         let run = Temp { size: words.len() as u8, ..first };
-        let aligned = first.class == Class::Vgpr || (first.word - tuple.word).is_multiple_of(words.len() as u32);
+        let aligned = (first.word - tuple.word).is_multiple_of(self.target.alignment(run));
         let in_order = (0..).zip(words).all(|(index, &word)| word == Word::of(run, index));
         (aligned && in_order && run.words().end <= tuple.words().end).then_some(run)
     }
@@ -212,8 +228,9 @@ impl Code {
     }
 
     /// An operand for a scalar instruction that has no other literal.
-    pub fn scalar_operand(&mut self, source: Source, operand_type: OperandType) -> Operand {
-        source.constant(operand_type).unwrap_or_else(|| self.registers(Class::Sgpr, source.part(operand_type)).into())
+    pub fn mask_operand(&mut self, mask: Source) -> Operand {
+        let operand_type = if self.target.mask_size() == 1 { OperandType::I32 } else { OperandType::I64 };
+        mask.constant(operand_type).unwrap_or_else(|| self.registers(Class::Sgpr, mask.part(operand_type)).into())
     }
 
     /// A scalar instruction on uniform sources.
@@ -228,67 +245,29 @@ impl Code {
         self.push(inst);
     }
 
-    /// A vector instruction. Sources that the constant bus can't carry move to VGPRs first.
-    pub fn valu_to(&mut self, opcode: Opcode, defs: &[Operand], sources: &[Source]) {
-        let inst = self.legal_valu(opcode, defs, sources);
-        self.push(inst);
-    }
-
-    /// The same, but not yet appended. A lane mask beyond `sources` is VCC.
-    pub fn legal_valu(&mut self, opcode: Opcode, defs: &[Operand], sources: &[Source]) -> Inst {
-        let info = opcode.info();
-        let mut inst = Inst::new(opcode, defs, &[]);
-        let has_mask = info.srcs[2] == OperandType::Mask;
-        let on_bus = if has_mask || info.has(Props::READS_VCC) { None } else { self.bus_user(opcode, sources) };
-        for (index, (source, &operand_type)) in sources.iter().zip(&info.srcs).enumerate() {
-            inst.modifiers.neg |= u8::from(source.neg) << index;
-            inst.modifiers.abs |= u8::from(source.abs) << index;
-            if source.high {
-                read_high_half(&mut inst, index);
-            }
-            let words = source.part(operand_type);
-            if let &[Word::Temp(temp @ Temp { class: Class::Vgpr, .. })] = words {
-                inst.srcs[index] = temp.into();
-                continue;
-            }
-            let is_scalar = on_bus.is_some_and(|user| sources[user].part(info.srcs[user]) == words);
-            inst.srcs[index] = match source.constant(operand_type) {
-                _ if operand_type == OperandType::Mask => self.registers(Class::Sgpr, words).into(),
-                Some(inline @ Operand::Inline(_)) => inline,
-                Some(literal) if is_scalar && takes_literal(opcode, defs, sources, index) => literal,
-                _ => self.registers(if is_scalar { Class::Sgpr } else { Class::Vgpr }, words).into(),
-            };
-        }
-        if has_mask && sources.len() == 2 {
-            inst.srcs[2] = Reg::VCC.into();
-        }
-        inst
-    }
-
-    /// The source that gains most from the constant bus: the widest that has no copy in VGPRs yet.
-    fn bus_user(&self, opcode: Opcode, sources: &[Source]) -> Option<usize> {
-        let types = &opcode.info().srcs;
-        let mut wanting = (0..sources.len()).filter(|&index| sources[index].needs_bus(types[index]));
-        let first = wanting.next()?;
-        let gain = |index: usize| {
-            let words = sources[index].part(types[index]);
-            let made = copy_recipe(Class::Vgpr, words).and_then(|recipe| self.made.get(&recipe));
-            if made.is_some_and(|made| self.place < made.scope_end) { 0 } else { words.len() }
-        };
-        Some(wanting.fold(first, |best, index| if gain(index) > gain(best) { index } else { best }))
+    /// Whether a copy of these words in VGPRs dominates this place.
+    pub fn has_vector_copy(&self, words: &[Word]) -> bool {
+        let made = copy_recipe(Class::Vgpr, words).and_then(|recipe| self.made.get(&recipe));
+        made.is_some_and(|made| self.place < made.scope_end)
     }
 
     /// A scalar or vector instruction, into new registers. A second result is dropped.
     pub fn compute(&mut self, opcode: Opcode, sources: &[Source]) -> Pair {
+        if self.target.generation == Generation::Gfx8 && !self.target.has_opcode(opcode) {
+            return [self.substitute(opcode, sources), Word::ZERO];
+        }
         let info = opcode.info();
         let is_vector = info.format.is_valu();
         let class = if is_vector && info.defs[0] != OperandType::Mask { Class::Vgpr } else { Class::Sgpr };
-        let result = self.temp(class, info.defs[0].size());
+        let result = self.temp(class, self.target.size_of(info.defs[0]));
         if !is_vector {
             self.salu_to(opcode, result.into(), sources);
         } else if info.defs[1] == OperandType::Mask {
-            let dropped = self.temp(Class::Sgpr, 2);
-            self.valu_to(opcode, &[result.into(), dropped.into()], sources);
+            let dropped = match self.target.generation.is_rdna() {
+                true => Reg { size: self.target.mask_size(), ..Reg::NULL }.into(),
+                false => self.mask().into(),
+            };
+            self.valu_to(opcode, &[result.into(), dropped], sources);
         } else {
             self.valu_to(opcode, &[result.into()], sources);
         }
@@ -309,33 +288,5 @@ fn copy_recipe(class: Class, words: &[Word]) -> Option<Recipe> {
         [low, high] => Some((Opcode::COPY, [kind, low, high])),
         [low, high, third, fourth] if [low, high] == [third, fourth] => Some((Opcode::COPY, [kind, low, high])),
         _ => None,
-    }
-}
-
-/// Every instruction on `f16` has one of the two ways.
-fn read_high_half(inst: &mut Inst, index: usize) {
-    if inst.opcode.info().has(Props::OP_SEL) {
-        inst.modifiers.op_sel |= 1 << index;
-        return;
-    }
-    let mut sdwa = match inst.form {
-        Form::Sdwa(sdwa) => sdwa,
-        _ => Sdwa { dst: Select::Dword, dst_unused: 0, srcs: [Select::Dword; 2], sext: 0 },
-    };
-    sdwa.srcs[index] = Select::Word1;
-    inst.form = Form::Sdwa(sdwa);
-}
-
-/// Only the short encodings have room for a literal, as their first source.
-fn takes_literal(opcode: Opcode, defs: &[Operand], sources: &[Source], index: usize) -> bool {
-    let info = opcode.info();
-    let is_short = sources.iter().all(|source| !source.neg && !source.abs && !source.high)
-        && defs.get(1).is_none_or(|&carry| carry == Reg::VCC.into());
-    match info.format {
-        Format::Vop1 => is_short,
-        Format::Vop2 => {
-            is_short && sources[1 - index].words[0].is_vector() && (index == 0 || opcode.swapped().is_some())
-        }
-        _ => false,
     }
 }

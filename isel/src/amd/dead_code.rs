@@ -66,7 +66,8 @@ impl DeadCode {
     fn is_needed(&self, inst: &Inst, live: &LiveFlags) -> bool {
         let info = inst.opcode.info();
         let def_is_needed = |&def: &Operand| match def {
-            Operand::Reg(reg) => reg != Reg::VCC || live.vcc,
+            Operand::Reg(reg) if reg.index == Reg::VCC.index => live.vcc,
+            Operand::Reg(reg) => reg.index != Reg::NULL.index,
             _ => self.is_read(def),
         };
         inst.defs.iter().any(def_is_needed)
@@ -79,8 +80,9 @@ impl DeadCode {
 
 impl LiveFlags {
     fn step_back(&mut self, inst: &Inst) {
-        let (info, vcc) = (inst.opcode.info(), Operand::Reg(Reg::VCC));
+        let (info, is_vcc) =
+            (inst.opcode.info(), |operand| matches!(operand, Operand::Reg(reg) if reg.index == Reg::VCC.index));
         self.scc = info.has(Props::READS_SCC) || (self.scc && !info.has(Props::WRITES_SCC));
-        self.vcc = info.has(Props::READS_VCC) || inst.srcs[2] == vcc || (self.vcc && inst.defs[1] != vcc);
+        self.vcc = info.has(Props::READS_VCC) || is_vcc(inst.srcs[2]) || (self.vcc && !is_vcc(inst.defs[1]));
     }
 }

@@ -2,14 +2,13 @@
 
 use wavesmith_ir::{Block, Edge, Op, Terminator, Type, Value};
 use wavesmith_isa::Opcode::{self, *};
-use wavesmith_isa::{Block as MachineBlock, Class, Inst, Operand, Reg, Temp};
+use wavesmith_isa::{Block as MachineBlock, Class, Generation, Inst, Operand, Temp};
 
 use crate::amd::ops::{Lanes, half_of};
 use crate::amd::selection::Selection;
 use crate::amd::word::{Location, Word};
 use crate::flow::{END, Layout, Plan};
 
-const EXEC: Operand = Operand::Reg(Reg::EXEC);
 /// The number that the HSA runtime reports as a kernel's own trap.
 const TRAP_ID: i32 = 2;
 
@@ -68,7 +67,7 @@ impl Selection<'_> {
     pub fn enter_block(&mut self, place: u32) {
         let stop = self.steering.stops[place as usize];
         if let Some(mask) = stop.mask {
-            self.code.emit(S_MOV_B64, &[EXEC], &[mask.into()]);
+            self.code.emit_on_masks(S_MOV_B64, self.code.exec(), &[mask.into()]);
         }
         if stop.entry != stop.body {
             self.branch_if(S_CBRANCH_EXECZ, self.plan.steps[place as usize].if_empty);
@@ -112,7 +111,7 @@ impl Selection<'_> {
             _ => {
                 match terminator {
                     Terminator::Jump(edge) => self.record(edge.target, Lanes::All),
-                    Terminator::Trap => self.code.push(Inst::new(S_TRAP, &[], &[]).with_imm(TRAP_ID)),
+                    Terminator::Trap => self.trap(),
                     _ => {}
                 }
                 self.save_lanes(&mut saved);
@@ -120,6 +119,12 @@ impl Selection<'_> {
             }
         }
         self.end_machine_block();
+    }
+
+    /// On gfx8 the trap names the queue, until the hazards are resolved.
+    fn trap(&mut self) {
+        let queue = if self.target.generation == Generation::Gfx8 { self.abi.queue.into() } else { Operand::None };
+        self.code.push(Inst::new(S_TRAP, &[], &[queue]).with_imm(TRAP_ID));
     }
 
     pub fn end_program(&mut self) {
@@ -136,13 +141,13 @@ impl Selection<'_> {
     fn start_masks(&mut self, place: u32, terminator: &Terminator) -> Option<Temp> {
         let mut saved = None;
         while let Some((_, masked)) = self.steering.anchored.pop_if(|&mut (anchor, _)| anchor == place) {
-            let (block, mask) = (self.layout.block_at(masked), self.code.temp(Class::Sgpr, 2));
+            let (block, mask) = (self.layout.block_at(masked), self.code.mask());
             self.steering.stops[masked as usize].mask = Some(mask);
             if self.layout.gathers_all(block) {
                 self.save_lanes(&mut saved);
                 saved = Some(mask);
             } else if terminator.successors().all(|target| target != block) {
-                self.code.copy(mask, &[Word::ZERO; 2]);
+                self.code.copy(mask, &[Word::ZERO; 2][..mask.size.into()]);
             }
         }
         saved
@@ -174,12 +179,13 @@ impl Selection<'_> {
             self.save_lanes(saved);
             return self.jump(with_lanes);
         }
-        if let Some(saved) = saved.take() {
-            let operand = self.mask_operand(mask);
-            let opcode = if mask.inverted { S_ANDN1_SAVEEXEC_B64 } else { S_AND_SAVEEXEC_B64 };
-            self.code.emit(opcode, &[saved.into()], &[operand]);
+        let opcode = if mask.inverted { S_ANDN1_SAVEEXEC_B64 } else { S_AND_SAVEEXEC_B64 };
+        if let Some(saved) = saved.take_if(|_| self.target.has_opcode(opcode)) {
+            let operand = self.code.mask_operand(mask.words.into());
+            self.code.emit_on_masks(opcode, saved.into(), &[operand]);
         } else {
-            self.set_to_lanes(EXEC, Lanes::Where(mask));
+            self.save_lanes(saved);
+            self.set_to_lanes(self.code.exec(), Lanes::Where(mask));
         }
         self.branch([S_CBRANCH_EXECNZ, S_CBRANCH_EXECZ], [with_lanes, without]);
     }
@@ -276,7 +282,7 @@ impl Selection<'_> {
             return location;
         }
         if self.function.ty(copy) == Type::I1 {
-            let variable = self.code.temp(Class::Sgpr, 2);
+            let variable = self.code.mask();
             let outermost = self.layout.loops.around(self.block).filter(|&id| self.uniformity.loop_diverges(id)).last();
             self.join_mask(variable, location, true, outermost);
             return Word::pair(variable).into();

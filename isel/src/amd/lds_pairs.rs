@@ -1,7 +1,7 @@
 //! Joins two LDS accesses from one base into one instruction with two offsets.
 
 use wavesmith_isa::Opcode::{self, *};
-use wavesmith_isa::{Class, Format, Inst, Memory, Operand, Program, Props, Temp, Temps, edit};
+use wavesmith_isa::{Class, Format, Inst, Memory, Operand, Program, Props, Reg, Target, Temp, Temps, edit};
 
 /// How far ahead a partner is looked for.
 const WINDOW: usize = 48;
@@ -40,8 +40,8 @@ fn is_obstacle(access: &Inst, other: &Inst) -> bool {
         || (info.format == Format::Ds && conflicts() && !is_apart())
 }
 
-pub(crate) fn pair_lds_accesses(program: &mut Program) {
-    let mut pairer = Pairer { temps: &mut program.temps, additions: Vec::new(), bases: Vec::new() };
+pub(crate) fn pair_lds_accesses(program: &mut Program, target: &Target) {
+    let mut pairer = Pairer { temps: &mut program.temps, target, additions: Vec::new(), bases: Vec::new() };
     for block in &mut program.blocks {
         pairer.pair_in_block(&mut block.insts);
     }
@@ -57,6 +57,7 @@ struct Base {
 
 struct Pairer<'a> {
     temps: &'a mut Temps,
+    target: &'a Target,
     additions: Vec<(usize, Inst)>,
     bases: Vec<Base>,
 }
@@ -110,7 +111,12 @@ impl Pairer<'_> {
             return base.sum;
         }
         let sum = self.temps.add(Class::Vgpr, 1).into();
-        self.additions.push((position, Inst::new(V_ADD_U32, &[sum], &[Operand::word(rebase as u32), address])));
+        let (opcode, carry) = if self.target.has_opcode(V_ADD_U32) {
+            (V_ADD_U32, Operand::None)
+        } else {
+            (V_ADD_CO_U32, Reg::VCC.into())
+        };
+        self.additions.push((position, Inst::new(opcode, &[sum, carry], &[Operand::word(rebase as u32), address])));
         self.bases.push(Base { address, rebase, sum, last_use: position });
         sum
     }

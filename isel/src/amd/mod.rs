@@ -6,10 +6,13 @@ mod code;
 mod dead_code;
 mod edges;
 mod lds_pairs;
+mod operands;
 mod ops;
 mod selection;
+mod shuffles;
 mod skips;
 mod split_edges;
+mod substitutes;
 mod subwords;
 mod variables;
 mod version4;
@@ -17,8 +20,8 @@ mod word;
 
 pub use variables::DataTable;
 use wavesmith_ir::analysis::KnownBits;
-use wavesmith_ir::{AtomicOp, Block, Function, Global, Space, Type};
-use wavesmith_isa::{CodeObjectVersion, Program, Target};
+use wavesmith_ir::{Atomic, AtomicOp, Block, Function, Global, Scope, Space, Type};
+use wavesmith_isa::{CodeObjectVersion, Features, Generation, Program, Target};
 
 use crate::amd::abi::Abi;
 use crate::amd::code::Code;
@@ -62,10 +65,17 @@ impl Selector {
         request: Request,
     ) -> Result<Program, Error> {
         let Request { globals, target, version, wants_scratch } = request;
-        atomics::expand_missing(function, has_atomic);
+        atomics::expand_missing(function, |atomic, ty, space| has_atomic(atomic, ty, space, target));
+        // A kernel that wants scratch has been here before.
+        if target.wave_size == 64
+            && matches!(target.generation, Generation::Gfx10 | Generation::Gfx11)
+            && !wants_scratch
+        {
+            shuffles::reach_across_halves(function);
+        }
         let computed_hidden =
             if version == CodeObjectVersion::V4 { version4::compute_hidden_words(function) } else { Vec::new() };
-        self.analyse(function)?;
+        self.analyse(function, target)?;
 
         let at_kernel = |kind| Error { pos: function.pos, kind };
         let kernel = function.kernel.as_ref().ok_or_else(|| at_kernel(ErrorKind::NotAKernel))?;
@@ -93,12 +103,12 @@ impl Selector {
 
         self.dead_code.remove(&mut self.code.program, target);
         self.code.program.info = abi.finish(&mut self.code, &self.dead_code).map_err(at_kernel)?;
-        lds_pairs::pair_lds_accesses(&mut self.code.program);
+        lds_pairs::pair_lds_accesses(&mut self.code.program, target);
         skips::remove_short_skips(&mut self.code.program, &self.steering.needs_lanes);
         Ok(std::mem::take(&mut self.code.program))
     }
 
-    fn analyse(&mut self, function: &mut Function) -> Result<(), Error> {
+    fn analyse(&mut self, function: &mut Function, target: &Target) -> Result<(), Error> {
         self.layout.compute(function);
         if split_edges::split_crowded_edges(function, &self.layout) {
             self.layout.compute(function);
@@ -110,14 +120,19 @@ impl Selector {
         self.locations.clear();
         self.locations.resize(function.insts.len(), Word::ZERO.into());
         self.steering.reset(&self.layout, &self.plan, function.insts.len());
-        self.code.reset();
+        self.code.reset(target);
         Ok(())
     }
 }
 
-fn has_atomic(op: AtomicOp, ty: Type, space: Space) -> bool {
-    match op {
-        AtomicOp::FAdd => (ty, space) == (Type::F32, Space::Shared),
-        _ => !matches!(op, AtomicOp::FMin | AtomicOp::FMax),
+/// Elsewhere, a float addition in device memory flushes denormals, or silently does nothing in the host's memory.
+fn has_atomic(atomic: Atomic, ty: Type, space: Space, target: &Target) -> bool {
+    match (atomic.op, space) {
+        (AtomicOp::FAdd, Space::Shared) => ty == Type::F32 || target.has(Features::CDNA2),
+        (AtomicOp::FAdd, _) => {
+            let is_exact = target.has(Features::CDNA3) || (target.generation == Generation::Gfx12 && ty == Type::F32);
+            is_exact && atomic.scope < Scope::System
+        }
+        (op, _) => !matches!(op, AtomicOp::FMin | AtomicOp::FMax),
     }
 }

@@ -101,7 +101,10 @@ impl Selection<'_> {
 
     /// The number of words that can be other than zero.
     pub fn word_count(&self, value: Value) -> u8 {
-        if self.function.ty(value) == Type::I1 || self.bits(value).unsigned_width() > 32 { 2 } else { 1 }
+        match self.function.ty(value) {
+            Type::I1 => self.target.mask_size(),
+            _ => 1 + u8::from(self.bits(value).unsigned_width() > 32),
+        }
     }
 
     /// Whether a 64-bit result fits its low word, and that comes from the operands' low words alone.

@@ -2,7 +2,7 @@
 
 use smallvec::SmallVec;
 use wavesmith_isa::Opcode::{self, *};
-use wavesmith_isa::{Class, Form, Inst, Operand, OperandType, Props, Sdwa, Select, Target};
+use wavesmith_isa::{Class, Form, Generation, Inst, Operand, OperandType, Props, Sdwa, Select, Target};
 
 /// How far the readers may be. The whole word stays live that much longer.
 const WINDOW: usize = 24;
@@ -45,7 +45,7 @@ impl Subword {
         let readers = later.iter_mut().take(WINDOW).filter(|inst| inst.srcs.contains(&self.result)).take(count);
         let changes: SmallVec<[_; 2]> = readers
             .map_while(|reader| {
-                let folded = self.as_store_data(reader).or_else(|| self.as_sdwa_source(reader, target))?;
+                let folded = self.as_store_data(reader, target).or_else(|| self.as_sdwa_source(reader, target))?;
                 Some((reader, folded))
             })
             .collect();
@@ -57,20 +57,22 @@ impl Subword {
         are_all
     }
 
-    fn as_store_data(self, store: &Inst) -> Option<Inst> {
+    fn as_store_data(self, store: &Inst, target: &Target) -> Option<Inst> {
         let (from_high_half, is_byte) = high_half_store(store.opcode).filter(|_| store.srcs[1] == self.result)?;
         let mut folded = *store;
         folded.srcs[1] = self.whole;
         match (self.select, is_byte) {
             (Select::Word0, _) | (Select::Byte0, true) => {}
-            (Select::Word1, _) | (Select::Byte2, true) => folded.opcode = from_high_half,
+            (Select::Word1, _) | (Select::Byte2, true) if target.has_opcode(from_high_half) => {
+                folded.opcode = from_high_half
+            }
             _ => return None,
         }
         Some(folded)
     }
 
     fn as_sdwa_source(self, reader: &Inst, target: &Target) -> Option<Inst> {
-        let info = reader.opcode.info();
+        let info = Some(reader.opcode.info()).filter(|_| target.generation < Generation::Gfx11)?;
         let index = reader.srcs[..2].iter().position(|&source| source == self.result)?;
         let mut sdwa = match reader.form {
             _ if !info.has(Props::SDWA) || info.srcs[index] != OperandType::I32 => return None,
@@ -95,6 +97,10 @@ fn high_half_store(opcode: Opcode) -> Option<(Opcode, bool)> {
     Some(match opcode {
         GLOBAL_STORE_BYTE => (GLOBAL_STORE_BYTE_D16_HI, true),
         GLOBAL_STORE_SHORT => (GLOBAL_STORE_SHORT_D16_HI, false),
+        FLAT_STORE_BYTE => (FLAT_STORE_BYTE_D16_HI, true),
+        FLAT_STORE_SHORT => (FLAT_STORE_SHORT_D16_HI, false),
+        SCRATCH_STORE_BYTE => (SCRATCH_STORE_BYTE_D16_HI, true),
+        SCRATCH_STORE_SHORT => (SCRATCH_STORE_SHORT_D16_HI, false),
         DS_WRITE_B8 => (DS_WRITE_B8_D16_HI, true),
         DS_WRITE_B16 => (DS_WRITE_B16_D16_HI, false),
         BUFFER_STORE_BYTE => (BUFFER_STORE_BYTE_D16_HI, true),

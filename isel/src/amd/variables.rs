@@ -5,7 +5,7 @@ use std::cmp::Reverse;
 use rustc_hash::FxHashMap;
 use wavesmith_ir::{Function, Global, GlobalId, GlobalKind, InitialAddress, Op, Space, Value};
 use wavesmith_isa::Opcode::*;
-use wavesmith_isa::{Class, Data, DataAddress, KernelInfo, Operand, Target};
+use wavesmith_isa::{Class, Data, DataAddress, Generation, KernelInfo, Operand, Target};
 
 use crate::amd::selection::Selection;
 use crate::amd::word::Word;
@@ -126,6 +126,11 @@ impl Selection<'_> {
                         for (opcode, high) in [(S_ADD_U32, false), (S_ADDC_U32, true)] {
                             let half = address.part(high.into(), 1).into();
                             code.emit(opcode, &[half], &[half, Operand::DataDistance { index, high }]);
+                        }
+                        // gfx12 gives the 48 bits of its place without their sign.
+                        if code.target.generation >= Generation::Gfx12 {
+                            let high = address.part(1, 1).into();
+                            code.emit(S_SEXT_I32_I16, &[high], &[high]);
                         }
                         Word::pair(address)
                     });

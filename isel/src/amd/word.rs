@@ -63,12 +63,6 @@ pub(crate) fn all_scalar(words: &[Word]) -> bool {
     !words.iter().any(|word| word.is_vector())
 }
 
-/// Whether one vector instruction can read all these words as they are.
-pub(crate) fn fit_one_instruction(words: &[Word]) -> bool {
-    let mut on_bus = words.iter().filter(|&&word| Source::from(word).needs_bus(OperandType::I32));
-    on_bus.next().is_none_or(|first| on_bus.all(|other| other == first))
-}
-
 /// An operand of an instruction, with the float modifiers.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct Source {
@@ -82,6 +76,10 @@ pub(crate) struct Source {
 impl Source {
     pub fn negated(self) -> Self {
         Self { neg: !self.neg, ..self }
+    }
+
+    pub fn is_plain(&self) -> bool {
+        !(self.neg || self.abs || self.high)
     }
 
     /// The words that an operand of this type takes.

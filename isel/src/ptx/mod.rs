@@ -108,12 +108,12 @@ impl Selector {
 
     /// Tells whether any operation looks at other lanes.
     fn analyse(&mut self, function: &mut Function, target: &Target) -> bool {
-        atomics::expand_missing(function, |op, ty, space| match op {
+        atomics::expand_missing(function, |atomic, ty, space| match atomic.op {
             // In global memory, the `f32` instruction flushes denormals.
             AtomicOp::FAdd if ty == Type::F32 => space == Space::Shared,
             AtomicOp::FAdd => target.has_scoped_atomics(),
             AtomicOp::Inc | AtomicOp::Dec => ty == Type::I32,
-            _ => !matches!(op, AtomicOp::FMin | AtomicOp::FMax),
+            _ => !matches!(atomic.op, AtomicOp::FMin | AtomicOp::FMax),
         });
         self.layout.compute(function);
         self.layout.order().iter().any(|&block| lanes::crosses_lanes(function, block))

@@ -2,7 +2,9 @@
 
 use rustc_hash::FxHashSet;
 use smallvec::{SmallVec, smallvec};
-use wavesmith_isa::{Class, Form, Inputs, Inst, Modifiers, Opcode, Operand, OperandType, Program, Props, Reg, Target};
+use wavesmith_isa::{
+    Class, Features, Form, Inputs, Inst, Modifiers, Opcode, Operand, OperandType, Program, Reg, Target,
+};
 
 use super::equations::{Equation, Place, Symbol};
 use super::{Fault, Problem};
@@ -127,11 +129,16 @@ impl Pairing<'_> {
 
     fn check_registers(&self, inst: &Inst, is_added: bool) -> Result<(), Problem> {
         let info = &self.output.info;
-        let is_spill = is_added && !matches!(inst.opcode, Opcode::V_MOV_B32);
+        let is_spill = is_added && !matches!(inst.opcode, Opcode::V_MOV_B32 | Opcode::V_MOV_B64);
         let is_sound = |operand: &Operand| match *operand {
             Operand::Temp(_) => false,
+            Operand::Reg(reg) if reg.index >= Reg::FIRST_AGPR => {
+                is_added && u32::from(reg.index - Reg::FIRST_AGPR) < info.agprs
+            }
+            Operand::Reg(reg) if reg.index == Reg::NULL.index => true,
             Operand::Reg(reg) if reg.class() == Class::Vgpr => {
                 reg.indices().end <= usize::from(Reg::FIRST_VGPR) + info.vgprs as usize
+                    && (reg.size == 1 || reg.index % 2 == 0 || !self.target.has(Features::CDNA2))
                     && (is_spill || reg.indices().all(|index| !self.lane_vgprs.contains(&(index as u16))))
             }
             Operand::Reg(reg) if reg.overlaps(Reg::VCC) => info.uses_vcc,
@@ -142,7 +149,7 @@ impl Pairing<'_> {
             _ => true,
         };
         let overlaps_result = |source: &Operand| matches!((source, inst.defs[0]), (Operand::Reg(source), Operand::Reg(result)) if source.overlaps(result));
-        let clobbers = inst.opcode.info().has(Props::EARLY_CLOBBER) && inst.srcs.iter().any(overlaps_result);
+        let clobbers = self.target.clobbers_early(inst.opcode) && inst.srcs.iter().any(overlaps_result);
         let fits = info.vgprs <= register_limit(Class::Vgpr, self.input, self.target)
             && info.sgprs <= register_limit(Class::Sgpr, self.input, self.target);
         require(fits && !clobbers && inst.defs.iter().chain(&inst.srcs).all(is_sound), Problem::BadRegister)
@@ -192,7 +199,16 @@ impl Pairing<'_> {
             lane.map(|lane| Place::Lane { vgpr: vgpr.index, lane: lane as u32 }).ok_or(Problem::BadAddition)
         };
         let pairs = match (inst.opcode, inst.defs[0], inst.srcs[0]) {
-            (Opcode::S_MOV_B32 | Opcode::S_MOV_B64 | Opcode::V_MOV_B32, Operand::Reg(to), from) => {
+            (
+                Opcode::S_MOV_B32
+                | Opcode::S_MOV_B64
+                | Opcode::V_MOV_B32
+                | Opcode::V_MOV_B64
+                | Opcode::V_ACCVGPR_READ_B32
+                | Opcode::V_ACCVGPR_WRITE_B32,
+                Operand::Reg(to),
+                from,
+            ) => {
                 if to.class() == Class::Vgpr {
                     self.moves_lanes = true;
                     self.read_unmoved(Reg::EXEC);
@@ -205,10 +221,10 @@ impl Pairing<'_> {
             (Opcode::V_READLANE_B32, Operand::Reg(to), Operand::Reg(vgpr)) => {
                 smallvec![(Place::Register(to.index), lane(vgpr)?)]
             }
-            (Opcode::BUFFER_LOAD_DWORD, Operand::Reg(data), Operand::None) => {
+            (Opcode::BUFFER_LOAD_DWORD | Opcode::SCRATCH_LOAD_DWORD, Operand::Reg(data), Operand::None) => {
                 smallvec![self.add_access(inst, data, earlier)?]
             }
-            (Opcode::BUFFER_STORE_DWORD, Operand::None, Operand::None) => {
+            (Opcode::BUFFER_STORE_DWORD | Opcode::SCRATCH_STORE_DWORD, Operand::None, Operand::None) => {
                 let Operand::Reg(data) = inst.srcs[1] else { return Err(Problem::BadAddition) };
                 let (register, memory) = self.add_access(inst, data, earlier)?;
                 smallvec![(memory, register)]
@@ -221,22 +237,27 @@ impl Pairing<'_> {
 
     /// Adds what a spill to memory needs of EXEC. Returns the place in a register and the place in memory.
     fn add_access(&mut self, inst: &Inst, data: Reg, earlier: &[Inst]) -> Result<(Place, Place), Problem> {
-        let far = match (inst.srcs[3], earlier.last()) {
-            (Operand::Reg(_), Some(last)) if last.opcode == Opcode::S_MOV_B32 && last.defs[0] == inst.srcs[3] => {
+        let is_buffer = !self.target.has(Features::ARCHITECTED_SCRATCH);
+        let far = match (inst.srcs[if is_buffer { 3 } else { 2 }], earlier.last()) {
+            (far @ Operand::Reg(_), Some(last)) if last.opcode == Opcode::S_MOV_B32 && last.defs[0] == far => {
                 last.srcs[0]
             }
+            (Operand::None, _) => Operand::ZERO,
             (far, _) => far,
         };
         let far = far.constant_bits(OperandType::I32).ok_or(Problem::BadAddition)? as u32;
-        let offset = (far / self.target.wave_size).wrapping_add_signed(inst.imm);
+        let offset = (far / if is_buffer { self.target.wave_size } else { 1 }).wrapping_add_signed(inst.imm);
         let is_slot = (self.input.info.scratch_bytes..self.output.info.scratch_bytes).contains(&offset)
             && offset.is_multiple_of(4);
-        let has_descriptor = self.input.info.inputs.contains(Inputs::SCRATCH);
-        require(is_slot && has_descriptor && inst.srcs[2] == Inputs::SCRATCH_DESCRIPTOR.into(), Problem::BadAddition)?;
-        self.has_spilled = true;
-        self.read_unmoved(Inputs::SCRATCH_DESCRIPTOR);
+        let has_descriptor =
+            self.input.info.inputs.contains(Inputs::SCRATCH) && inst.srcs[2] == Inputs::SCRATCH_DESCRIPTOR.into();
+        require(is_slot && has_descriptor == is_buffer, Problem::BadAddition)?;
+        if is_buffer {
+            self.has_spilled = true;
+            self.read_unmoved(Inputs::SCRATCH_DESCRIPTOR);
+        }
         if self.lane_vgprs.contains(&data.index) {
-            Reg::EXEC.indices().zip([1, 0]).for_each(|(index, bits)| self.read(Symbol::Constant(bits), index));
+            self.target.exec().indices().zip([1, 0]).for_each(|(index, bits)| self.read(Symbol::Constant(bits), index));
             Ok((Place::Lane { vgpr: data.index, lane: 0 }, Place::FirstLaneMemory(offset)))
         } else {
             self.moves_lanes = true;

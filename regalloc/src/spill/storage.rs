@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
-use wavesmith_isa::{Class, Format, Inputs, Inst, Opcode, Operand, Program, Reg, Target, Temp, Temps};
+use wavesmith_isa::{Class, Features, Format, Inputs, Inst, Opcode, Operand, Program, Reg, Target, Temp, Temps};
 
 use super::choose::Victim;
 use crate::ranges::Ranges;
@@ -20,6 +20,8 @@ pub enum Place {
         vgpr: Temp,
         lane: u32,
     },
+    /// A VGPR, in an accumulation register.
+    Accumulator(Reg),
     /// A VGPR, at this offset in each lane's scratch memory.
     Memory(u32),
     /// An SGPR, at this offset in the first lane's scratch memory. It passes through that lane of `ferry`.
@@ -59,16 +61,17 @@ impl Storage {
         }
         let (slots, slot_count) = number_slots(victims, ranges);
         let lanes = self.target.wave_size;
-        let mut lane_slots = 0;
+        let mut register_slots = slot_count.min(spare_agprs(program, &self.target));
         if class == Class::Sgpr {
-            lane_slots = slot_count.min(register_limit(Class::Vgpr, program, &self.target) / LANE_SHARE * lanes);
-            self.lane_vgprs = (0..lane_slots.div_ceil(lanes)).map(|_| program.temps.add(Class::Vgpr, 1)).collect();
-            self.ferry = (slot_count > lane_slots).then(|| program.temps.add(Class::Vgpr, 1));
+            register_slots = slot_count.min(register_limit(Class::Vgpr, program, &self.target) / LANE_SHARE * lanes);
+            self.lane_vgprs = (0..register_slots.div_ceil(lanes)).map(|_| program.temps.add(Class::Vgpr, 1)).collect();
+            self.ferry = (slot_count > register_slots).then(|| program.temps.add(Class::Vgpr, 1));
         }
-        let base = reserve_scratch(program, &self.target, slot_count - lane_slots)?;
+        let base = reserve_scratch(program, &self.target, slot_count - register_slots)?;
         for (home, slot) in slots {
-            let offset = slot.checked_sub(lane_slots).map(|slot| base + slot * WORD_BYTES);
+            let offset = slot.checked_sub(register_slots).map(|slot| base + slot * WORD_BYTES);
             self.places[home as usize] = Some(match (offset, class, self.ferry) {
+                (None, Class::Vgpr, _) => Place::Accumulator(Reg::agpr(slot as u16, 1)),
                 (None, ..) => Place::Lane { vgpr: self.lane_vgprs[(slot / lanes) as usize], lane: slot % lanes },
                 (Some(offset), Class::Sgpr, Some(ferry)) => Place::FirstLaneMemory { offset, ferry },
                 (Some(offset), ..) => Place::Memory(offset),
@@ -94,10 +97,13 @@ impl Storage {
         match place {
             Place::Constant(_) => {}
             Place::Lane { vgpr, lane } => code.push(write_lane(vgpr, lane)),
-            Place::Memory(offset) => self.access(Opcode::BUFFER_STORE_DWORD, from, offset, temps, code),
+            Place::Accumulator(agpr) => {
+                code.push(Inst::new(Opcode::V_ACCVGPR_WRITE_B32, &[agpr.into()], &[from.into()]))
+            }
+            Place::Memory(offset) => self.access(Direction::Store, from, offset, temps, code),
             Place::FirstLaneMemory { offset, ferry } => {
                 code.push(write_lane(ferry, 0));
-                self.access_first_lane(Opcode::BUFFER_STORE_DWORD, ferry, offset, temps, code);
+                self.access_first_lane(Direction::Store, ferry, offset, temps, code);
             }
         }
     }
@@ -108,37 +114,68 @@ impl Storage {
         match place {
             Place::Constant(constant) => code.push(Inst::new(Opcode::COPY, &[to.into()], &[constant])),
             Place::Lane { vgpr, lane } => code.push(read_lane(vgpr, lane)),
-            Place::Memory(offset) => self.access(Opcode::BUFFER_LOAD_DWORD, to, offset, temps, code),
+            Place::Accumulator(agpr) => code.push(Inst::new(Opcode::V_ACCVGPR_READ_B32, &[to.into()], &[agpr.into()])),
+            Place::Memory(offset) => self.access(Direction::Load, to, offset, temps, code),
             Place::FirstLaneMemory { offset, ferry } => {
-                self.access_first_lane(Opcode::BUFFER_LOAD_DWORD, ferry, offset, temps, code);
+                self.access_first_lane(Direction::Load, ferry, offset, temps, code);
                 code.push(read_lane(ferry, 0));
             }
         }
     }
 
-    fn access_first_lane(&self, opcode: Opcode, data: Temp, offset: u32, temps: &mut Temps, code: &mut Vec<Inst>) {
-        let (exec, saved) = (Reg::EXEC.into(), temps.add(Class::Sgpr, Reg::EXEC.size).into());
+    fn access_first_lane(
+        &self,
+        direction: Direction,
+        data: Temp,
+        offset: u32,
+        temps: &mut Temps,
+        code: &mut Vec<Inst>,
+    ) {
+        let (exec, saved) = (self.target.exec().into(), temps.add(Class::Sgpr, self.target.mask_size()).into());
         code.push(Inst::new(Opcode::COPY, &[saved], &[exec]));
-        code.push(Inst::new(Opcode::S_MOV_B64, &[exec], &[Operand::word(1)]));
-        self.access(opcode, data, offset, temps, code);
+        code.push(Inst::new(self.target.mask_opcode(Opcode::S_MOV_B64), &[exec], &[Operand::word(1)]));
+        self.access(direction, data, offset, temps, code);
         code.push(Inst::new(Opcode::COPY, &[exec], &[saved]));
     }
 
-    fn access(&self, opcode: Opcode, data: Temp, offset: u32, temps: &mut Temps, code: &mut Vec<Inst>) {
-        let near = offset % (self.target.offset_range(Format::Mubuf).end() + 1) as u32;
-        let mut far = Operand::ZERO;
-        if near < offset {
-            // The scalar offset is added after the lanes are interleaved, so it counts the bytes of the whole wave.
-            far = temps.add(Class::Sgpr, 1).into();
-            code.push(Inst::new(Opcode::COPY, &[far], &[Operand::word((offset - near) * self.target.wave_size)]));
+    fn access(&self, direction: Direction, data: Temp, offset: u32, temps: &mut Temps, code: &mut Vec<Inst>) {
+        let has_descriptor = !self.target.has(Features::ARCHITECTED_SCRATCH);
+        let format = if has_descriptor { Format::Mubuf } else { Format::Scratch };
+        let near = offset % (self.target.offset_range(format).end() + 1) as u32;
+        let far = (near < offset).then(|| temps.add(Class::Sgpr, 1).into());
+        if let Some(far) = far {
+            // A buffer's scalar offset is added after the lanes are interleaved, so it counts the bytes of the whole wave.
+            let scale = if has_descriptor { self.target.wave_size } else { 1 };
+            code.push(Inst::new(Opcode::COPY, &[far], &[Operand::word((offset - near) * scale)]));
         }
-        let (result, stored) = if opcode == Opcode::BUFFER_LOAD_DWORD {
-            (data.into(), Operand::None)
-        } else {
-            (Operand::None, data.into())
+        let ([buffer, scratch], result, stored) = match direction {
+            Direction::Load => ([Opcode::BUFFER_LOAD_DWORD, Opcode::SCRATCH_LOAD_DWORD], data.into(), Operand::None),
+            Direction::Store => ([Opcode::BUFFER_STORE_DWORD, Opcode::SCRATCH_STORE_DWORD], Operand::None, data.into()),
         };
-        let sources = [Operand::None, stored, Inputs::SCRATCH_DESCRIPTOR.into(), far];
-        code.push(Inst::new(opcode, &[result], &sources).with_imm(near as i32));
+        let inst = match has_descriptor {
+            true => Inst::new(
+                buffer,
+                &[result],
+                &[Operand::None, stored, Inputs::SCRATCH_DESCRIPTOR.into(), far.unwrap_or(Operand::ZERO)],
+            ),
+            false => Inst::new(scratch, &[result], &[Operand::None, stored, far.unwrap_or_default()]),
+        };
+        code.push(inst.with_imm(near as i32));
+    }
+}
+
+#[derive(Clone, Copy)]
+enum Direction {
+    Load,
+    Store,
+}
+
+/// How many accumulation registers a wave can have beside all its VGPRs, if a whole workgroup is to fit.
+fn spare_agprs(program: &Program, target: &Target) -> u32 {
+    let vgprs = register_limit(Class::Vgpr, program, target);
+    match target.has(Features::CDNA2) {
+        true => (target.vgpr_file() / target.least_waves(program.info.max_group_size)).saturating_sub(vgprs) & !7,
+        false => vgprs * u32::from(target.has(Features::AGPRS)),
     }
 }
 
@@ -171,7 +208,7 @@ fn reserve_scratch(program: &mut Program, target: &Target, words: u32) -> Result
     if words == 0 {
         return Ok(0);
     }
-    if !program.info.inputs.contains(Inputs::SCRATCH) {
+    if !program.info.inputs.contains(Inputs::SCRATCH) && !target.has(Features::ARCHITECTED_SCRATCH) {
         return Err(Error::NeedsScratch);
     }
     let base = program.info.scratch_bytes.div_ceil(WORD_BYTES).saturating_mul(WORD_BYTES);

@@ -2,11 +2,11 @@
 
 use std::ops::Range;
 
-use wavesmith_isa::{Format, Inst, Opcode, Operand, Props, Reg, Temps, Timing};
+use wavesmith_isa::{Inst, Opcode, Operand, Props, Reg, Temps, Timing};
 
 use super::memory::MemoryOrder;
 use super::pressure::Pressure;
-use crate::{REGISTER_COUNT, issue_time, register};
+use crate::{REGISTER_COUNT, issue_time, names, register};
 
 const NONE: u32 = u32::MAX;
 
@@ -128,7 +128,7 @@ impl Graph {
             let info = inst.opcode.info();
             if !live.is_empty() {
                 live.set(Props::READS_SCC, live.contains(Props::READS_SCC) && !info.has(Props::WRITES_SCC));
-                live.set(Props::READS_VCC, live.contains(Props::READS_VCC) && !inst.defs.contains(&Reg::VCC.into()));
+                live.set(Props::READS_VCC, live.contains(Props::READS_VCC) && !names(&inst.defs, Reg::VCC));
             }
             live |= info.props & (Props::READS_SCC | Props::READS_VCC);
             if names(&inst.srcs, Reg::VCC) || names(&inst.defs[..1], Reg::VCC) && inst.reads_result() {
@@ -308,27 +308,32 @@ fn words(operand: &Operand) -> Option<(Range<usize>, Pressure)> {
             let words = temp.words();
             Some((REGISTER_COUNT + words.start..REGISTER_COUNT + words.end, Pressure::of(temp.class, 1)))
         }
-        Operand::Reg(reg) if !reg.overlaps(Reg::VCC) && reg.indices().end <= REGISTER_COUNT => {
+        Operand::Reg(reg)
+            if !reg.overlaps(Reg::VCC) && reg.index != Reg::NULL.index && reg.indices().end <= REGISTER_COUNT =>
+        {
             Some((reg.indices(), Pressure::ZERO))
         }
         _ => None,
     }
 }
 
+/// Every LDS access of gfx8 reads it.
 #[inline]
-fn names(operands: &[Operand], special: Reg) -> bool {
-    operands.iter().filter_map(register).any(|reg| reg.overlaps(special))
+fn is_lds_limit(inst: &Inst) -> bool {
+    inst.opcode == Opcode::S_MOV_B32 && inst.defs[0] == Reg::M0.into() && inst.srcs[0] == Operand::word(u32::MAX)
 }
 
 #[inline]
 fn classify(inst: &Inst) -> Kind {
     let info = inst.opcode.info();
-    if info.has(Props::BRANCH | Props::WRITES_EXEC) || names(&inst.defs, Reg::EXEC) {
+    if info.has(Props::BRANCH | Props::WRITES_EXEC) || names(&inst.defs[..1], Reg::EXEC) || is_lds_limit(inst) {
         return Kind::Pinned;
     }
     if info.has(Props::SIDE_EFFECT) {
-        let orders_memory =
-            matches!(inst.opcode, Opcode::S_WAITCNT | Opcode::S_BARRIER) || info.format == Format::Mubuf;
+        let orders_memory = matches!(
+            inst.opcode,
+            Opcode::S_WAITCNT | Opcode::S_BARRIER | Opcode::S_BARRIER_SIGNAL | Opcode::S_BARRIER_WAIT
+        ) || info.format.is_vmem();
         return if orders_memory { Kind::Fence } else { Kind::Pinned };
     }
     match info.timing {

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use wavesmith_isa::{Format, Inst, Memory, Opcode, Operand, Props};
 
-use crate::writes_memory;
+use crate::{may_reach_any_space, writes_memory};
 
 /// How many stores a load may pass by its address.
 const STORE_WINDOW: usize = 16;
@@ -55,7 +55,7 @@ impl MemoryOrder {
         let inst = &insts[position];
         let info = inst.opcode.info();
         let is_fence =
-            info.has(Props::SIDE_EFFECT) || inst.memory.contains(Memory::ORDERED) || info.format == Format::Flat;
+            info.has(Props::SIDE_EFFECT) || inst.memory.contains(Memory::ORDERED) || may_reach_any_space(inst);
         let is_shuffle = !info.has(Props::LOAD | Props::STORE | Props::ATOMIC);
         if !is_fence && (is_shuffle || inst.memory.contains(Memory::CONSTANT)) {
             return;
@@ -73,7 +73,7 @@ impl MemoryOrder {
         }
         let space = &mut self.spaces[match info.format {
             Format::Ds => 1,
-            Format::Mubuf => 2,
+            Format::Mubuf | Format::Scratch => 2,
             _ => 0,
         }];
         let access = || Access { node, position, version: address(inst).iter().filter_map(&version).max() };

@@ -5,31 +5,26 @@
 //! should be done by then, and a wait that only a loop's first iteration needs goes before the loop.
 
 mod counter;
+mod family;
 
 use std::ops::Range;
 
 use wavesmith_isa::{Block, Format, Inst, Memory, Opcode, Operand, Program, Props, Reg, Target, Waitcnt, edit};
 
-use crate::{issue_time, register, writes_memory};
+use crate::{issue_time, may_reach_any_space, register, writes_memory};
 use counter::{Counter, Facts, NO_WAIT, Summary};
-
-/// Indices of the counters: vector memory, and LDS with scalar memory.
-const VM: usize = 0;
-const LGKM: usize = 1;
+use family::{Counts, Family, KM, LGKM, NOTHING, VM};
 
 /// How many of a loop's instructions are searched for uses of earlier loads.
 const LOOP_WINDOW: usize = 128;
 
-type Counts = [u8; 2];
-const NOTHING: Counts = [NO_WAIT; 2];
-
+#[inline]
 fn stricter(left: Counts, right: Counts) -> Counts {
-    [left[VM].min(right[VM]), left[LGKM].min(right[LGKM])]
+    std::array::from_fn(|which| left[which].min(right[which]))
 }
 
 #[derive(Clone, Debug, Default)]
 struct BlockState {
-    entry: [Summary; 2],
     is_current: bool,
     /// Its part of `Waits::found`.
     waits: Range<usize>,
@@ -38,7 +33,10 @@ struct BlockState {
 
 #[derive(Debug, Default)]
 pub struct Waits {
-    counters: [Counter; 2],
+    family: Family,
+    counters: [Counter; 4],
+    /// For each block, the state of each of the family's counters at its start.
+    entries: Vec<Summary>,
     /// The estimated time since the block began.
     now: u32,
     blocks: Vec<BlockState>,
@@ -50,9 +48,15 @@ pub struct Waits {
 
 impl Waits {
     pub fn run(&mut self, program: &mut Program, target: &Target) {
+        self.family = Family::of(target);
         let idle = Waitcnt::none(target);
-        self.counters[VM].reset(idle.vm);
-        self.counters[LGKM].reset(idle.lgkm);
+        for (counter, idle) in
+            self.counters.iter_mut().zip([idle.vm, idle.lgkm, idle.vm, idle.lgkm]).take(self.family.count)
+        {
+            counter.reset(idle);
+        }
+        self.entries.clear();
+        self.entries.resize(program.blocks.len() * self.family.count, Summary::default());
         self.found.clear();
         self.blocks.clear();
         self.blocks.resize(program.blocks.len(), BlockState::default());
@@ -65,10 +69,9 @@ impl Waits {
         }
         for (block, state) in program.blocks.iter_mut().zip(&self.blocks) {
             self.additions.clear();
-            self.additions.extend(self.found[state.waits.clone()].iter().map(|&(position, [vm, lgkm])| {
-                let counts = Waitcnt { vm, exp: NO_WAIT, lgkm };
-                (position, Inst::new(Opcode::S_WAITCNT, &[], &[]).with_imm(counts.pack(target)))
-            }));
+            for &(position, counts) in &self.found[state.waits.clone()] {
+                family::spell(counts, target, |wait| self.additions.push((position, wait)));
+            }
             if state.has_old_waits {
                 remove_waits(&mut block.insts, &mut self.additions);
             }
@@ -78,7 +81,8 @@ impl Waits {
 
     fn visit(&mut self, blocks: &[Block], index: usize, target: &Target) {
         let block = &blocks[index];
-        for (counter, summary) in self.counters.iter_mut().zip(&self.blocks[index].entry) {
+        let count = self.family.count;
+        for (counter, summary) in self.counters.iter_mut().zip(&self.entries[index * count..][..count]) {
             counter.enter(summary);
         }
         self.now = 0;
@@ -103,44 +107,57 @@ impl Waits {
         self.blocks[index].is_current = true;
         for &successor in &block.wave_successors {
             let Some(state) = self.blocks.get_mut(successor as usize) else { continue };
-            for (counter, summary) in self.counters.iter().zip(&mut state.entry) {
+            for (counter, summary) in self.counters.iter().zip(&mut self.entries[successor as usize * count..][..count])
+            {
                 state.is_current &= !counter.leave(summary, self.now);
             }
         }
     }
 
-    /// The counts of an `s_waitcnt` that have anything to wait for.
+    /// The counts of an `s_waitcnt` that have anything to wait for. Its `vmcnt` stands for loads and stores.
     fn still_needed(&self, inst: &Inst, target: &Target) -> Counts {
         let (wait, idle) = (Waitcnt::unpack(inst.imm, target), Waitcnt::none(target));
-        let keep =
-            |which: usize, count, idle| if count < idle && self.counters[which].facts.any { count } else { NO_WAIT };
-        [keep(VM, wait.vm, idle.vm), keep(LGKM, wait.lgkm, idle.lgkm)]
+        let [vm, lgkm] = [(wait.vm, idle.vm), (wait.lgkm, idle.lgkm)]
+            .map(|(count, idle)| if count < idle { count } else { NO_WAIT });
+        let km = if self.counters[KM].facts.exposed_to_stores { lgkm } else { NO_WAIT };
+        self.among_busy([vm, lgkm, vm, km])
+    }
+
+    fn among_busy(&self, counts: Counts) -> Counts {
+        std::array::from_fn(|which| {
+            if which < self.family.count && self.counters[which].facts.any { counts[which] } else { NO_WAIT }
+        })
     }
 
     #[inline(always)]
     fn needs(&self, inst: &Inst) -> Counts {
-        if inst.opcode == Opcode::S_BARRIER {
-            return [VM, LGKM].map(|which| if self.counters[which].facts.any { 0 } else { NO_WAIT });
+        if self.family.drains_before(inst) {
+            return self.among_busy([0; _]);
         }
-        let [vm, lgkm] = &self.counters;
+        let (vm, scalar) = (&self.counters[VM], &self.counters[self.family.scalar]);
         let mut counts = NOTHING;
         if vm.has_loads() {
-            // Vector loads write their results in order.
-            let follows_in_order = matches!(inst.opcode.info().format, Format::Global | Format::Mubuf)
+            let follows_in_order = self.family.loads_write_in_order
+                && inst.opcode.info().format.is_vmem()
+                && !may_reach_any_space(inst)
                 && !inst.reads_result()
                 && !vm.facts.unordered;
             counts[VM] = count_for_operands(vm, inst, !follows_in_order);
         }
-        if lgkm.has_loads() {
-            let may_overtake = lgkm.facts.exposed_to_stores
+        if self.family.scalar != LGKM && self.counters[LGKM].has_loads() {
+            counts[LGKM] = count_for_operands(&self.counters[LGKM], inst, true);
+        }
+        if scalar.has_loads() {
+            let may_overtake = scalar.facts.exposed_to_stores
                 && matches!(inst.opcode.info().format, Format::Global | Format::Flat)
                 && writes_memory(inst);
-            let implied = || inst.implied_reads().chain(inst.implied_writes()).map(|reg| lgkm.count_for(reg));
-            counts[LGKM] = if may_overtake { 0 } else { count_for_operands(lgkm, inst, true) };
+            let implied = || inst.implied_reads().chain(inst.implied_writes()).map(|reg| scalar.count_for(reg));
+            let mut count = if may_overtake { 0 } else { count_for_operands(scalar, inst, true) };
             // Only a scalar load can write the registers that an opcode implies.
-            if lgkm.facts.unordered && lgkm.count_for(SPECIAL_REGISTERS) != NO_WAIT {
-                counts[LGKM] = implied().fold(counts[LGKM], u8::min);
+            if scalar.facts.unordered && scalar.count_for(SPECIAL_REGISTERS) != NO_WAIT {
+                count = implied().fold(count, u8::min);
             }
+            counts[self.family.scalar] = count;
         }
         counts
     }
@@ -148,12 +165,12 @@ impl Waits {
     /// What the start of a loop that follows `block` needs of the loads that are pending now.
     fn needs_of_loop(&self, blocks: &[Block], block: &Block) -> Counts {
         let &[header] = &block.wave_successors[..] else { return NOTHING };
-        if !self.counters.iter().any(Counter::has_loads) {
+        if !self.counters[..self.family.count].iter().any(Counter::has_loads) {
             return NOTHING;
         }
         let inside = blocks.iter().skip(header as usize).take(LOOP_WINDOW);
         let insts = inside.take_while(|inner| inner.loop_depth > block.loop_depth).flat_map(|inner| &inner.insts);
-        let uses = insts.take(LOOP_WINDOW).filter(|inst| inst.opcode != Opcode::S_BARRIER);
+        let uses = insts.take(LOOP_WINDOW).filter(|inst| !self.family.drains_before(inst));
         uses.fold(NOTHING, |counts, inst| stricter(counts, self.needs(inst)))
     }
 
@@ -162,8 +179,9 @@ impl Waits {
         if counts == NOTHING {
             return;
         }
-        let end = self.now.max(self.counters[VM].due(counts[VM])).max(self.counters[LGKM].due(counts[LGKM]));
-        for (counter, count) in self.counters.iter_mut().zip(&mut counts) {
+        let counters = &mut self.counters[..self.family.count];
+        let end = counters.iter().zip(counts).fold(self.now, |end, (counter, count)| end.max(counter.due(count)));
+        for (counter, count) in counters.iter_mut().zip(&mut counts) {
             *count = counter.widen(*count, end);
             self.now = self.now.max(counter.due(*count));
             counter.wait(*count);
@@ -175,22 +193,31 @@ impl Waits {
     fn issue(&mut self, inst: &Inst) {
         self.now += issue_time(inst);
         let info = inst.opcode.info();
-        let counters = match info.format {
-            // Cache invalidations are not counted.
-            Format::Mubuf if info.has(Props::SIDE_EFFECT) => return,
-            Format::Global | Format::Mubuf => VM..=VM,
-            Format::Ds | Format::Smem => LGKM..=LGKM,
-            Format::Flat => VM..=LGKM,
-            _ => return,
+        let (which, is_scalar) = match info.format {
+            Format::Smem => (self.family.scalar, true),
+            Format::Ds => (LGKM, false),
+            format if !format.is_vmem() => return,
+            _ if info.has(Props::SIDE_EFFECT) => return self.note_cache_operation(inst.opcode),
+            _ if inst.defs[0] == Operand::None => (self.family.stores, false),
+            _ => (VM, false),
         };
-        let is_scalar = info.format == Format::Smem;
+        let is_generic = may_reach_any_space(inst);
         let facts = Facts {
             any: true,
-            unordered: is_scalar || info.format == Format::Flat,
+            unordered: is_scalar || is_generic,
             exposed_to_stores: is_scalar && !inst.memory.contains(Memory::CONSTANT),
         };
-        for counter in &mut self.counters[counters] {
-            counter.issue(register(&inst.defs[0]), facts, self.now + info.timing.latency());
+        for which in std::iter::once(which).chain(is_generic.then_some(LGKM)) {
+            self.counters[which].issue(register(&inst.defs[0]), facts, self.now + info.timing.latency());
+        }
+    }
+
+    /// A later release waits for these. Leaving them out of the counts only makes other waits stricter.
+    fn note_cache_operation(&mut self, opcode: Opcode) {
+        match opcode {
+            Opcode::BUFFER_WBL2 | Opcode::GLOBAL_WB => self.counters[self.family.stores].facts.any = true,
+            Opcode::GLOBAL_INV => self.counters[VM].facts.any = true,
+            _ => {}
         }
     }
 }

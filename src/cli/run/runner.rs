@@ -5,7 +5,6 @@ use std::path::{Path, PathBuf};
 use std::str::FromStr;
 
 use clap::Args;
-use clap::builder::{PossibleValuesParser, TypedValueParser};
 
 use super::executor::{Executor, Format, Gpu, Measure};
 use crate::cli::failure::{Failure, Status};
@@ -57,10 +56,6 @@ pub struct RunOptions {
     /// Switch between the emulator's waves at every instruction; a result that changes then has a race
     #[arg(long)]
     interleave: bool,
-
-    /// The lanes in a wave of the interpreter [default: 64]
-    #[arg(long, value_name = "N", value_parser = PossibleValuesParser::new(["32", "64"]).try_map(|it| it.parse::<u32>()))]
-    wave_size: Option<u32>,
 
     /// On a real GPU, launch N more times from the same inputs, and print those times as JSON on standard output
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..=100_000))]
@@ -141,10 +136,13 @@ impl RunOptions {
         if let Some(format) = format.filter(|&format| executor.format() != Some(format)) {
             return Err(Failure::usage(format!("{name}: {}", format.advice())));
         }
-        let (interprets, drives) = (executor == Executor::Interpreter, executor.is_driver());
+        let drives = executor.is_driver();
         first_mistake([
-            (self.wave_size.is_some() && !interprets, "`--wave-size` needs the interpreter; a GPU has its own"),
             (self.compile.leaves_math_undefined(), "code from `--math extern` must be linked before it can run"),
+            (
+                self.compile.wave_size.is_some() && format.is_some(),
+                "`--wave-size` needs the interpreter or a compile; finished code has its own",
+            ),
             (self.time.is_some() && !drives, "`--time` needs a real GPU: `--on cuda` or `--on hip`"),
             (self.driver.is_some() && !drives, "`--driver` needs `--on cuda` or `--on hip`"),
         ])?;
@@ -154,7 +152,7 @@ impl RunOptions {
     fn launch(&self) -> Launch {
         let Self { grid, block, step_limit, seed, approximate, interleave, .. } = *self;
         let dimensions = grid.dimensions.max(block.dimensions);
-        let wave_size = self.wave_size.unwrap_or(Launch::default().wave_size);
+        let wave_size = self.compile.wave_size.unwrap_or(Launch::default().wave_size);
         Launch {
             grid: grid.sizes,
             block: block.sizes,

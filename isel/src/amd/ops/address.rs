@@ -2,7 +2,7 @@
 
 use smallvec::SmallVec;
 use wavesmith_ir::{Op, Space, Value};
-use wavesmith_isa::{Class, Format, Inputs, Inst, Opcode, Operand, Switches};
+use wavesmith_isa::{Class, Features, Format, Generation, Inputs, Inst, Memory, Opcode, Operand, Switches};
 
 use crate::amd::selection::Selection;
 use crate::amd::word::{Pair, Word, all_scalar};
@@ -18,16 +18,16 @@ pub(super) struct Address {
 }
 
 impl Address {
-    /// An access `distance` bytes on.
-    pub fn instruction(&self, opcode: Opcode, distance: u32, result: Operand, data: [Operand; 2]) -> Inst {
+    pub fn instruction(&self, opcode: Opcode, result: Operand, data: [Operand; 2]) -> Inst {
         let srcs: SmallVec<[Operand; 4]> = match self.format {
             Format::Smem => [self.scalar, self.vector].as_slice().into(),
-            Format::Global => [self.vector, data[0], self.scalar].as_slice().into(),
+            Format::Global | Format::Scratch => [self.vector, data[0], self.scalar].as_slice().into(),
             Format::Mubuf => [self.vector, data[0], Inputs::SCRATCH_DESCRIPTOR.into(), Operand::ZERO].into(),
             _ => [self.vector, data[0], data[1]].as_slice().into(),
         };
-        let mut inst = Inst::new(opcode, &[result], &srcs).with_imm(self.offset + distance as i32);
+        let mut inst = Inst::new(opcode, &[result], &srcs).with_imm(self.offset);
         inst.modifiers.switches.set(Switches::OFFEN, self.format == Format::Mubuf && self.vector != Operand::None);
+        inst.memory.set(Memory::DEVICE, self.format == Format::Flat);
         inst
     }
 }
@@ -76,8 +76,25 @@ impl Selection<'_> {
         let offset = offset.wrapping_add(constant);
         match self.function.ty(pointer).space() {
             Some(Space::Shared) => self.small_address(Format::Ds, root, offset, bytes),
+            Some(Space::Private) if self.target.has(Features::ARCHITECTED_SCRATCH) => {
+                self.small_address(Format::Scratch, root, offset, bytes)
+            }
             Some(Space::Private) => self.small_address(Format::Mubuf, root, offset, bytes),
+            _ if self.target.generation == Generation::Gfx8 => {
+                let base = self.pair(root);
+                let base = self.displace(base, offset);
+                let vector = self.code.registers(Class::Vgpr, &base).into();
+                Address { format: Format::Flat, vector, scalar: Operand::None, offset: 0 }
+            }
             _ => self.global_address(root, offset, bytes),
+        }
+    }
+
+    /// The address of the bytes from `distance` on, where `first` is that of `pointer` plus `offset`.
+    pub(super) fn further(&mut self, first: Address, pointer: Value, offset: i64, distance: u32) -> Address {
+        match first.format {
+            Format::Flat if distance > 0 => self.address(pointer, offset + i64::from(distance), 0),
+            _ => Address { offset: first.offset + distance as i32, ..first },
         }
     }
 
@@ -128,7 +145,11 @@ impl Selection<'_> {
         let base = variable.map_or(Word::ZERO, |variable| self.word(variable));
         let base = self.displace_word(base, offset.wrapping_sub(immediate));
         self.abi.uses_scratch |= format == Format::Mubuf;
-        let vector = if format == Format::Mubuf && base == Word::ZERO { Operand::None } else { self.code.vgpr(base) };
-        Address { format, vector, scalar: Operand::None, offset: immediate as i32 }
+        let (vector, scalar) = match format {
+            Format::Mubuf | Format::Scratch if base == Word::ZERO => (Operand::None, Operand::None),
+            Format::Scratch if !base.is_vector() => (Operand::None, self.code.registers(Class::Sgpr, &[base]).into()),
+            _ => (self.code.vgpr(base), Operand::None),
+        };
+        Address { format, vector, scalar, offset: immediate as i32 }
     }
 }

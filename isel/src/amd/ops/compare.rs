@@ -23,6 +23,11 @@ impl Selection<'_> {
         let ty = self.function.ty(left);
         let (opcode, second) = match inst.op {
             Op::ICmp(cond) => return Some(self.compare_integers(cond, left, right)),
+            // gfx12 has no instruction for these two.
+            Op::FCmp(cond) if matches!(cond.bits(), 0 | 15) => {
+                let word = if cond.bits() == 0 { Word::ZERO } else { Word::ONES };
+                return Some([word; 2].into());
+            }
             Op::FCmp(cond) => (
                 accepting(by_width(ty, [V_CMP_F_F16, V_CMP_F_F32, V_CMP_F_F64]), cond.bits()),
                 self.float_source(right),
@@ -69,7 +74,9 @@ impl Selection<'_> {
     }
 
     pub fn mask_of_scc(&mut self) -> Location {
-        let mask = self.code.compute(S_CSELECT_B64, &[[Word::ONES; 2].into(), [Word::ZERO; 2].into()]);
+        let mask = self
+            .code
+            .compute(self.target.mask_opcode(S_CSELECT_B64), &[[Word::ONES; 2].into(), [Word::ZERO; 2].into()]);
         self.code.scc = Some(mask[0]);
         Location { fill: Fill::Sign, ..mask.into() }
     }

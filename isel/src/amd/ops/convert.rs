@@ -82,7 +82,7 @@ impl Selection<'_> {
                 if inst.ty == Type::F64 { [V_CVT_F64_U32, V_CVT_F64_I32] } else { [V_CVT_F32_U32, V_CVT_F32_I32] };
             (opcodes[usize::from(signed)], self.extended(operand, signed))
         };
-        let converted = self.code.compute(opcode, &[word.into()]);
+        let converted = self.compute_float(opcode, &[word.into()]);
         // An integer that `f32` rounds is infinite in `f16` either way.
         if inst.ty == Type::F16 { self.single_to(Type::F16, converted.into()) } else { converted }
     }
@@ -94,7 +94,7 @@ impl Selection<'_> {
             Type::F64 => ([V_CVT_U32_F64, V_CVT_I32_F64], self.float_source(operand)),
             _ => ([V_CVT_U32_F32, V_CVT_I32_F32], self.as_single(operand)),
         };
-        let mut word = self.code.compute(opcodes[usize::from(signed)], &[source])[0];
+        let mut word = self.compute_float(opcodes[usize::from(signed)], &[source])[0];
         // What follows is mostly the rest of a division, and addresses: better on the scalar unit.
         if self.uniformity.is_uniform(value) {
             word = self.code.scalar(word);

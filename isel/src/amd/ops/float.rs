@@ -2,7 +2,7 @@
 
 use wavesmith_ir::{Flags, Inst, Op, Type, Value, float};
 use wavesmith_isa::Opcode::{self, *};
-use wavesmith_isa::{Class, Reg};
+use wavesmith_isa::{Class, Generation};
 
 use crate::amd::arithmetic::Logic;
 use crate::amd::selection::Selection;
@@ -59,8 +59,8 @@ impl Selection<'_> {
                 Op::FAbs => abs = true,
                 _ => {
                     let Location { words, shift, .. } = self.location(value);
-                    let words = if shift == 16 { words } else { self.pair(value) };
-                    return Source { words, neg, abs, high: shift == 16 };
+                    let high = shift == 16 && self.target.generation != Generation::Gfx8;
+                    return Source { words: if high { words } else { self.pair(value) }, neg, abs, high };
                 }
             }
             value = inst.args[0];
@@ -75,8 +75,8 @@ impl Selection<'_> {
             let args = self.function.args(value);
             let mut sources = [Word::ZERO.into(); 3];
             sources.iter_mut().zip(args).for_each(|(source, &arg)| *source = self.float_source(arg));
-            let paired = self.pair_halves(value, sources);
-            return Some(paired.unwrap_or_else(|| self.code.compute(opcode, &sources[..args.len()]).into()));
+            let paired = self.pair_up(value, sources);
+            return Some(paired.unwrap_or_else(|| self.compute_float(opcode, &sources[..args.len()]).into()));
         }
         let pair = match inst.op {
             Op::FNeg | Op::FAbs | Op::CopySign => self.change_sign(inst),
@@ -115,7 +115,13 @@ impl Selection<'_> {
 
     fn quieten(&mut self, value: Value) -> Pair {
         let source = self.float_source(value);
-        self.code.compute(by_width(self.function.ty(value), [V_MAX_F16, V_MAX_F32, V_MAX_F64]), &[source, source])
+        let ty = self.function.ty(value);
+        // There a maximum would keep a denormal whatever the mode.
+        if self.target.generation == Generation::Gfx8 {
+            let one = Word::constant_pair(float::from_f64(ty, 1.0)).into();
+            return self.code.compute(by_width(ty, [V_MUL_F16, V_MUL_F32, V_MUL_F64]), &[one, source]);
+        }
+        self.code.compute(by_width(ty, [V_MAX_F16, V_MAX_F32, V_MAX_F64]), &[source, source])
     }
 
     /// Whether a value is never a signalling NaN.
@@ -132,9 +138,12 @@ impl Selection<'_> {
         }
     }
 
-    /// An operand of a minimum or maximum. The hardware ignores quiet NaNs only.
+    /// An operand of a minimum or maximum. Before gfx12, the hardware ignores quiet NaNs only.
     fn extreme_source(&mut self, inst: &Inst, index: usize) -> Source {
-        match inst.flags.contains(Flags::NO_NAN) || self.is_quiet(inst.args[index], 3) {
+        match self.target.generation >= Generation::Gfx12
+            || inst.flags.contains(Flags::NO_NAN)
+            || self.is_quiet(inst.args[index], 3)
+        {
             true => self.float_source(inst.args[index]),
             false => self.quieten(inst.args[index]).into(),
         }
@@ -180,7 +189,7 @@ impl Selection<'_> {
         let below = Source::from(code.compute(scale, &[denominator, denominator, numerator]));
         let mut inverse = Source::from(code.compute(reciprocal, &[below]));
         let above = code.temp(Class::Vgpr, 1 + u8::from(is_double));
-        code.valu_to(scale, &[above.into(), Reg::VCC.into()], &[numerator, denominator, numerator]);
+        code.valu_to(scale, &[above.into(), code.target.vcc().into()], &[numerator, denominator, numerator]);
         let above = Source::from(Word::pair(above));
         for _ in 0..1 + u8::from(is_double) {
             let error = code.compute(fma, &[below.negated(), inverse, one]);

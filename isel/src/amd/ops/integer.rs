@@ -1,15 +1,22 @@
 //! Integer operations whose result is one word.
 
 use wavesmith_ir::{Flags, Inst, Op, Type, Value};
+use wavesmith_isa::Features;
 use wavesmith_isa::Opcode::{self, *};
 
 use crate::amd::arithmetic::{Logic, Shift};
 use crate::amd::selection::Selection;
-use crate::amd::word::{Fill, Location, Word, all_scalar, fit_one_instruction};
+use crate::amd::word::{Fill, Location, Word, all_scalar};
 
 impl Selection<'_> {
     pub fn integer(&mut self, inst: &Inst) -> Option<Location> {
         let [left, right, third] = inst.args;
+        if inst.op == Op::Add
+            && self.target.has(Features::DOT)
+            && let Some(sum) = self.dot_product(inst)
+        {
+            return Some(sum.into());
+        }
         let idiom = self.count_condition(inst).or_else(|| self.absolute(inst)).or_else(|| self.triple(inst));
         if let Some(word) = idiom.or_else(|| self.fused(inst)).or_else(|| self.narrowed_product(inst)) {
             return Some(word.into());
@@ -119,6 +126,7 @@ impl Selection<'_> {
             (Op::Or, Op::Shl) => V_LSHL_OR_B32,
             (Op::Or, Op::And) => V_AND_OR_B32,
             (Op::Or, Op::Or) => V_OR3_B32,
+            (Op::Xor, Op::Xor) => V_XOR3_B32,
             (Op::UMin, Op::UMin) => V_MIN3_U32,
             (Op::UMax, Op::UMax) => V_MAX3_U32,
             (Op::SMin, Op::SMin) => V_MIN3_I32,
@@ -132,10 +140,10 @@ impl Selection<'_> {
         let [first, second] =
             [first, second].map(|arg| if inner.op == Op::Mul { self.low_24_bits(arg) } else { self.word(arg) });
         let words = [first, second, self.word(other)];
-        if fit_one_instruction(&words) {
+        if self.target.has_opcode(opcode) && self.code.fit_one_instruction(&words) {
             return Some(self.code.word(opcode, words));
         }
-        if opcode != V_ADD3_U32 {
+        if opcode != V_ADD3_U32 || words[2].is_vector() || (first.is_vector() && second.is_vector()) {
             return None;
         }
         // Two of the terms are scalar, and the scalar unit can add those.

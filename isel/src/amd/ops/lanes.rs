@@ -22,7 +22,8 @@ impl Selection<'_> {
             Query::GroupCount(axis) => self.hidden_field(GROUP_COUNTS + 4 * axis as u32),
             Query::LaneId => {
                 let low = self.code.word(V_MBCNT_LO_U32_B32, [Word::ONES, Word::ZERO]);
-                self.code.word(V_MBCNT_HI_U32_B32, [Word::ONES, low]).into()
+                if self.target.wave_size == 32 { low } else { self.code.word(V_MBCNT_HI_U32_B32, [Word::ONES, low]) }
+                    .into()
             }
             Query::WaveSize => Word::Const(self.target.wave_size).into(),
             Query::DispatchPacket => Word::pair(self.abi.dispatch_packet).into(),
@@ -33,7 +34,7 @@ impl Selection<'_> {
     pub fn across_lanes(&mut self, inst: &Inst) -> Location {
         let [value, lane, _] = inst.args;
         if inst.op == Op::Ballot {
-            let ballot = self.code.temp(Class::Sgpr, 2);
+            let ballot = self.code.mask();
             self.set_to_lanes(ballot.into(), Lanes::Where(self.location(value)));
             return Word::pair(ballot).into();
         }

@@ -2,14 +2,12 @@
 
 use wavesmith_ir::{Inst, Op, Type, Value};
 use wavesmith_isa::Opcode::*;
-use wavesmith_isa::{Class, Operand, OperandType, Reg, Temp};
+use wavesmith_isa::{Operand, Temp};
 
 use super::integer::logic_of;
 use crate::amd::arithmetic::Logic;
 use crate::amd::selection::Selection;
 use crate::amd::word::{Fill, Location, Pair, Source, Word, all_scalar};
-
-const EXEC: Operand = Operand::Reg(Reg::EXEC);
 
 /// Some of the active lanes.
 #[derive(Clone, Copy)]
@@ -44,7 +42,7 @@ impl Selection<'_> {
             (Logic::And, false, true) => (S_ANDN2_B64, false),
             (Logic::Or, false, true) => (S_ORN2_B64, false),
         };
-        let words = self.code.compute(opcode, &[left.words.into(), right.words.into()]);
+        let words = self.code.compute(self.target.mask_opcode(opcode), &[left.words.into(), right.words.into()]);
         let fill = if left.fill == right.fill { left.fill } else { Fill::Any };
         if fill == Fill::Sign {
             self.code.scc = Some(words[0]);
@@ -52,14 +50,10 @@ impl Selection<'_> {
         Location { fill, inverted, ..words.into() }
     }
 
-    pub fn mask_operand(&mut self, mask: Location) -> Operand {
-        self.code.scalar_operand(mask.words.into(), OperandType::Mask)
-    }
-
     /// Makes SCC say whether a uniform mask has ones.
     pub fn test_mask(&mut self, mask: Location) {
         if self.code.scc != Some(mask.words[0]) {
-            let dropped = self.code.temp(Class::Sgpr, 2);
+            let dropped = self.code.mask();
             self.set_to_lanes(dropped.into(), Lanes::Where(Location { inverted: false, ..mask }));
             self.code.scc = Some(mask.words[0]);
         }
@@ -68,10 +62,14 @@ impl Selection<'_> {
     /// Sets `to` to ones for these lanes, and zeros for all others.
     pub fn set_to_lanes(&mut self, to: Operand, lanes: Lanes) {
         match lanes {
-            Lanes::All => self.code.emit(S_MOV_B64, &[to], &[EXEC]),
+            Lanes::All => self.code.emit_on_masks(S_MOV_B64, to, &[self.code.exec()]),
             Lanes::Where(mask) => {
-                let operand = self.mask_operand(mask);
-                self.code.emit(if mask.inverted { S_ANDN2_B64 } else { S_AND_B64 }, &[to], &[EXEC, operand]);
+                let operand = self.code.mask_operand(mask.words.into());
+                self.code.emit_on_masks(
+                    if mask.inverted { S_ANDN2_B64 } else { S_AND_B64 },
+                    to,
+                    &[self.code.exec(), operand],
+                );
             }
         }
     }
@@ -80,19 +78,19 @@ impl Selection<'_> {
         let added = match lanes {
             Lanes::Where(mask) if truth(mask) == Some(false) => return,
             Lanes::Where(mask) if truth(mask).is_none() => {
-                let added = self.code.temp(Class::Sgpr, 2).into();
+                let added = self.code.mask().into();
                 self.set_to_lanes(added, lanes);
                 added
             }
-            _ => EXEC,
+            _ => self.code.exec(),
         };
-        self.code.emit(S_OR_B64, &[to.into()], &[to.into(), added]);
+        self.code.emit_on_masks(S_OR_B64, to.into(), &[to.into(), added]);
     }
 
     /// Changes the bits of the active lanes only.
     pub fn merge_mask(&mut self, to: Temp, mask: Location) {
         if truth(mask) != Some(true) {
-            self.code.emit(S_ANDN2_B64, &[to.into()], &[to.into(), EXEC]);
+            self.code.emit_on_masks(S_ANDN2_B64, to.into(), &[to.into(), self.code.exec()]);
         }
         self.add_lanes(to, Lanes::Where(mask));
     }
@@ -100,9 +98,9 @@ impl Selection<'_> {
     /// Changes every bit.
     pub fn copy_mask(&mut self, to: Temp, mask: Location) {
         if mask.inverted {
-            self.code.salu_to(S_NOT_B64, to.into(), &[mask.words.into()]);
+            self.code.salu_to(self.target.mask_opcode(S_NOT_B64), to.into(), &[mask.words.into()]);
         } else {
-            self.code.copy(to, &mask.words);
+            self.code.copy(to, &mask.words[..to.size.into()]);
         }
     }
 

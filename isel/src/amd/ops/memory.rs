@@ -3,8 +3,9 @@
 use smallvec::SmallVec;
 use wavesmith_ir::{Access, Flags, Op, Query, Space, Value};
 use wavesmith_isa::Opcode::{self, *};
-use wavesmith_isa::{Class, Format, Inst, Memory, Operand, Switches};
+use wavesmith_isa::{Class, Format, Inst, Memory, Operand};
 
+use super::ordering;
 use crate::ErrorKind;
 use crate::amd::arithmetic::Shift;
 use crate::amd::selection::Selection;
@@ -23,9 +24,10 @@ fn pieces(format: Format, bytes: u32, align: u32) -> impl Iterator<Item = Piece>
         let (left, align) = (bytes - start, 1 << (align | start).trailing_zeros());
         let largest = match format {
             Format::Smem => 64,
-            Format::Global if left >= 4 => return Some(Piece { start, size: left.min(16) & !3 }),
-            Format::Global => 2,
-            Format::Mubuf => align.min(4),
+            Format::Global | Format::Flat if left >= 4 => return Some(Piece { start, size: left.min(16) & !3 }),
+            Format::Scratch if left >= 4 && align >= 4 => return Some(Piece { start, size: left.min(16) & !3 }),
+            Format::Global | Format::Flat => 2,
+            Format::Mubuf | Format::Scratch => align.min(4),
             _ => align.min(16),
         };
         left.checked_ilog2().map(|log| Piece { start, size: largest.min(1 << log) })
@@ -36,14 +38,14 @@ fn pieces(format: Format, bytes: u32, align: u32) -> impl Iterator<Item = Piece>
 pub(super) fn load_opcode(format: Format, size: u32, signed: bool) -> Opcode {
     let opcodes = match (size, signed) {
         _ if format == Format::Smem => return scalar_load_opcode(size / 4),
-        (1, false) => [GLOBAL_LOAD_UBYTE, DS_READ_U8, BUFFER_LOAD_UBYTE],
-        (1, true) => [GLOBAL_LOAD_SBYTE, DS_READ_I8, BUFFER_LOAD_SBYTE],
-        (2, false) => [GLOBAL_LOAD_USHORT, DS_READ_U16, BUFFER_LOAD_USHORT],
-        (2, true) => [GLOBAL_LOAD_SSHORT, DS_READ_I16, BUFFER_LOAD_SSHORT],
-        (4, _) => [GLOBAL_LOAD_DWORD, DS_READ_B32, BUFFER_LOAD_DWORD],
-        (8, _) => [GLOBAL_LOAD_DWORDX2, DS_READ_B64, BUFFER_LOAD_DWORDX2],
-        (12, _) => [GLOBAL_LOAD_DWORDX3, DS_READ_B96, BUFFER_LOAD_DWORDX3],
-        _ => [GLOBAL_LOAD_DWORDX4, DS_READ_B128, BUFFER_LOAD_DWORDX4],
+        (1, false) => [GLOBAL_LOAD_UBYTE, FLAT_LOAD_UBYTE, DS_READ_U8, SCRATCH_LOAD_UBYTE, BUFFER_LOAD_UBYTE],
+        (1, true) => [GLOBAL_LOAD_SBYTE, FLAT_LOAD_SBYTE, DS_READ_I8, SCRATCH_LOAD_SBYTE, BUFFER_LOAD_SBYTE],
+        (2, false) => [GLOBAL_LOAD_USHORT, FLAT_LOAD_USHORT, DS_READ_U16, SCRATCH_LOAD_USHORT, BUFFER_LOAD_USHORT],
+        (2, true) => [GLOBAL_LOAD_SSHORT, FLAT_LOAD_SSHORT, DS_READ_I16, SCRATCH_LOAD_SSHORT, BUFFER_LOAD_SSHORT],
+        (4, _) => [GLOBAL_LOAD_DWORD, FLAT_LOAD_DWORD, DS_READ_B32, SCRATCH_LOAD_DWORD, BUFFER_LOAD_DWORD],
+        (8, _) => [GLOBAL_LOAD_DWORDX2, FLAT_LOAD_DWORDX2, DS_READ_B64, SCRATCH_LOAD_DWORDX2, BUFFER_LOAD_DWORDX2],
+        (12, _) => [GLOBAL_LOAD_DWORDX3, FLAT_LOAD_DWORDX3, DS_READ_B96, SCRATCH_LOAD_DWORDX3, BUFFER_LOAD_DWORDX3],
+        _ => [GLOBAL_LOAD_DWORDX4, FLAT_LOAD_DWORDX4, DS_READ_B128, SCRATCH_LOAD_DWORDX4, BUFFER_LOAD_DWORDX4],
     };
     by_format(format, opcodes)
 }
@@ -55,21 +57,23 @@ pub(super) fn scalar_load_opcode(words: u32) -> Opcode {
 
 pub(super) fn store_opcode(format: Format, size: u32) -> Opcode {
     let opcodes = match size {
-        1 => [GLOBAL_STORE_BYTE, DS_WRITE_B8, BUFFER_STORE_BYTE],
-        2 => [GLOBAL_STORE_SHORT, DS_WRITE_B16, BUFFER_STORE_SHORT],
-        4 => [GLOBAL_STORE_DWORD, DS_WRITE_B32, BUFFER_STORE_DWORD],
-        8 => [GLOBAL_STORE_DWORDX2, DS_WRITE_B64, BUFFER_STORE_DWORDX2],
-        12 => [GLOBAL_STORE_DWORDX3, DS_WRITE_B96, BUFFER_STORE_DWORDX3],
-        _ => [GLOBAL_STORE_DWORDX4, DS_WRITE_B128, BUFFER_STORE_DWORDX4],
+        1 => [GLOBAL_STORE_BYTE, FLAT_STORE_BYTE, DS_WRITE_B8, SCRATCH_STORE_BYTE, BUFFER_STORE_BYTE],
+        2 => [GLOBAL_STORE_SHORT, FLAT_STORE_SHORT, DS_WRITE_B16, SCRATCH_STORE_SHORT, BUFFER_STORE_SHORT],
+        4 => [GLOBAL_STORE_DWORD, FLAT_STORE_DWORD, DS_WRITE_B32, SCRATCH_STORE_DWORD, BUFFER_STORE_DWORD],
+        8 => [GLOBAL_STORE_DWORDX2, FLAT_STORE_DWORDX2, DS_WRITE_B64, SCRATCH_STORE_DWORDX2, BUFFER_STORE_DWORDX2],
+        12 => [GLOBAL_STORE_DWORDX3, FLAT_STORE_DWORDX3, DS_WRITE_B96, SCRATCH_STORE_DWORDX3, BUFFER_STORE_DWORDX3],
+        _ => [GLOBAL_STORE_DWORDX4, FLAT_STORE_DWORDX4, DS_WRITE_B128, SCRATCH_STORE_DWORDX4, BUFFER_STORE_DWORDX4],
     };
     by_format(format, opcodes)
 }
 
-fn by_format(format: Format, [global, shared, private]: [Opcode; 3]) -> Opcode {
+fn by_format(format: Format, [global, flat, shared, scratch, buffer]: [Opcode; 5]) -> Opcode {
     match format {
         Format::Global => global,
         Format::Ds => shared,
-        _ => private,
+        Format::Flat => flat,
+        Format::Scratch => scratch,
+        _ => buffer,
     }
 }
 
@@ -98,7 +102,8 @@ impl Selection<'_> {
         for piece in pieces(address.format, bytes, access.align.into()) {
             let result = self.code.temp(class, piece.size.div_ceil(4) as u8);
             let opcode = load_opcode(address.format, piece.size, signed);
-            self.access(address.instruction(opcode, piece.start, result.into(), Default::default()), memory);
+            let address = self.further(address, pointer, offset, piece.start);
+            self.access(address.instruction(opcode, result.into(), Default::default()), memory);
             let part = |index: u8| Piece { start: piece.start + 4 * u32::from(index), size: piece.size.min(4) };
             parts.extend((0..result.size).map(|index| (part(index), Word::of(result, index))));
         }
@@ -145,7 +150,7 @@ impl Selection<'_> {
             let Some(address) = self.scalar_address(root, start & !3, 4) else { return false };
             let word = self.code.reuse((S_LOAD_DWORD, [Word::Const(start as u32 & !3); 3]), |code| {
                 let word = code.temp(Class::Sgpr, 1);
-                let load = address.instruction(S_LOAD_DWORD, 0, word.into(), Default::default());
+                let load = address.instruction(S_LOAD_DWORD, word.into(), Default::default());
                 code.push(Inst { memory: Memory::CONSTANT, ..load });
                 Word::pair(word)
             });
@@ -164,7 +169,8 @@ impl Selection<'_> {
             let words: SmallVec<[Word; 4]> =
                 starts.map(|start| self.scatter(values, Piece { start, size: piece.size.min(4) })).collect();
             let data = [self.code.registers(Class::Vgpr, &words).into(), Operand::None];
-            let inst = address.instruction(store_opcode(address.format, piece.size), piece.start, Operand::None, data);
+            let address = self.further(address, pointer, access.offset.into(), piece.start);
+            let inst = address.instruction(store_opcode(address.format, piece.size), Operand::None, data);
             self.access(inst, if is_volatile { Memory::ORDERED } else { Memory::empty() });
         }
     }
@@ -198,8 +204,10 @@ impl Selection<'_> {
     /// A volatile access goes past the vector cache, and completes before the next instruction.
     fn access(&mut self, mut inst: Inst, memory: Memory) {
         let is_volatile = memory == Memory::ORDERED && inst.opcode.info().format.is_vmem();
-        inst.memory = memory;
-        inst.modifiers.switches.set(Switches::GLC, is_volatile && inst.defs[0] != Operand::None);
+        inst.memory |= memory;
+        if is_volatile {
+            inst.modifiers.switches |= ordering::volatile_switches(self.target, inst.defs[0] != Operand::None);
+        }
         self.code.push(inst);
         if is_volatile {
             self.drain(true, false);

@@ -1,6 +1,7 @@
 //! Integer operations on two words.
 
 use wavesmith_ir::{Inst, IntCond, Op, Value};
+use wavesmith_isa::Features;
 use wavesmith_isa::Opcode::*;
 
 use super::integer::logic_of;
@@ -54,6 +55,17 @@ impl Selection<'_> {
             if let Some(Product { factors, signed }) = self.as_term(term, all_scalar(&addend)).filter(|_| is_vector) {
                 return self.code.multiply_add(factors[0], factors[1], signed, addend);
             }
+            let Inst { op, args: [index, count, _], .. } = self.function.insts[term];
+            if self.target.has(Features::CDNA3)
+                && op == Op::Shl
+                && is_vector
+                && let Some(count @ 1..=4) = self.function.constant(count)
+            {
+                let index = self.pair(index);
+                return self
+                    .code
+                    .compute(V_LSHL_ADD_U64, &[index.into(), Word::Const(count as u32).into(), addend.into()]);
+            }
         }
         let (left, right) = (self.pair(left), self.pair(right));
         self.code.add_wide(left, right)
@@ -93,6 +105,9 @@ impl Selection<'_> {
             return self.code.multiply_add(factors[0], factors[1], signed, [Word::ZERO; 2]);
         }
         let (left, right) = (self.pair(inst.args[0]), self.pair(inst.args[1]));
+        if self.code.is_one_scalar_operation(left, right) {
+            return self.code.compute(S_MUL_U64, &[left.into(), right.into()]);
+        }
         let [low, high] = self.code.multiply_add(left[0], right[0], false, [Word::ZERO; 2]);
         let terms = [high, self.code.mul(left[0], right[1]), self.code.mul(left[1], right[0])];
         if terms.iter().all(|term| term.is_vector()) {

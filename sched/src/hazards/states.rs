@@ -1,11 +1,13 @@
-//! Wait states between instructions whose dependence the hardware doesn't see.
+//! GCN and CDNA: wait states between instructions.
 
-use wavesmith_isa::{Block, Class, Form, Format, Inst, Opcode, Operand, Program, Props, Reg, Target};
+use wavesmith_isa::{Block, Class, Features, Form, Format, Inst, Opcode, Operand, Program, Props, Reg, Target};
 
-use crate::{REGISTER_COUNT, register, writes_memory};
+use super::cdna;
+use super::replay::Clause;
+use crate::{register, writes_memory};
 
 #[derive(Debug, Default)]
-pub struct Hazards {
+pub struct WaitStates {
     /// Each edge of the wave's graph as `(to, from)`, sorted.
     edges: Vec<(u32, u32)>,
     /// Places to look back from: a block, how many of its instructions have run, and the wait states since then.
@@ -13,7 +15,7 @@ pub struct Hazards {
     padded: Vec<Inst>,
 }
 
-impl Hazards {
+impl WaitStates {
     pub fn run(&mut self, program: &mut Program, target: &Target) {
         self.edges.clear();
         for (from, block) in (0..).zip(&program.blocks) {
@@ -35,12 +37,16 @@ impl Hazards {
         let may_replay = target.may_replay();
         // What came before the block is unknown.
         let mut since_scalar_result = 0;
+        let is_cdna = target.has(Features::AGPRS);
+        let mut cdna_reach = cdna::LONGEST;
         for (position, inst) in insts.iter().enumerate() {
             let before = if padded.is_empty() { &insts[..position] } else { &padded[..] };
-            let mut missing = match reach(inst, before.last(), since_scalar_result) {
-                0 => 0,
-                reach => self.missing(blocks, index, before, inst, reach),
-            };
+            let mut reach = reach(inst, before.last(), since_scalar_result);
+            if is_cdna {
+                reach = reach.max(cdna::reach(inst, cdna_reach));
+                cdna_reach = cdna_reach.saturating_sub(1).max(cdna::shadow(inst, target));
+            }
+            let mut missing = if reach == 0 { 0 } else { self.missing(blocks, index, before, inst, reach, target) };
             since_scalar_result = if is_vector_with_scalar_result(inst) { 0 } else { since_scalar_result + 1 };
             if may_replay && clause.add(inst, missing > 0) {
                 missing = 1;
@@ -62,12 +68,21 @@ impl Hazards {
     }
 
     /// The wait states that `inst` lacks on its worst path. Later blocks count without their padding, which is safe.
-    fn missing(&mut self, blocks: &[Block], index: usize, before: &[Inst], inst: &Inst, reach: u32) -> u32 {
+    fn missing(
+        &mut self,
+        blocks: &[Block],
+        index: usize,
+        before: &[Inst],
+        inst: &Inst,
+        reach: u32,
+        target: &Target,
+    ) -> u32 {
         let mut missing = 0;
         let (mut block, mut insts, mut passed) = (index, before, 0);
         loop {
             for earlier in insts.iter().rev() {
-                missing = missing.max(wait_states(earlier, inst).saturating_sub(passed));
+                let on_cdna = if target.has(Features::AGPRS) { cdna::wait_states(earlier, inst, target) } else { 0 };
+                missing = missing.max(wait_states(earlier, inst).max(on_cdna).saturating_sub(passed));
                 passed += if earlier.opcode == Opcode::S_NOP { (earlier.imm as u32 & 7) + 1 } else { 1 };
                 if passed >= reach {
                     break;
@@ -115,7 +130,7 @@ fn reach(inst: &Inst, previous: Option<&Inst>, since_scalar_result: u32) -> u32 
 }
 
 #[inline]
-fn is_vector_with_scalar_result(inst: &Inst) -> bool {
+pub fn is_vector_with_scalar_result(inst: &Inst) -> bool {
     let info = inst.opcode.info();
     let is_scalar = |result: &Operand| register(result).is_some_and(|reg| reg.class() == Class::Sgpr);
     info.format.is_valu() && (inst.defs.iter().any(is_scalar) || info.has(Props::WRITES_EXEC))
@@ -157,7 +172,7 @@ fn wait_states(earlier: &Inst, later: &Inst) -> u32 {
 }
 
 /// The data of a store that reads it too late to be safe from the next instruction.
-fn wide_store_data(inst: &Inst) -> Option<Reg> {
+pub fn wide_store_data(inst: &Inst) -> Option<Reg> {
     let has_offset_register = register(&inst.srcs[3]).is_some();
     let reads_late = inst.opcode.info().format.is_vmem() && writes_memory(inst) && !has_offset_register;
     register(&inst.srcs[1]).filter(|data| reads_late && data.size > 2)
@@ -174,54 +189,5 @@ fn refresh_vccz(insts: &mut Vec<Inst>) {
     });
     if is_stale == Some(true) {
         insts.insert(branch, Inst::new(Opcode::S_MOV_B64, &[Reg::VCC.into()], &[Reg::VCC.into()]));
-    }
-}
-
-type RegisterSet = [u64; REGISTER_COUNT / 64];
-
-/// A run of scalar or of vector memory instructions, which the hardware may replay after a page fault.
-#[derive(Default)]
-struct Clause {
-    /// `None` between runs.
-    is_scalar: Option<bool>,
-    read: RegisterSet,
-    written: RegisterSet,
-}
-
-impl Clause {
-    /// Notes the next instruction, and tells whether the run must be broken before it.
-    #[inline]
-    fn add(&mut self, inst: &Inst, after_nop: bool) -> bool {
-        let format = inst.opcode.info().format;
-        if format != Format::Smem && !format.is_vmem() {
-            self.is_scalar = None;
-            return false;
-        }
-        let is_scalar = Some(format == Format::Smem);
-        let continues = self.is_scalar == is_scalar && !after_nop;
-        if continues {
-            // A replayed load would see what a later store in its run wrote.
-            let stores_after_load = writes_memory(inst) && self.written.iter().any(|&bits| bits != 0);
-            self.note_registers(inst);
-            if !stores_after_load && self.read.iter().zip(&self.written).all(|(read, written)| read & written == 0) {
-                return false;
-            }
-        }
-        *self = Self { is_scalar, ..Self::default() };
-        self.note_registers(inst);
-        continues
-    }
-
-    fn note_registers(&mut self, inst: &Inst) {
-        let add = |set: &mut RegisterSet, operands: &[Operand]| {
-            for reg in operands.iter().filter_map(register) {
-                reg.indices().for_each(|index| set[index / 64 % set.len()] |= 1 << (index % 64));
-            }
-        };
-        add(&mut self.read, &inst.srcs);
-        add(&mut self.written, &inst.defs);
-        if inst.reads_result() {
-            add(&mut self.read, &inst.defs);
-        }
     }
 }
