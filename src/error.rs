@@ -11,6 +11,8 @@ pub enum Error {
     UnknownLanguage,
     #[error("this build of wavesmith has no reader for `.{}` files", .0.extension())]
     NoReader(Language),
+    #[error("only SPIR-V has specialisation constants")]
+    NotSpecializable,
     #[error("the file is not UTF-8 text")]
     NotText(Pos),
     #[error(transparent)]
@@ -63,7 +65,12 @@ impl Error {
                 Some(*kernel)
             }
             Self::Unfinished { .. } => None,
-            Self::UnknownLanguage | Self::NoReader(_) | Self::NoKernel | Self::NoTarget | Self::Emit(_) => None,
+            Self::UnknownLanguage
+            | Self::NotSpecializable
+            | Self::NoReader(_)
+            | Self::NoKernel
+            | Self::NoTarget
+            | Self::Emit(_) => None,
         }
     }
 }

@@ -2,6 +2,8 @@
 
 use std::fmt::Display;
 
+#[cfg(feature = "import")]
+use wavesmith_import::spirv;
 use wavesmith_ir::{Module, Pos};
 
 use crate::diagnostic::Locator;
@@ -18,7 +20,11 @@ pub struct Source<'a> {
 /// What some languages leave to be chosen when they are read.
 #[derive(Clone, Debug, Default)]
 #[non_exhaustive]
-pub struct ReadOptions {}
+pub struct ReadOptions {
+    /// For SPIR-V's specialisation constants.
+    #[cfg(feature = "import")]
+    pub specializations: Vec<spirv::Specialization>,
+}
 
 /// What a source holds.
 #[derive(Clone, Debug)]
@@ -26,11 +32,18 @@ pub struct ReadOptions {}
 pub struct Input {
     /// Not yet verified.
     pub module: Module,
+    /// What the arguments of a Vulkan shader are.
+    #[cfg(feature = "import")]
+    pub bindings: Option<spirv::Bindings>,
 }
 
 impl From<Module> for Input {
     fn from(module: Module) -> Self {
-        Self { module }
+        Self {
+            module,
+            #[cfg(feature = "import")]
+            bindings: None,
+        }
     }
 }
 
@@ -42,8 +55,16 @@ impl<'a> Source<'a> {
         Ok(Self { name, language: language.ok_or(Error::UnknownLanguage)?, bytes })
     }
 
-    pub fn read(&self, _options: &ReadOptions) -> Result<Input, Error> {
+    #[cfg_attr(not(feature = "import"), expect(unused_variables))]
+    pub fn read(&self, options: &ReadOptions) -> Result<Input, Error> {
         Ok(match self.language {
+            #[cfg(feature = "import")]
+            Language::Spirv => {
+                let (module, bindings) = spirv::read_specialized(self.bytes, &options.specializations)?;
+                Input { bindings, ..module.into() }
+            }
+            #[cfg(feature = "import")]
+            _ if !options.specializations.is_empty() => return Err(Error::NotSpecializable),
             Language::Ir => wavesmith_ir::text::parse(self.text()?)?.into(),
             #[cfg(feature = "import")]
             Language::Llvm => wavesmith_import::llvm::read(self.text()?)?.into(),
@@ -60,7 +81,8 @@ impl<'a> Source<'a> {
         match self.language {
             #[cfg(feature = "import")]
             Language::Bitcode => Some(wavesmith_import::llvm::bitcode::describe_place(self.bytes, pos)),
-            Language::Spirv => Some(format!("byte {}", pos.0)),
+            #[cfg(feature = "import")]
+            Language::Spirv => Some(spirv::describe_place(self.bytes, pos)),
             _ => None,
         }
     }

@@ -10,6 +10,7 @@ pub mod literal;
 pub mod llvm;
 mod lower;
 pub mod mlir;
+pub mod spirv;
 mod waves;
 
 pub use error::{Error, ErrorKind};

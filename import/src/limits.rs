@@ -14,3 +14,7 @@ pub const INITIALIZED_BYTES: u64 = 1 << 28;
 pub const MODULE_VALUES: u64 = 1 << 24;
 /// Bytes of text that the uses of MLIR's attribute aliases stand for.
 pub const ALIAS_BYTES: u64 = 1 << 24;
+/// The bound on a SPIR-V module's ids, as its specification has it.
+pub const SPIRV_IDS: u64 = 4_194_303;
+/// Buffers of a Vulkan shader.
+pub const SHADER_BUFFERS: u64 = 256;

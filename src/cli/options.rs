@@ -1,5 +1,6 @@
 //! The options that hold for every compile, whichever command asks for it.
 
+use crate::import::spirv::Specialization;
 use crate::isa::{CodeObjectVersion, ptx};
 use crate::{Context, Language, Math, MathControls, MathSearch, OptLevel, Options, ReadOptions, Source, Target};
 use std::path::{Path, PathBuf};
@@ -15,6 +16,10 @@ pub struct CompileOptions {
     /// The language of the input, whatever its extension: ir, ll, bc, spv, hlo or mlir
     #[arg(short = 'x', value_name = "LANGUAGE")]
     pub language: Option<Language>,
+
+    /// Set a specialisation constant of SPIR-V, by its id or its name: `--spec 0=64 --spec SCALE=0.5`
+    #[arg(long, value_name = "CONSTANT=VALUE")]
+    spec: Vec<Specialization>,
 
     /// -O0 or -O2; -O1 and -O3 are the same as -O2
     #[arg(short = 'O', value_name = "LEVEL", default_value_t = 2, value_parser = clap::value_parser!(u8).range(..=3))]
@@ -110,7 +115,7 @@ impl CompileOptions {
     }
 
     pub fn for_reading(&self) -> ReadOptions {
-        ReadOptions {}
+        ReadOptions { specializations: self.spec.clone() }
     }
 
     pub fn for_target(&self, target: Target) -> Result<Options, Failure> {

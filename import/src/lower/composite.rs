@@ -157,7 +157,7 @@ impl Lowering {
         }
     }
 
-    pub(super) fn vector_shape(&self, ty: TypeId) -> Result<(TypeId, u32)> {
+    pub fn vector_shape(&self, ty: TypeId) -> Result<(TypeId, u32)> {
         match self.types[ty].shape {
             Shape::Vector { element, lanes } => Ok((element, lanes)),
             _ => Err(self.expected("a vector", ty)),
@@ -175,12 +175,12 @@ impl Lowering {
         self.view(vector, Member { ty: element, offset: 0, first_part: lane * self.types[element].parts })
     }
 
-    fn view(&self, whole: Operand, member: Member) -> Operand {
+    pub fn view(&self, whole: Operand, member: Member) -> Operand {
         let place = whole.place + member.first_part;
         Operand { ty: member.ty, place: member.ty.scalar().map_or(place, |_| self.parts[place as usize].0) }
     }
 
-    fn replace(&mut self, whole: Operand, member: Member, value: Operand) -> Operand {
+    pub fn replace(&mut self, whole: Operand, member: Member, value: Operand) -> Operand {
         let (start, place) = (whole.place as usize, self.parts.len());
         self.parts.extend_from_within(start..start + self.types[whole.ty].parts as usize);
         for index in 0..self.types[value.ty].parts as usize {
@@ -203,7 +203,7 @@ impl Lowering {
         })
     }
 
-    pub(super) fn member(&self, ty: TypeId, index: u64) -> Result<Member> {
+    pub fn member(&self, ty: TypeId, index: u64) -> Result<Member> {
         self.types
             .member(ty, index)
             .ok_or_else(|| self.invalid(format!("`{}` has no member {index}", self.types.describe(ty))))

@@ -41,6 +41,7 @@ impl Flow {
 
 /// The state before a phi's entry is read.
 pub struct Mark {
+    block: Block,
     insts: usize,
     placeholders_spread: bool,
 }
@@ -184,7 +185,11 @@ impl Lowering {
 
     #[inline]
     pub fn mark(&self) -> Mark {
-        Mark { insts: self.function.blocks[self.block].insts.len(), placeholders_spread: self.flow.placeholders_spread }
+        Mark {
+            block: self.block,
+            insts: self.function.blocks[self.block].insts.len(),
+            placeholders_spread: self.flow.placeholders_spread,
+        }
     }
 
     /// Gives a phi its value on the edges from a source block. Instructions made since `mark` compute that value from
@@ -205,8 +210,11 @@ impl Lowering {
     }
 
     /// Makes constants of the instructions since `mark` that have constant operands, and moves the others to the entry
-    /// block. They must all be in the open block.
-    pub fn hoist(&mut self, mark: Mark) {
+    /// block. Fails if another block has been opened since.
+    pub fn hoist(&mut self, mark: Mark) -> bool {
+        if mark.block != self.block {
+            return false;
+        }
         let Function { blocks, insts, .. } = &mut self.function;
         for value in blocks[self.block].insts.drain(mark.insts..) {
             match folded(insts, value) {
@@ -214,6 +222,7 @@ impl Lowering {
                 None => self.flow.hoisted.push(value),
             }
         }
+        true
     }
 
     /// Stands for a value that is defined further on.

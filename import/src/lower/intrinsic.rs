@@ -204,7 +204,7 @@ impl Lowering {
         }
     }
 
-    pub(super) fn on_integers<const N: usize>(
+    pub fn on_integers<const N: usize>(
         &mut self,
         operands: [Operand; N],
         make: impl FnMut(&mut Self, [Value; N]) -> Value,
@@ -239,7 +239,7 @@ impl Lowering {
         self.pair(wrapped, overflows)
     }
 
-    pub(super) fn pair(&mut self, first: Operand, second: Operand) -> Result<Operand> {
+    pub fn pair(&mut self, first: Operand, second: Operand) -> Result<Operand> {
         let ty = self.types.structure(&[first.ty, second.ty], false, self.pos)?;
         let parts: Parts = self.parts(first).chain(self.parts(second)).collect();
         Ok(self.assemble(ty, &parts))

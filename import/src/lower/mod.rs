@@ -205,7 +205,7 @@ impl Lowering {
 
     /// A value of type `ty`, each part of which comes from the same part of each operand.
     #[inline]
-    fn map<const N: usize>(
+    pub fn map<const N: usize>(
         &mut self,
         ty: TypeId,
         operands: [Operand; N],

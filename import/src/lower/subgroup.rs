@@ -145,6 +145,19 @@ impl Lowering {
         }))
     }
 
+    /// The work-items clear shared memory between them, by words.
+    pub fn clear_together(&mut self, pointer: Operand, bytes: u32) {
+        let (first, step) = self.place_in_group();
+        let [zero, words] = [0, bytes.div_ceil(4)].map(|number| self.constant(Type::I32, number.into()));
+        let goes_on = |this: &mut Self, index| this.icmp(IntCond::ULt, index, words);
+        self.repeat_while(first, goes_on, |this, index| {
+            let offset = this.apply_int(Op::Shl, index, 2);
+            let word = this.apply(Op::PtrAdd, &[this.part(pointer, 0), offset]);
+            this.builder().store(word, &[zero], Access::single(4), Flags::empty());
+            this.apply(Op::Add, &[index, step])
+        });
+    }
+
     /// A barrier that hands memory over.
     pub fn ordered_barrier(&mut self, scope: Scope) {
         self.fence(Ordering::Release, scope);

@@ -33,7 +33,7 @@ struct Ends {
 }
 
 impl Lowering {
-    pub(super) fn transfer(&mut self, kind: Transfer, arguments: [Argument; 3], flags: Flags) -> Result<()> {
+    pub fn transfer(&mut self, kind: Transfer, arguments: [Argument; 3], flags: Flags) -> Result<()> {
         let [mut target, mut source, length] = arguments;
         // Whether the ranges overlap is found by comparing the two pointers.
         if kind == Transfer::Move && [target.value.ty, source.value.ty].contains(&TypeId::GENERIC) {

@@ -6,6 +6,7 @@ mod buffers;
 mod executor;
 mod literal;
 mod runner;
+mod shader;
 
 use std::path::{Path, PathBuf};
 use std::time::Duration;

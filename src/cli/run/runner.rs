@@ -173,7 +173,22 @@ impl RunOptions {
     }
 
     fn run_source(&self, gpu: Option<Gpu>, source: &Source, arguments: &mut [Argument]) -> Result<Finding, Failure> {
-        let module = source.read(&self.compile.for_reading()).map_err(|it| Failure::in_source(source, it))?.module;
+        let input = source.read(&self.compile.for_reading()).map_err(|it| Failure::in_source(source, it))?;
+        let run = |arguments: &mut [Argument]| self.run_module(gpu, source, input.module, arguments);
+        match &input.bindings {
+            Some(bindings) => super::shader::with_arguments(bindings, arguments, run)
+                .map_err(|expected| Failure::of(Status::Rejected, source.diagnostic(None, expected)))?,
+            None => run(arguments),
+        }
+    }
+
+    fn run_module(
+        &self,
+        gpu: Option<Gpu>,
+        source: &Source,
+        module: Module,
+        arguments: &mut [Argument],
+    ) -> Result<Finding, Failure> {
         let (kernel, launch) = (self.kernel.as_deref(), self.launch());
         let stop = |error: Error| match &error {
             Error::Fault(fault) => Failure::of(Status::Fault, source.diagnostic(fault.pos, &error)),

@@ -1,0 +1,62 @@
+//! Completes a Vulkan shader's arguments: packs its push constants, and adds the sizes of its buffers.
+
+use crate::exec::Argument;
+use crate::import::spirv::Bindings;
+
+/// A C struct of the push constants may have this much padding at its end.
+const STRUCT_ALIGNMENT: usize = 16;
+
+/// Runs `launch` on the kernel's own arguments, and gives the buffers back afterwards.
+pub fn with_arguments<T>(
+    bindings: &Bindings,
+    given: &mut [Argument],
+    launch: impl FnOnce(&mut [Argument]) -> T,
+) -> Result<T, String> {
+    let (buffers, values) = given.split_at_mut_checked(bindings.buffers.len()).ok_or_else(|| expectation(bindings))?;
+    let push_constants = push_constants(bindings, values).ok_or_else(|| expectation(bindings))?;
+    let size = |&index: &usize| if let Argument::Buffer(bytes) = &buffers[index] { bytes.len() as u64 } else { 0 };
+    let sizes: Vec<_> = bindings.sized.iter().map(|index| size(index).to_le_bytes().to_vec()).collect();
+    let values = Some(push_constants).filter(|bytes| !bytes.is_empty()).into_iter().chain(sizes).map(Argument::Bytes);
+    let lent = buffers.iter_mut().map(|buffer| std::mem::replace(buffer, Argument::Null));
+    let mut arguments: Vec<_> = lent.chain(values).collect();
+    let outcome = launch(&mut arguments);
+    buffers.swap_with_slice(&mut arguments[..bindings.buffers.len()]);
+    Ok(outcome)
+}
+
+/// From one argument for them all, or from arguments that fill the members in turn.
+fn push_constants(bindings: &Bindings, values: &[Argument]) -> Option<Vec<u8>> {
+    let size = bindings.push_constant_bytes() as usize;
+    if let [Argument::Bytes(whole)] = values
+        && (size..=size.next_multiple_of(STRUCT_ALIGNMENT)).contains(&whole.len())
+        // A lone number of the wrong width is a mistake, and not a padded struct.
+        && (whole.len() == size || whole.len() >= STRUCT_ALIGNMENT)
+    {
+        return Some(whole[..size].to_vec());
+    }
+    let (mut block, mut values) = (vec![0; size], values.iter());
+    for member in &bindings.push_constants {
+        let mut rest = &mut block[member.start as usize..member.end as usize];
+        while !rest.is_empty() {
+            let Argument::Bytes(bytes) = values.next()? else { return None };
+            rest.split_off_mut(..bytes.len())?.copy_from_slice(bytes);
+        }
+    }
+    values.next().is_none().then_some(block)
+}
+
+fn expectation(bindings: &Bindings) -> String {
+    let buffers = bindings.buffers.iter().map(|buffer| format!("({}, {})", buffer.set, buffer.binding));
+    let buffers = match buffers.collect::<Vec<_>>() {
+        none if none.is_empty() => "no buffer".to_owned(),
+        all => format!("a buffer for each (set, binding) of {}", all.join(", ")),
+    };
+    let sizes: Vec<_> = bindings.push_constants.iter().map(|member| member.len().to_string()).collect();
+    match bindings.push_constant_bytes() {
+        0 => format!("the shader takes {buffers}, and nothing else"),
+        size => format!(
+            "the shader takes {buffers}, and then its push constants: values of {} bytes, or all {size} as `bytes:`",
+            sizes.join(", ")
+        ),
+    }
+}
