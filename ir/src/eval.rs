@@ -3,12 +3,13 @@
 use std::cmp::Ordering;
 
 use crate::float::{from_f64, to_f64};
-use crate::{Direction, Flags, FloatCond, Inst, IntCond, MathFn, Op, Space, Type};
+use crate::{Direction, Flags, FloatCond, Inst, IntCond, Op, Space, Type};
 
 /// The bits of a pure operation's result. `operand_ty` is the first operand's type, and `args` are zero-extended.
 ///
-/// Gives `None` if the result is open, or doesn't follow from the operands. Where only part of a result is open,
-/// this is one of the results allowed: a NaN is `quiet_nan`, and an approximation is as near as can be.
+/// Gives `None` if the result is open, or doesn't follow from the operands, and for `Op::Math`, which the math library
+/// evaluates. Where only part of a result is open, this is one of the results allowed: a NaN is `quiet_nan`, and an
+/// approximation is as near as can be.
 pub fn eval(inst: &Inst, operand_ty: Type, args: [u64; 3]) -> Option<u64> {
     let [a, b, c] = args;
     let bits = match inst.op {
@@ -162,7 +163,6 @@ fn float_op(inst: &Inst, ty: Type, args: [u64; 3]) -> Option<u64> {
         Op::Fma | Op::FmaToward(_) | Op::FMed3 => 3,
         Op::FAdd | Op::FSub | Op::FMul | Op::FDiv | Op::CopySign | Op::FCmp(_) => 2,
         Op::FMin | Op::FMax | Op::FMinimum | Op::FMaximum => 2,
-        Op::Math(function) if !function.takes_int() => function.arity(),
         _ => 1,
     };
     let floats = args.map(|bits| to_f64(ty, bits));
@@ -176,11 +176,6 @@ fn float_op(inst: &Inst, ty: Type, args: [u64; 3]) -> Option<u64> {
         Op::FrexpExp => (if x.is_finite() { libm::frexp(x).1 } else { 0 }) as u64,
         Op::FToU | Op::FToS => float_to_int(inst, x)?,
         Op::FMed3 if args.iter().any(|&bits| is_signalling(ty, bits)) => return None,
-        Op::Math(MathFn::Ilogb) => (if x.is_nan() { i32::MAX } else { libm::ilogb(x) }) as u64,
-        Op::Math(MathFn::Remquo) => (libm::remquo(x, y).1 % 128) as u64,
-        Op::Math(MathFn::LgammaSign) => libm::lgamma_r(x).1 as u64,
-        Op::Math(MathFn::Pown) => round(ty, libm::pow(x, f64::from(b as i32))),
-        Op::Math(function) => round(ty, library(function, x, y)?),
         Op::Ldexp => round(ty, libm::scalbn(x, b as i32)),
         // Rounding to `f64` first could land on a tie of `f32`. The narrower `f16` leaves room to spare.
         Op::Fma if ty == Type::F32 => round(ty, libm::fmaf(x as f32, y as f32, floats[2] as f32).into()),
@@ -236,44 +231,6 @@ fn arithmetic(op: Op, [x, y, z]: [f64; 3]) -> Option<f64> {
         Op::RsqApprox => 1.0 / x.sqrt(),
         Op::Exp2Approx => libm::exp2(x),
         Op::Log2Approx => libm::log2(x),
-        _ => return None,
-    })
-}
-
-fn library(function: MathFn, x: f64, y: f64) -> Option<f64> {
-    Some(match function {
-        MathFn::Exp => libm::exp(x),
-        MathFn::Exp2 => libm::exp2(x),
-        MathFn::Exp10 => libm::exp10(x),
-        MathFn::Expm1 => libm::expm1(x),
-        MathFn::Log => libm::log(x),
-        MathFn::Log2 => libm::log2(x),
-        MathFn::Log10 => libm::log10(x),
-        MathFn::Log1p => libm::log1p(x),
-        MathFn::Cbrt => libm::cbrt(x),
-        MathFn::Sin => libm::sin(x),
-        MathFn::Cos => libm::cos(x),
-        MathFn::Tan => libm::tan(x),
-        MathFn::Asin => libm::asin(x),
-        MathFn::Acos => libm::acos(x),
-        MathFn::Atan => libm::atan(x),
-        MathFn::Sinh => libm::sinh(x),
-        MathFn::Cosh => libm::cosh(x),
-        MathFn::Tanh => libm::tanh(x),
-        MathFn::Asinh => libm::asinh(x),
-        MathFn::Acosh => libm::acosh(x),
-        MathFn::Atanh => libm::atanh(x),
-        MathFn::Erf => libm::erf(x),
-        MathFn::Erfc => libm::erfc(x),
-        MathFn::Tgamma => libm::tgamma(x),
-        MathFn::Lgamma => libm::lgamma(x),
-        MathFn::Pow => libm::pow(x, y),
-        MathFn::Hypot => libm::hypot(x, y),
-        MathFn::Atan2 => libm::atan2(x, y),
-        MathFn::Fmod => libm::fmod(x, y),
-        MathFn::Remainder => libm::remainder(x, y),
-        MathFn::Fdim => libm::fdim(x, y),
-        MathFn::Rsqrt => x.sqrt().recip(),
         _ => return None,
     })
 }

@@ -109,10 +109,7 @@ fn floats() {
         f32 -inf <- rcp_approx f32 0x80000001
         f32 0 <- rcp_approx f32 0x1p127
         f16 0x0200 <- rcp_approx f16 32768
-        f32 0 <- exp2_approx f32 -130
-        f32 0x1p-130 <- exp2 f32 -130
-        f32 0x402df854 <- exp f32 1
-        f32 3 <- log10 f32 1000",
+        f32 0 <- exp2_approx f32 -130",
     );
 }
 

@@ -69,19 +69,17 @@ fn divide_f16(out: &mut impl Emit, dividend: Value, divisor: Value, approximate:
 }
 
 /// A value that was multiplied by a power of two if it was small.
-pub struct Enlarged {
-    pub value: Value,
-    pub was_small: Value,
-    /// The power, or 0.
-    pub exponent: Value,
+struct Enlarged {
+    value: Value,
+    was_small: Value,
 }
 
 /// Multiplies `value` by `2^exponent` if it is less than `2^below`.
-pub fn enlarge(out: &mut impl Emit, value: Value, below: i32, exponent: i64) -> Enlarged {
+fn enlarge(out: &mut impl Emit, value: Value, below: i32, exponent: i64) -> Enlarged {
     let threshold = out.float(out.ty(value), two_to(below));
     let was_small = out.fcmp(FloatCond::LESS, value, threshold);
     let exponent = int_or_zero(out, was_small, exponent);
-    Enlarged { value: out.apply(Op::Ldexp, &[value, exponent]), was_small, exponent }
+    Enlarged { value: out.apply(Op::Ldexp, &[value, exponent]), was_small }
 }
 
 fn int_or_zero(out: &mut impl Emit, condition: Value, value: i64) -> Value {

@@ -11,9 +11,9 @@ mod convert;
 pub mod directed;
 mod divide;
 mod divide_by_constant;
-mod exp_log;
 mod float;
 pub mod integer;
+pub mod library;
 mod nvidia;
 mod representation;
 pub mod resolve;
@@ -46,6 +46,7 @@ impl Vendor {
 
     /// Emits simpler operations that compute `inst`, and gives their result. Gives `None`, and emits nothing, if
     /// the instruction is for the back end to handle. For NVIDIA, what is emitted may need expanding in turn.
+    /// A library function may branch, and is for [`library::expand`].
     ///
     /// `bits` is asked about the operands of `inst` only, and before anything is emitted.
     pub fn expand(self, out: &mut impl Emit, inst: &Inst, bits: impl Fn(Value) -> Bits) -> Option<Value> {
@@ -64,7 +65,7 @@ fn is_common(inst: &Inst) -> bool {
         Op::UMulHi | Op::SMulHi => inst.ty == Type::I64,
         Op::FShl | Op::FShr => inst.ty != Type::I32,
         Op::Sqrt => inst.ty != Type::F16,
-        Op::Math(_) => inst.ty != Type::F64,
+        Op::Math(_) => true,
         Op::FTrunc => inst.ty == Type::F16,
         Op::FToU | Op::FToS => inst.ty == Type::I64 || inst.ty != Type::I32 && !inst.flags.contains(Flags::OPEN),
         _ => false,
@@ -86,7 +87,6 @@ fn expand_common(out: &mut impl Emit, inst: &Inst, bits: impl Fn(Value) -> Bits)
         Op::FMaximum => float::propagate_nan(out, Op::FMax, inst),
         Op::FmaToward(direction) => directed::fma(out, direction, inst.args),
         Op::Round => float::round(out, first),
-        Op::Math(function) => exp_log::expand(out, function, first, inst.flags)?,
         Op::UToF | Op::SToF if out.ty(first) == Type::I64 => convert::from_i64(out, inst, bits(first)),
         Op::FToU | Op::FToS if inst.ty == Type::I64 => convert::to_i64(out, inst),
         Op::FToU | Op::FToS => convert::to_narrow(out, inst),
@@ -158,7 +158,7 @@ trait Steps: Emit {
     }
 }
 
-impl<E: Emit> Steps for E {}
+impl<E: Emit + ?Sized> Steps for E {}
 
 /// Two to the `exponent`, which is that of a normal `f64`.
 const fn two_to(exponent: i32) -> f64 {

@@ -13,7 +13,7 @@ fn fields(ty: Type) -> (u32, i64) {
 }
 
 /// Two to an `i32` that is the exponent of a normal number.
-fn power_of_two(out: &mut impl Emit, ty: Type, exponent: Value) -> Value {
+pub fn power_of_two(out: &mut (impl Emit + ?Sized), ty: Type, exponent: Value) -> Value {
     let (fraction_bits, largest) = fields(ty);
     let biased = out.apply_int(Op::Add, exponent, largest);
     let biased = out.resize(biased, ty.as_int(), false);

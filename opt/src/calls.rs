@@ -1,9 +1,10 @@
 //! Which functions the kernels reach, and whether they can all be inlined.
 
-use wavesmith_ir::{FuncId, Function, Module, Op, Space, Type};
+use wavesmith_ir::{FuncId, Function, Inst, Module, Op, Space, Type};
+use wavesmith_libm_device::library;
 
 use crate::shape::refill;
-use crate::{Error, ErrorKind, INLINED_SIZE_LIMIT};
+use crate::{Error, ErrorKind, INLINED_SIZE_LIMIT, cost};
 
 #[derive(Clone, Copy, PartialEq)]
 enum State {
@@ -23,12 +24,15 @@ enum Task {
 pub struct CallGraph {
     states: Vec<State>,
     tasks: Vec<Task>,
+    /// Whether any reached function calls a library function that reads the table of turns.
+    pub needs_table_of_turns: bool,
 }
 
 impl CallGraph {
     pub fn compute(&mut self, module: &Module) -> Result<(), Error> {
         refill(&mut self.states, module.functions.len(), State::Unseen);
         self.tasks.clear();
+        self.needs_table_of_turns = false;
         for kernel in module.roots() {
             let function = &module.functions[kernel];
             if function.param_types().chain(function.results.iter().copied()).any(|ty| ty == Type::Ptr(Space::Generic))
@@ -61,10 +65,25 @@ impl CallGraph {
                 Task::Measure(id) => {
                     let function = &module.functions[id];
                     let own = function.blocks.iter().map(|block| 1 + block.params.len() + block.insts.len());
-                    let inlined = calls(function).map(|callee| self.size(callee));
-                    self.states[id] = State::Done(inlined.fold(own.sum::<usize>() as u64, u64::saturating_add));
+                    let mut size = own.sum::<usize>() as u64;
+                    for &value in function.blocks.iter().flat_map(|block| &block.insts) {
+                        size = size.saturating_add(self.growth(function, &function.insts[value]));
+                    }
+                    self.states[id] = State::Done(size);
                 }
             }
+        }
+    }
+
+    /// What inlining adds for an instruction. A short library function counts no more than a division does.
+    fn growth(&mut self, function: &Function, inst: &Inst) -> u64 {
+        match inst.op {
+            Op::Call(callee) => self.size(callee),
+            Op::Math(math) => {
+                self.needs_table_of_turns |= library::may_read_table(math);
+                cost::of(function, inst).saturating_sub(10).into()
+            }
+            _ => 0,
         }
     }
 

@@ -1,13 +1,13 @@
 //! The order of the passes.
 
-use wavesmith_ir::{FuncId, Function, Global, Module, Space};
+use wavesmith_ir::{FuncId, Function, Global, Module, Op, Space};
 
 use crate::alias::Aliases;
 use crate::branches::{Branches, Outcome};
 use crate::calls::{self, CallGraph};
 use crate::contract::Contractor;
 use crate::copy::{self, Source, Step};
-use crate::fold::{Folder, Mode, Workspace};
+use crate::fold::{Folder, Mode, Workspace, add_table_of_turns};
 use crate::generic::{self, Resolver};
 use crate::hoist::{Appetite, Hoister};
 use crate::indexed::Indexer;
@@ -77,11 +77,12 @@ impl Optimizer {
             module.globals.iter_mut().for_each(align_for_wide_accesses);
         }
         self.stopwatch.lap("promote");
+        let table_of_turns = self.calls.needs_table_of_turns.then(|| add_table_of_turns(&mut module));
         let mut remarks = Vec::new();
         let mut kernels = Vec::new();
         for id in module.roots() {
             let is_optimized = options.level == OptLevel::O2;
-            self.mode = Mode { simplify: is_optimized, expand: !is_optimized, vendor: options.vendor };
+            self.mode = Mode { simplify: is_optimized, expand: !is_optimized, vendor: options.vendor, table_of_turns };
             self.inline(&module, id);
             self.passed("inline");
             if is_optimized {
@@ -92,6 +93,10 @@ impl Optimizer {
             kernels.push(self.finish(&module.functions[id]));
             self.passed("merge and sink");
             self.print_snapshots(&module, id);
+        }
+        let reads = |table| kernels.iter().any(|kernel| kernel.insts.iter().any(|inst| inst.op == Op::Global(table)));
+        if table_of_turns.is_some_and(|table| !reads(table)) {
+            module.globals.pop();
         }
         calls::keep_declarations(&mut kernels, &mut module.functions);
         module.functions = kernels;

@@ -3,6 +3,7 @@
 use smallvec::{SmallVec, smallvec};
 use wavesmith_ir::eval::{infinity, is_nan, is_signalling, quiet_bit, quiet_nan};
 use wavesmith_ir::{Flags, Inst, Op, Type, eval, float};
+use wavesmith_libm_device::{Vendor, library};
 
 use super::cell::{Cell, Marks};
 use crate::Noise;
@@ -63,7 +64,7 @@ fn with_open_zero_sign(inst: &Inst, cell: Cell) -> Cell {
 #[inline]
 fn on_settled(inst: &Inst, operand_ty: Type, args: [u64; 3]) -> Cell {
     let ty = inst.ty;
-    let Some(bits) = eval(inst, operand_ty, args) else { return Cell::broken(ty) };
+    let Some(bits) = library::evaluate(Vendor::Amd, inst, operand_ty, args) else { return Cell::broken(ty) };
     let mut cell = Cell::exact(bits);
     if !ty.is_float() {
         return cell;
@@ -103,7 +104,7 @@ fn error_bound(inst: &Inst) -> Option<u64> {
         Op::RcpApprox | Op::RsqApprox | Op::SqrtApprox | Op::Exp2Approx | Op::Log2Approx => Some(1),
         Op::FDiv if is_relaxed() => Some(2),
         Op::Sqrt if is_relaxed() => Some(3),
-        Op::Math(_) => Some(3),
+        Op::Math(function) if !function.is_exact() => Some(3),
         _ => None,
     }
 }
@@ -158,7 +159,8 @@ fn on_open(inst: &Inst, operand_ty: Type, args: [Cell; 3]) -> Cell {
 
 /// Tries every case, where operands are open only as far as NaNs and the signs of zeros make them.
 fn on_each_possibility(inst: &Inst, operand_ty: Type, args: [Cell; 3]) -> Option<Cell> {
-    let is_float = |index: usize| operand_ty.is_float() && (index == 0 || inst.op != Op::Ldexp);
+    let takes_int = inst.op == Op::Ldexp || matches!(inst.op, Op::Math(function) if function.takes_int());
+    let is_float = |index: usize| operand_ty.is_float() && (index == 0 || !takes_int);
     let obeys_nan =
         matches!(inst.op, Op::FAdd | Op::FSub | Op::FMul | Op::FDiv | Op::Fma | Op::FmaToward(_) | Op::FCmp(_));
     let is_decided = obeys_nan && args.iter().any(|&arg| is_surely_nan(operand_ty, arg));

@@ -116,10 +116,6 @@ impl Unit<'_> {
                 if let Intrinsic::Float(op, _) = intrinsic {
                     flags |= call.accuracy.flags(op);
                 }
-                // For AMD, these stand for the hardware's approximation even without `afn`.
-                if matches!(intrinsic, Intrinsic::QuickSine { .. }) && !self.is_nvptx() {
-                    flags |= Flags::APPROX;
-                }
                 self.lowering.intrinsic(intrinsic, arguments, result, flags)
             }
             Builtin::OpenCl(function) => {

@@ -63,14 +63,14 @@ fn general(name: &str) -> Option<Intrinsic> {
         "lround" | "llround" => RoundToInteger(Op::Round),
         "lrint" | "llrint" => RoundToInteger(Op::RoundEven),
         "canonicalize" => Float(Op::Canonicalize, 1),
-        "exp" => Float(Op::Math(MathFn::Exp), 1),
-        "exp2" => Float(Op::Math(MathFn::Exp2), 1),
-        "exp10" => Float(Op::Math(MathFn::Exp10), 1),
-        "log" => Float(Op::Math(MathFn::Log), 1),
-        "log2" => Float(Op::Math(MathFn::Log2), 1),
-        "log10" => Float(Op::Math(MathFn::Log10), 1),
-        "sin" => QuickSine { is_cosine: false, in_turns: false },
-        "cos" => QuickSine { is_cosine: true, in_turns: false },
+        "exp" | "exp2" | "exp10" | "log" | "log2" | "log10" | "pow" | "sin" | "cos" | "tan" | "asin" | "acos"
+        | "atan" | "atan2" | "sinh" | "cosh" | "tanh" => {
+            let function = MathFn::from_name(name)?;
+            Float(Op::Math(function), function.arity() as u8)
+        }
+        "sincos" => FloatPair(Op::Math(MathFn::Sin), Op::Math(MathFn::Cos)),
+        "sincospi" => FloatPair(Op::Math(MathFn::Sinpi), Op::Math(MathFn::Cospi)),
+        "modf" => FloatPair(Op::Math(MathFn::Modf), Op::RoundToZero),
         "convert.from.fp16" => FromHalfBits,
         "powi" => Power,
         "ldexp" => Ldexp,
@@ -156,8 +156,8 @@ fn amdgcn(name: &str) -> Option<Intrinsic> {
         "sqrt" => Float(Op::SqrtApprox, 1),
         "exp2" => Float(Op::Exp2Approx, 1),
         "log" => Float(Op::Log2Approx, 1),
-        "sin" => QuickSine { is_cosine: false, in_turns: true },
-        "cos" => QuickSine { is_cosine: true, in_turns: true },
+        "sin" => SineOfTurns { is_cosine: false },
+        "cos" => SineOfTurns { is_cosine: true },
         "trig.preop" => TwoOverPi(GlobalId::NONE),
         "fmed3" => Float(Op::FMed3, 3),
         "frexp.mant" => Float(Op::FrexpMant, 1),

@@ -1,7 +1,7 @@
 //! The float operations that the IR spells with several instructions.
 
 use wavesmith_ir::float::TWO_OVER_PI;
-use wavesmith_ir::{Emit, Flags, FloatCond, Global, GlobalId, Inst, IntCond, Op, Pos, Space, Type, Value};
+use wavesmith_ir::{Emit, Flags, Global, GlobalId, Inst, IntCond, MathFn, Op, Pos, Space, Type, Value};
 use wavesmith_libm_device::sine;
 
 use super::memory::Place;
@@ -18,53 +18,30 @@ pub fn two_over_pi(pos: Pos) -> Global {
 
 impl Lowering {
     pub fn remainder(&mut self, dividend: Operand, divisor: Operand) -> Result<Operand> {
-        self.check_type(divisor.ty, dividend.ty)?;
-        self.lane_type(dividend.ty, Class::Float)?;
-        Ok(self
-            .map(dividend.ty, [dividend, divisor], |this, [dividend, divisor]| this.long_division(dividend, divisor)))
+        self.float_op(Op::Math(MathFn::Fmod), Flags::empty(), [dividend, divisor])
     }
 
-    /// Takes off the divisor times the largest power of two that fits, which is exact, until none does.
-    fn long_division(&mut self, dividend: Value, divisor: Value) -> Value {
-        let ty = self.ty(dividend);
-        let [size, unit] = [dividend, divisor].map(|value| self.apply(Op::FAbs, &[value]));
-        let [zero, infinity, nan] = [0.0, f64::INFINITY, f64::NAN].map(|number| self.float(ty, number));
-        let conditions = [self.fcmp(FloatCond::LESS, size, infinity), self.fcmp(FloatCond::GREATER, unit, zero)];
-        let is_defined = self.apply(Op::And, &conditions);
-        let (start, fraction) = (self.select(is_defined, size, nan), self.apply(Op::FrexpMant, &[unit]));
-        let fits = |this: &mut Self, rest| this.fcmp(FloatCond::GREATER | FloatCond::EQUAL, rest, unit);
-        let rest = self.repeat_while(start, fits, |this, rest| {
-            let (exponent, own) = (this.convert(Op::FrexpExp, Type::I32, rest), this.apply(Op::FrexpMant, &[rest]));
-            let is_short = this.fcmp(FloatCond::LESS, own, fraction);
-            let lowering = this.resize(is_short, Type::I32, false);
-            let exponent = this.apply(Op::Sub, &[exponent, lowering]);
-            let multiple = this.apply(Op::Ldexp, &[fraction, exponent]);
-            this.apply(Op::FSub, &[rest, multiple])
-        });
-        self.apply(Op::CopySign, &[rest, dividend])
-    }
-
-    pub(super) fn quick_sine(&mut self, is_cosine: bool, in_turns: bool, angle: Operand) -> Result<Operand> {
-        let ty = self.lane_type(angle.ty, Class::Float)?;
+    pub(super) fn sine_of_turns(&mut self, is_cosine: bool, turns: Operand) -> Result<Operand> {
+        let ty = self.lane_type(turns.ty, Class::Float)?;
         if ty == Type::F64 {
-            return Err(self.unsupported("`llvm.sin` or `llvm.cos` on `double`"));
+            return Err(self.unsupported("`llvm.amdgcn.sin` or `llvm.amdgcn.cos` on `double`"));
         }
-        Ok(self.map(angle.ty, [angle], |this, [angle]| {
-            let angle = if ty == Type::F16 { this.convert(Op::FExt, Type::F32, angle) } else { angle };
-            let result = match (is_cosine, in_turns) {
-                (false, false) => sine::sine(this, angle),
-                (true, false) => sine::cosine(this, angle),
-                (false, true) => sine::sine_of_turns(this, angle),
-                (true, true) => sine::cosine_of_turns(this, angle),
-            };
+        Ok(self.map(turns.ty, [turns], |this, [turns]| {
+            let turns = if ty == Type::F16 { this.convert(Op::FExt, Type::F32, turns) } else { turns };
+            let result = if is_cosine { sine::cosine_of_turns(this, turns) } else { sine::sine_of_turns(this, turns) };
             if ty == Type::F16 { this.convert(Op::FTrunc, ty, result) } else { result }
         }))
     }
 
-    /// Multiplies the squares that the exponent's bits name, as LLVM does.
+    /// For a constant exponent, multiplies the squares that its bits name, as LLVM does.
     pub(super) fn power(&mut self, flags: Flags, base: Operand, exponent: Operand) -> Result<Operand> {
         let lane = self.lane_type(base.ty, Class::Float)?;
-        let exponent = self.lane_type(exponent.ty, Class::Integer)?.signed(self.immediate(exponent)?);
+        let whole = self.lane_type(exponent.ty, Class::Integer)?;
+        let Some(exponent) = self.constant_of(exponent).map(|bits| whole.signed(bits)) else {
+            self.check_type(exponent.ty, TypeId::of(Type::I32))?;
+            let (exponent, flags) = (self.part(exponent, 0), flags & Flags::APPROX);
+            return Ok(self.map(base.ty, [base], |this, [base]| this.math(MathFn::Pown, flags, &[base, exponent])));
+        };
         let one = self.build(base.ty, |this, _| this.float(lane, 1.0));
         let (mut product, mut square, mut bits) = (None, base, exponent.unsigned_abs());
         while bits > 0 {

@@ -34,10 +34,11 @@ pub enum Intrinsic {
     },
     /// Rounds with this operation, then converts to a signed integer.
     RoundToInteger(Op),
-    /// Only where an approximation is allowed.
-    QuickSine {
+    /// Two operations on one float, whose results make a struct.
+    FloatPair(Op, Op),
+    /// The hardware's approximation.
+    SineOfTurns {
         is_cosine: bool,
-        in_turns: bool,
     },
     /// `(angle, segment)`, from the variable that `two_over_pi` makes.
     TwoOverPi(GlobalId),
@@ -48,7 +49,7 @@ pub enum Intrinsic {
     BitField {
         signed: bool,
     },
-    /// To a constant, whole exponent.
+    /// To a whole exponent.
     Power,
     Ldexp,
     Frexp,
@@ -170,10 +171,11 @@ impl Lowering {
                 // Out of range, the result is unspecified but not poison.
                 Ok(self.freeze(converted))
             }
-            (QuickSine { .. }, _) if !flags.contains(Flags::APPROX) => {
-                Err(self.unsupported("`llvm.sin` or `llvm.cos` without `afn`"))
+            (FloatPair(first, second), &[a]) => {
+                let (first, second) = (self.float_op(first, flags, [a])?, self.float_op(second, flags, [a])?);
+                self.pair(first, second)
             }
-            (QuickSine { is_cosine, in_turns }, &[a]) => self.quick_sine(is_cosine, in_turns, a),
+            (SineOfTurns { is_cosine }, &[a]) => self.sine_of_turns(is_cosine, a),
             (TwoOverPi(table), &[angle, segment]) => self.segment_of_two_over_pi(table, angle, segment),
             (FromHalfBits, &[a]) => {
                 let half = self.cast(Cast::Bits, a, TypeId::of(Type::F16))?;

@@ -31,7 +31,7 @@ fn remainders_are_exact() {
 }
 
 #[test]
-fn quick_sines() {
+fn sines() {
     let close = |code: &str, expected: f64, bound: f64| {
         let (ty, _) = code.split_once(' ').unwrap();
         let body = format!("%s = call {code}\n%r = fpext {ty} %s to double\nstore double %r, ptr addrspace(1) %p");
@@ -39,6 +39,8 @@ fn quick_sines() {
         assert!((f64::from_le_bytes(found.try_into().unwrap()) - expected).abs() < bound, "{code}");
     };
     close("float @llvm.sin.f32(float 2.0)", 2_f64.sin(), 1e-6);
+    close("float @llvm.sin.f32(float 1.0e10)", 1e10_f64.sin(), 1e-7);
+    close("float @llvm.atan2.f32(float 1.0, float -2.0)", 1_f64.atan2(-2.0), 1e-6);
     close("half @llvm.cos.f16(half 2.0)", 2_f64.cos(), 1e-3);
     close("float @llvm.amdgcn.sin.f32(float 3.625)", -(0.5_f64.sqrt()), 1e-6);
     close("float @llvm.amdgcn.cos.f32(float -0.5)", -1.0, 1e-6);
@@ -48,6 +50,17 @@ fn quick_sines() {
 fn whole_powers() {
     let power = |exponent: i32| double(&format!("call double @llvm.powi.f64.i32(double -2.0, i32 {exponent})"));
     assert_eq!([0, 1, 6, -3].map(power), [1.0, -2.0, 64.0, -0.125]);
+    let body = "%n = load i32, ptr addrspace(1) %p
+        %r = call float @llvm.powi.f32.i32(float -2.0, i32 %n)
+        store float %r, ptr addrspace(1) %p";
+    assert_eq!(run(body, "", &[-3_i32 as u32]), [(-0.125_f32).to_bits()]);
+}
+
+#[test]
+fn two_results_of_one_call() {
+    let body = "%both = call {float, float} @llvm.modf.f32(float -2.75)
+        store {float, float} %both, ptr addrspace(1) %p";
+    assert_eq!(run(body, "", &[0, 0]), [-0.75, -2.0].map(f32::to_bits));
 }
 
 #[test]

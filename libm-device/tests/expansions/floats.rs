@@ -1,5 +1,5 @@
 use wavesmith_ir::float::{from_f64, to_f64};
-use wavesmith_ir::{Flags, MathFn, Op, Type};
+use wavesmith_ir::{Flags, Op, Type};
 
 use crate::harness::{Argument, Random, Sequence, any};
 
@@ -38,7 +38,6 @@ fn what_the_back_end_has_is_left_alone() {
     let is_native = |op, ty, from: &[Argument]| Sequence::try_new(op, ty, Flags::OPEN, from).is_none();
     assert!(is_native(Op::FDiv, Type::F32, &[any(Type::F32), Argument::Constant(Type::F32, 3f32.to_bits().into())]));
     assert!(is_native(Op::FDiv, Type::F64, &[any(Type::F64); 2]));
-    assert!(is_native(Op::Math(MathFn::Exp), Type::F64, &[any(Type::F64)]));
     assert!(is_native(Op::FTrunc, Type::F16, &[any(Type::F32)]));
     assert!(is_native(Op::SToF, Type::F64, &[any(Type::I32)]));
     assert!(is_native(Op::FToU, Type::I8, &[any(Type::F32)]));
@@ -123,9 +122,6 @@ fn approximate_forms_are_close_on_moderate_values() {
         let is_moderate = |pair: &[u64; 2]| pair.iter().all(|&bits| (0.25..4.0).contains(&to_f64(ty, bits).abs()));
         let moderate = || pairs(ty, 100_000).filter(is_moderate);
         assert_within(2.5, Sequence::new(Op::FDiv, ty, Flags::APPROX, &[any(ty); 2]), moderate());
-        for function in [MathFn::Exp, MathFn::Exp2, MathFn::Exp10, MathFn::Log, MathFn::Log2, MathFn::Log10] {
-            assert_within(16.0, unary(Op::Math(function), ty, ty, Flags::APPROX), moderate());
-        }
     }
 }
 
@@ -155,25 +151,4 @@ fn f64_roots_are_correctly_rounded() {
         unary(Op::Sqrt, Type::F64, Type::F64, Flags::empty()),
         scaled.map(f64::to_bits).chain(samples(Type::F64)),
     );
-}
-
-#[test]
-fn exponentials_and_logarithms_keep_their_bounds() {
-    use MathFn::{Exp, Exp2, Exp10, Log, Log2, Log10};
-    let bounds = [
-        (Exp2, 1.0, 1.0),
-        (Exp, 0.51, 2.0),
-        (Exp10, 0.51, 2.0),
-        (Log2, 1.0, 1.0),
-        (Log, 0.51, 2.0),
-        (Log10, 0.51, 2.5),
-    ];
-    for (function, half_bound, single_bound) in bounds {
-        for (ty, bound) in [(Type::F16, half_bound), (Type::F32, single_bound)] {
-            // Results overflow, and turn denormal, within this range.
-            let ramp = (-16_000..16_000).map(|step| from_f64(ty, f64::from(step) / 99.0));
-            let inputs = samples(ty).chain(ramp).map(|bits| [bits, 0]).chain(pairs(ty, 0));
-            assert_within(bound, unary(Op::Math(function), ty, ty, Flags::empty()), inputs);
-        }
-    }
 }

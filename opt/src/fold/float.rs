@@ -1,7 +1,7 @@
 //! Rules for floating point. Without a flag that allows more, each keeps every result but a NaN's bits.
 
 use wavesmith_ir::float::{from_f64, to_f64};
-use wavesmith_ir::{Emit, Flags, FloatCond, Inst, Op, Type, Value};
+use wavesmith_ir::{Emit, Flags, FloatCond, Inst, MathFn, Op, Type, Value};
 
 use super::Folder;
 
@@ -31,6 +31,8 @@ impl Folder<'_> {
             Op::FAbs if matches!(self.op(first), Op::FNeg | Op::FAbs | Op::CopySign) => {
                 Some(self.apply(Op::FAbs, &[self.inst(first).args[0]]))
             }
+            Op::Math(MathFn::Pow) => self.small_power(first, self.number_of(second)?),
+            Op::Math(MathFn::Pown) => self.small_power(first, self.function().signed_constant(second)? as f64),
             Op::FCmp(cond) => self.compare_floats(cond, inst),
             _ => None,
         }
@@ -38,6 +40,18 @@ impl Folder<'_> {
 
     fn number_of(&self, value: Value) -> Option<f64> {
         self.known(value).map(|bits| to_f64(self.ty(value), bits))
+    }
+
+    /// The powers that one correctly rounded operation gives, special cases and all.
+    fn small_power(&mut self, base: Value, exponent: f64) -> Option<Value> {
+        let one = self.float(self.ty(base), 1.0);
+        match exponent {
+            -1.0 => Some(self.apply(Op::FDiv, &[one, base])),
+            0.0 => Some(one),
+            1.0 => Some(base),
+            2.0 => Some(self.apply(Op::FMul, &[base, base])),
+            _ => None,
+        }
     }
 
     /// Whether a value is the zero of that sign, or any zero where the sign doesn't matter.

@@ -9,17 +9,21 @@ mod bitwise;
 mod compare;
 mod convert;
 mod float;
+mod library;
 mod linear;
 mod memory;
 mod select;
 mod table;
 
+use rustc_hash::FxHashMap;
 use wavesmith_ir::analysis::Bits;
-use wavesmith_ir::{Block, BlockData, Emit, Flags, Function, Global, Inst, Op, Pos, Type, Value};
+use wavesmith_ir::{Block, BlockData, Emit, Flags, Function, Global, GlobalId, Inst, Op, Pos, Type, Value};
 use wavesmith_libm_device::Vendor;
+use wavesmith_libm_device::library::{Shared, evaluate, expand};
 
 use self::address::Anchors;
 pub use self::compare::compare_offsets;
+pub use self::library::add_table_of_turns;
 pub use self::linear::Widening;
 use self::memory::Memory;
 use self::table::Table;
@@ -36,6 +40,8 @@ pub struct Mode {
     /// Replace the operations that the back end lacks.
     pub expand: bool,
     pub vendor: Vendor,
+    /// The module has one if anything in it may need it.
+    pub table_of_turns: Option<GlobalId>,
 }
 
 #[derive(Clone, Copy)]
@@ -74,6 +80,7 @@ pub struct Workspace {
     path: Vec<Block>,
     memory: Memory,
     anchors: Anchors,
+    shared: FxHashMap<Shared, [Value; 2]>,
     spare_lists: Vec<Vec<Value>>,
 }
 
@@ -113,6 +120,7 @@ impl<'a> Folder<'a> {
         work.path.clear();
         work.memory.clear();
         work.anchors.clear();
+        work.shared.clear();
         let mut folder = Self { work, globals, mode, block: Block::ENTRY, pos: like.pos, depth: 0 };
         folder.open_block(Block::NONE, like.blocks[Block::ENTRY].pos);
         folder
@@ -314,7 +322,7 @@ impl<'a> Folder<'a> {
         let [first, second, third] = inst.args;
         let optional = |arg: Value| if arg == Value::NONE { Some(0) } else { self.known(arg) };
         let args = [self.known(first)?, optional(second)?, optional(third)?];
-        let bits = wavesmith_ir::eval(inst, self.ty(inst.args[0]), args)?;
+        let bits = evaluate(self.mode.vendor, inst, self.ty(inst.args[0]), args)?;
         Some(self.constant(inst.ty, bits))
     }
 
@@ -380,6 +388,9 @@ impl<'a> Folder<'a> {
     }
 
     fn expand(&mut self, inst: &Inst) -> Option<Value> {
+        if let Op::Math(function) = inst.op {
+            return Some(expand(self, self.mode.vendor, function, inst));
+        }
         let known =
             inst.args.map(|arg| self.work.facts.get(arg.index()).map_or(Bits::unknown(inst.ty), |facts| facts.bits));
         let bits = |value: Value| known[inst.args.iter().position(|&arg| arg == value).unwrap_or(0)];
