@@ -3,8 +3,12 @@
 use wavesmith_ir::{Atomic, AtomicOp, Emit, Flags, Op, Ordering, Pos, Scope, Space, Type};
 
 use super::Unit;
+use super::dialect::Dialect;
 use crate::error::{Error, Result};
 use crate::lower::{Cast, Operand, TypeId, Update};
+
+/// The address space whose pointers are the four words that describe a buffer.
+const BUFFER_RESOURCE: u64 = 8;
 
 /// What `fast` allows.
 pub const FAST: Flags = Flags::NO_NAN.union(Flags::NO_SIGNED_ZERO).union(Flags::CONTRACT).union(Flags::APPROX);
@@ -19,6 +23,15 @@ pub struct Access {
 }
 
 impl Unit<'_> {
+    /// The type that stands for a pointer into the address space with this number.
+    #[inline]
+    pub fn pointer_type(&mut self, number: u64, pos: Pos) -> Result<TypeId> {
+        match (self.dialect, number) {
+            (Dialect::Amd, BUFFER_RESOURCE) => self.lowering.resource_type(),
+            (dialect, _) => Ok(TypeId::of(dialect.pointer(dialect.known_space(number, pos)?))),
+        }
+    }
+
     #[inline]
     pub fn allocate(
         &mut self,
@@ -37,6 +50,12 @@ impl Unit<'_> {
     /// `widened` is the space that `ty` names, if the dialect widens pointers into it.
     #[inline]
     pub fn cast(&mut self, cast: Cast, value: Operand, ty: TypeId, widened: Option<Space>) -> Result<Operand> {
+        if matches!(cast, Cast::IntToPointer | Cast::PointerToInt)
+            && [value.ty, ty].iter().all(|&ty| self.lowering.types[ty].part.is_int())
+        {
+            // A buffer's resource.
+            return self.lowering.cast(Cast::Bits, value, ty);
+        }
         let (Cast::IntToPointer, Some(space)) = (cast, widened) else { return self.lowering.cast(cast, value, ty) };
         // Only the low word of the integer counts, so an address may have been kept in 32 bits.
         let narrow = self.lowering.types.shaped_like(ty, Type::Ptr(space), self.lowering.pos)?;
@@ -121,7 +140,7 @@ fn looped_update_named(name: &[u8]) -> Option<Update> {
     })
 }
 
-fn update_named(name: &[u8]) -> Option<AtomicOp> {
+pub fn update_named(name: &[u8]) -> Option<AtomicOp> {
     Some(match name {
         b"xchg" => AtomicOp::Swap,
         b"add" => AtomicOp::Add,

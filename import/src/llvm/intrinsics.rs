@@ -1,9 +1,10 @@
 //! The names of LLVM's intrinsics.
 
-use wavesmith_ir::{Axis, GlobalId, MathFn, Op, Query};
+use wavesmith_ir::{AtomicOp, Axis, GlobalId, MathFn, Op, Ordering, Query, Scope, Space};
 
+use super::instructions::update_named;
 use super::nvvm::names::{self, Tally};
-use crate::lower::{Class, Intrinsic, OpenCl, Transfer, WaveOp};
+use crate::lower::{AmdOp, BufferOp, Class, Intrinsic, OpenCl, Transfer, WaveOp};
 
 #[derive(Clone, Copy)]
 pub enum Builtin {
@@ -19,6 +20,10 @@ pub enum Builtin {
 impl Builtin {
     /// `name` follows `llvm.`, and may end in the types of an overload.
     pub fn named(mut name: &[u8]) -> Option<Self> {
+        // A typed pointer's type may hold the name of a struct, with dots in it.
+        if let Some(dot) = name.windows(3).position(|start| matches!(start, [b'.', b'p', b'0'..=b'9'])) {
+            name = &name[..dot];
+        }
         while let Some(dot) = name.iter().rposition(|&byte| byte == b'.').filter(|&dot| is_type(&name[dot + 1..])) {
             name = &name[..dot];
         }
@@ -33,15 +38,17 @@ impl Builtin {
     }
 }
 
-/// `i32`, `p5`, `v4f16` and the like.
+/// `i32`, `p5`, `v4f16` and the like. LLVM also takes other spellings.
 fn is_type(suffix: &[u8]) -> bool {
-    matches!(suffix, [b'i' | b'f' | b'p' | b'v', b'0'..=b'9', ..] | b"bf16")
+    matches!(suffix, [b'i' | b'f' | b'p' | b'v', b'0'..=b'9', ..] | b"bf16" | b"half" | b"float" | b"double")
 }
 
 fn is_hint(name: &str) -> bool {
     matches!(name, "lifetime.start" | "lifetime.end" | "assume" | "experimental.noalias.scope.decl" | "donothing")
         || matches!(name, "dbg.declare" | "dbg.value" | "dbg.assign" | "dbg.label" | "sideeffect" | "prefetch")
         || matches!(name, "amdgcn.sched.barrier" | "amdgcn.sched.group.barrier" | "amdgcn.iglp.opt" | "amdgcn.s.sleep")
+        || matches!(name, "invariant.end" | "var.annotation" | "fake.use" | "pseudoprobe" | "dbg.addr")
+        || matches!(name, "amdgcn.s.setprio" | "amdgcn.s.nop")
 }
 
 fn general(name: &str) -> Option<Intrinsic> {
@@ -110,7 +117,19 @@ fn general(name: &str) -> Option<Intrinsic> {
         "memmove" => Transfer(self::Transfer::Move),
         "memset" | "memset.inline" => Transfer(self::Transfer::Fill),
         "expect" | "expect.with.probability" => Identity,
-        "trap" => Trap,
+        "launder.invariant.group" | "strip.invariant.group" | "ssa.copy" | "annotation" => Identity,
+        "arithmetic.fence" => Opaque,
+        "invariant.start" => Token,
+        "convert.to.fp16" => ToHalfBits,
+        "is.constant" => IsConstant,
+        "objectsize" => ObjectSize,
+        "ptrmask" => MaskPointer,
+        "trap" | "ubsantrap" => Trap,
+        // Up to LLVM 11. Their first versions for floats ignored the starting value at times.
+        "experimental.vector.reduce.fadd" | "experimental.vector.reduce.fmul" => return None,
+        _ if let Some(name) = name.strip_prefix("experimental.vector.reduce.") => {
+            return reduction(name.strip_prefix("v2.").unwrap_or(name));
+        }
         _ => return reduction(name.strip_prefix("vector.reduce.")?),
     })
 }
@@ -174,6 +193,81 @@ fn amdgcn(name: &str) -> Option<Intrinsic> {
         "permlanex16" => Wave(WaveOp::AcrossRows),
         "mbcnt.lo" => Wave(WaveOp::CountBelow { high: false }),
         "mbcnt.hi" => Wave(WaveOp::CountBelow { high: true }),
-        _ => return None,
+        "permlane16" => Wave(WaveOp::WithinRow),
+        "permlane64" => Wave(WaveOp::AcrossHalves),
+        "icmp" | "fcmp" => Wave(WaveOp::Compare),
+        "inverse.ballot" => Wave(WaveOp::InverseBallot),
+        "writelane" => Wave(WaveOp::WriteLane),
+        "ds.permute" => Wave(WaveOp::Send),
+        _ if let Some(name) = name.strip_prefix("wave.reduce.") => Wave(WaveOp::Reduce(wave_reduction(name)?)),
+        "ldexp" => Ldexp,
+        "alignbit" => Integer(Op::FShr, 3),
+        "is.shared" => PointsInto(Space::Shared),
+        "is.private" => PointsInto(Space::Private),
+        _ => Amd(expanded(name)?),
+    })
+}
+
+/// Both vendors use these names.
+pub fn wave_reduction(name: &str) -> Option<Op> {
+    match name {
+        "min" => Some(Op::SMin),
+        "max" => Some(Op::SMax),
+        _ if let Some(Intrinsic::Reduce(op, Class::Integer)) = reduction(name) => Some(op),
+        _ => None,
+    }
+}
+
+fn expanded(name: &str) -> Option<AmdOp> {
+    use AmdOp::*;
+    let distances = |bits, shift, skips_zeros| AddDistances { bits, shift, skips_zeros };
+    Some(match name {
+        "alignbyte" => AlignBytes,
+        "perm" => PermuteBytes,
+        "sad.u8" => distances(8, 0, false),
+        "sad.hi.u8" => distances(8, 16, false),
+        "sad.u16" => distances(16, 0, false),
+        "msad.u8" => distances(8, 0, true),
+        "lerp" => Average,
+        // `.i24` looks like a type.
+        "mul" | "mul.u24" => Multiply24 { signed: name == "mul", is_high: false },
+        "mulhi" | "mulhi.u24" => Multiply24 { signed: name == "mulhi", is_high: true },
+        "udot2" | "sdot2" => Dot { bits: 16, signed: Some(name == "sdot2") },
+        "udot4" | "sdot4" => Dot { bits: 8, signed: Some(name == "sdot4") },
+        "udot8" | "sdot8" => Dot { bits: 4, signed: Some(name == "sdot8") },
+        "sudot4" => Dot { bits: 8, signed: None },
+        "sudot8" => Dot { bits: 4, signed: None },
+        "sffbh" => CountSignBits,
+        "fract" => Fraction,
+        "cvt.pkrtz" => PackHalves,
+        "atomic.inc" => Atomic(AtomicOp::Inc),
+        "atomic.dec" => Atomic(AtomicOp::Dec),
+        "ds.fadd" | "global.atomic.fadd" | "flat.atomic.fadd" => Atomic(AtomicOp::FAdd),
+        "ds.fmin" | "global.atomic.fmin" | "flat.atomic.fmin" => Atomic(AtomicOp::FMin),
+        "ds.fmax" | "global.atomic.fmax" | "flat.atomic.fmax" => Atomic(AtomicOp::FMax),
+        // Sources write these by hand where they mean a fence.
+        "s.waitcnt" => Fence(Ordering::AcqRel, Scope::Workgroup),
+        "buffer.wbinvl1" | "buffer.wbinvl1.vol" => Fence(Ordering::Acquire, Scope::Device),
+        "make.buffer.rsrc" => Buffer(BufferOp::MakeResource),
+        _ => Buffer(buffer_access(name.strip_prefix("raw.buffer.").or_else(|| name.strip_prefix("raw.ptr.buffer."))?)?),
+    })
+}
+
+fn buffer_access(name: &str) -> Option<BufferOp> {
+    Some(match name {
+        "load" => BufferOp::Load,
+        "store" => BufferOp::Store,
+        _ => BufferOp::Atomic(match name.strip_prefix("atomic.")? {
+            "swap" => AtomicOp::Swap,
+            "cmpswap" => AtomicOp::CompareSwap,
+            "smin" => AtomicOp::SMin,
+            "smax" => AtomicOp::SMax,
+            "inc" => AtomicOp::Inc,
+            "dec" => AtomicOp::Dec,
+            name @ ("add" | "sub" | "and" | "or" | "xor" | "umin" | "umax" | "fadd" | "fmin" | "fmax") => {
+                update_named(name.as_bytes())?
+            }
+            _ => return None,
+        }),
     })
 }

@@ -82,6 +82,20 @@ impl Lowering {
         }))
     }
 
+    /// Compares with the predicate that has this number in LLVM.
+    pub fn compare_by_number(&mut self, predicate: u64, flags: Flags, [left, right]: [Operand; 2]) -> Result<Operand> {
+        use IntCond::*;
+        if predicate < 16 {
+            let outcomes = [FloatCond::EQUAL, FloatCond::GREATER, FloatCond::LESS, FloatCond::UNORDERED];
+            let holding = (0..).zip(outcomes).filter(|(bit, _)| predicate >> bit & 1 != 0);
+            return self.compare_floats(holding.map(|(_, outcome)| outcome).collect(), flags, left, right);
+        }
+        match [Eq, Ne, UGt, UGe, ULt, ULe, SGt, SGe, SLt, SLe].get(predicate.wrapping_sub(32) as usize) {
+            Some(&cond) => self.compare_integers(cond, left, right),
+            None => Err(self.invalid(format!("no comparison has the number {predicate}"))),
+        }
+    }
+
     pub fn choose(&mut self, condition: Operand, if_true: Operand, if_false: Operand) -> Result<Operand> {
         self.check_type(if_false.ty, if_true.ty)?;
         if condition.ty != TypeId::BOOL {

@@ -311,6 +311,24 @@ impl Lowering {
         outcome
     }
 
+    /// Gives what `body` makes where the condition holds, and `otherwise` elsewhere.
+    pub(super) fn only_if(
+        &mut self,
+        condition: Value,
+        otherwise: &[Value],
+        body: impl FnOnce(&mut Self) -> Result<Parts>,
+    ) -> Result<Parts> {
+        let [inside, after] = [(); 2].map(|()| self.new_piece());
+        let results = otherwise.iter().map(|&value| self.function.add_param(after, self.function.ty(value))).collect();
+        let skipping = self.builder().edge(after, otherwise);
+        self.terminate(Terminator::Branch(condition, [Edge::to(inside), skipping]));
+        self.open(inside);
+        let made = body(self)?;
+        self.jump_with(after, &made);
+        self.open(after);
+        Ok(results)
+    }
+
     fn jump_with(&mut self, target: Block, arguments: &[Value]) {
         let edge = self.builder().edge(target, arguments);
         self.terminate(Terminator::Jump(edge));

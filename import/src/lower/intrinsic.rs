@@ -2,10 +2,10 @@
 
 use smallvec::SmallVec;
 use wavesmith_ir::launch::GLOBAL_OFFSETS;
-use wavesmith_ir::{Emit, Flags, GlobalId, Inst, Op, Ordering, Query, Scope, Type, Value};
+use wavesmith_ir::{Emit, Flags, GlobalId, Inst, Op, Ordering, Query, Scope, Space, Type, Value};
 
 use super::nvvm::NvvmOp;
-use super::{Cast, Class, Lowering, Operand, Parts, Transfer, TypeId, WaveOp};
+use super::{AmdOp, Cast, Class, Lowering, Operand, Parts, Transfer, TypeId, WaveOp};
 use crate::error::{Error, Result};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -59,6 +59,21 @@ pub enum Intrinsic {
     Reduce(Op, Class),
     /// Gives its first argument.
     Identity,
+    /// Gives its argument, which the optimiser must not look through.
+    Opaque,
+    /// Gives a value that nothing needs.
+    Token,
+    /// Converts its argument to the type of the call.
+    Convert(Cast),
+    ToHalfBits,
+    IsConstant,
+    /// `(pointer, whether the answer errs low, ...)`. The size is never known.
+    ObjectSize,
+    /// `(pointer, mask)`
+    MaskPointer,
+    /// Whether a generic pointer points into this space.
+    PointsInto(Space),
+    Amd(AmdOp),
     Transfer(Transfer),
     Query(Query),
     Wave(WaveOp),
@@ -91,7 +106,8 @@ impl Lowering {
                 Operand::VOID
             }
             (Intrinsic::Nvvm(op), []) => self.nvvm(op, &[], result)?,
-            (_, []) => self.nullary(intrinsic)?,
+            (Intrinsic::Amd(op), []) => self.amdgcn(op, &[], result)?,
+            (_, []) | (Intrinsic::Trap, _) => self.nullary(intrinsic)?,
             _ => {
                 let operands: SmallVec<[Operand; 4]> = arguments.iter().map(|argument| argument.value).collect();
                 self.on_values(intrinsic, &operands, result, flags)?
@@ -152,7 +168,7 @@ impl Lowering {
                 let flags = if self.immediate(is_open)? == 0 { Flags::empty() } else { Flags::OPEN };
                 self.on_integers([a], |this, values| this.apply_with(op, flags, &values))
             }
-            (Absolute, &[a, _]) => self.on_integers([a], |this, [a]| this.absolute(a)),
+            (Absolute, &[a] | &[a, _]) => self.on_integers([a], |this, [a]| this.absolute(a)),
             (SwapBytes, &[a]) if self.types[a.ty].part == Type::I8 => Err(self.expected("two bytes or more", a.ty)),
             (SwapBytes, &[a]) => self.on_integers([a], |this, [a]| this.swap_bytes(a)),
             (Saturating { op, signed }, &[a, b]) => {
@@ -200,6 +216,31 @@ impl Lowering {
                 self.reduce(op, class, flags, None, vector)
             }
             (Identity, &[a, ..]) => Ok(a),
+            (Opaque, &[a]) => Ok(self.freeze(a)),
+            (Token, _) => Ok(self.build(result, Self::undef)),
+            (Convert(cast), &[a]) => self.cast(cast, a, result),
+            (ToHalfBits, &[a]) => {
+                let half = self.cast(Cast::FloatTrunc, a, TypeId::of(Type::F16))?;
+                self.cast(Cast::Bits, half, result)
+            }
+            (IsConstant, &[a]) => {
+                Ok(Operand::scalar(Type::I1, self.constant(Type::I1, self.constant_of(a).is_some().into())))
+            }
+            (ObjectSize, &[_, errs_low, ..]) => {
+                let (lane, size) = (self.lane_type(result, Class::Integer)?, self.immediate(errs_low)?.wrapping_sub(1));
+                Ok(Operand::scalar(lane, self.constant(lane, size)))
+            }
+            (MaskPointer, &[pointer, mask]) => {
+                // As a step back, which keeps the pointer's origin known.
+                let (base, space) = self.pointer_value(pointer)?;
+                let (address, mask) = (self.reinterpret(base, space.offset_type()), self.integer_value(mask)?);
+                let mask = self.resize(mask, space.offset_type(), true);
+                let masked = self.apply(Op::And, &[address, mask]);
+                let step = self.apply(Op::Sub, &[masked, address]);
+                Ok(Operand::scalar(Type::Ptr(space), self.apply(Op::PtrAdd, &[base, step])))
+            }
+            (PointsInto(space), &[pointer]) => self.points_into(pointer, space),
+            (Amd(op), _) => self.amdgcn(op, operands, result),
             (Nvvm(op), _) => self.nvvm(op, operands, result),
             (Wave(op), _) => self.wave(op, operands, result),
             _ => Err(self.wrong_argument_count()),

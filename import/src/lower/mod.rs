@@ -2,6 +2,7 @@
 //!
 //! Each method checks its operands' types, and blames `Lowering::pos` for what it refuses.
 
+mod amdgcn;
 mod arithmetic;
 mod atomic;
 mod bfloat;
@@ -29,6 +30,7 @@ mod wave;
 use smallvec::SmallVec;
 use wavesmith_ir::{Block, Builder, Emit, Function, Inst, Op, Pos, Space, Type, Value};
 
+pub use amdgcn::{AmdOp, BufferOp};
 pub use arithmetic::Cast;
 pub use atomic::Update;
 pub use conversion::Conversion;

@@ -48,8 +48,14 @@ impl Lowering {
         self.choose(Operand::scalar(Type::I1, is_written), new, old)
     }
 
-    /// As `v_permlanex16_b32`: two words have four bits for each column, to name one in the neighbouring row.
-    pub(super) fn across_rows(&mut self, old: Operand, value: Operand, settings: [Operand; 4]) -> Result<Operand> {
+    /// As `v_permlanex16_b32`: two words have four bits for each column, to name one in the row `distance` lanes away.
+    pub(super) fn across_rows(
+        &mut self,
+        distance: i64,
+        old: Operand,
+        value: Operand,
+        settings: [Operand; 4],
+    ) -> Result<Operand> {
         let [low, high, reads_inactive, gives_zeros] = settings;
         self.check_type(old.ty, value.ty)?;
         [reads_inactive, gives_zeros].iter().try_for_each(|flag| self.check_type(flag.ty, TypeId::BOOL))?;
@@ -59,7 +65,7 @@ impl Lowering {
         let shifted = self.apply(Op::LShr, &[columns, shift]);
         let shifted = self.resize(shifted, Type::I32, false);
         let (column, row) = (self.apply_int(Op::And, shifted, 15), self.apply_int(Op::And, lane, !15));
-        let other_row = self.apply_int(Op::Xor, row, 16);
+        let other_row = self.apply_int(Op::Xor, row, distance);
         let source = self.apply(Op::Or, &[other_row, column]);
         let is_active = self.is_active(source);
         let reads = self.apply(Op::Or, &[is_active, self.part(reads_inactive, 0)]);
@@ -120,7 +126,7 @@ impl Lowering {
         self.has_lane(active, lane)
     }
 
-    fn has_lane(&mut self, mask: Value, lane: Value) -> Value {
+    pub(super) fn has_lane(&mut self, mask: Value, lane: Value) -> Value {
         let lane = self.resize(lane, Type::I64, false);
         let shifted = self.apply(Op::LShr, &[mask, lane]);
         self.resize(shifted, Type::I1, false)

@@ -1,8 +1,8 @@
 //! AMD's operations across the lanes of a wave.
 
-use wavesmith_ir::{Emit, Op, Query, Type, Value};
+use wavesmith_ir::{Emit, Flags, IntCond, Op, Query, Type, Value};
 
-use super::{Lowering, Operand, TypeId};
+use super::{Collective, Lowering, Operand, Scan, TypeId};
 use crate::error::Result;
 
 const WORD: TypeId = TypeId::of(Type::I32);
@@ -21,6 +21,20 @@ pub enum WaveOp {
     ParallelMove,
     /// `(old, value, low columns, high columns, whether inactive lanes are read, whether they give zero)`
     AcrossRows,
+    /// The same, from the lane's own row.
+    WithinRow,
+    /// From the lane 32 away.
+    AcrossHalves,
+    /// `(a, b, predicate)`: the ballot of a comparison.
+    Compare,
+    /// This lane's bit of a mask.
+    InverseBallot,
+    /// `(value, lane, old)`
+    WriteLane,
+    /// `(four times the lane, value)`: sends the value there. The highest sender wins, and a lane with none gets zero.
+    Send,
+    /// `(value, strategy)`
+    Reduce(Op),
     /// `(mask, base)`: the base plus the mask's bits below this lane. The mask is of lanes 0 to 31, or of 32 to 63.
     CountBelow {
         high: bool,
@@ -29,7 +43,7 @@ pub enum WaveOp {
 
 impl Lowering {
     pub(super) fn wave(&mut self, op: WaveOp, operands: &[Operand], result: TypeId) -> Result<Operand> {
-        self.assumes_wave_size |= op != WaveOp::FirstLane;
+        self.assumes_wave_size |= !matches!(op, WaveOp::FirstLane | WaveOp::Reduce(_));
         match (op, operands) {
             (WaveOp::Ballot, &[condition]) => {
                 self.check_type(condition.ty, TypeId::BOOL)?;
@@ -54,9 +68,42 @@ impl Lowering {
                 let old = old.first().copied().unwrap_or_else(|| self.build(value.ty, Self::undef));
                 self.parallel_move(old, value, [control, rows, banks, gives_zeros])
             }
-            (WaveOp::AcrossRows, &[old, value, low, high, reads_inactive, gives_zeros]) => {
-                self.across_rows(old, value, [low, high, reads_inactive, gives_zeros])
+            (WaveOp::AcrossRows | WaveOp::WithinRow, &[old, value, low, high, reads_inactive, gives_zeros]) => {
+                let distance = if op == WaveOp::AcrossRows { 16 } else { 0 };
+                self.across_rows(distance, old, value, [low, high, reads_inactive, gives_zeros])
             }
+            (WaveOp::AcrossHalves, &[value]) => {
+                let lane = self.query(Query::LaneId);
+                let source = self.apply_int(Op::Xor, lane, 32);
+                Ok(self.map(value.ty, [value], |this, [value]| this.apply(Op::Shuffle, &[value, source])))
+            }
+            (WaveOp::Compare, &[a, b, predicate]) => {
+                let holds = self.compare_by_number(self.immediate(predicate)?, Flags::empty(), [a, b])?;
+                self.wave(WaveOp::Ballot, &[holds], result)
+            }
+            (WaveOp::InverseBallot, &[mask]) => {
+                let (mask, lane) = (self.integer_value(mask)?, self.query(Query::LaneId));
+                let mask = self.resize(mask, Type::I64, false);
+                Ok(Operand::scalar(Type::I1, self.has_lane(mask, lane)))
+            }
+            (WaveOp::WriteLane, &[value, lane, old]) => {
+                let ([lane], own) = (self.words([lane])?, self.query(Query::LaneId));
+                let lane = self.within_wave(lane);
+                let is_written = Operand::scalar(Type::I1, self.icmp(IntCond::Eq, own, lane));
+                self.choose(is_written, value, old)
+            }
+            (WaveOp::Send, &[address, value]) => {
+                let ([address, value], own) = (self.words([address, value])?, self.query(Query::LaneId));
+                let target = self.apply_int(Op::LShr, address, 2);
+                let target = self.within_wave(target);
+                let (senders, none) = (self.lanes_with(target, own, 6), self.int(Type::I64, 0));
+                let (above, is_sent) = (self.apply(Op::Clz, &[senders]), self.icmp(IntCond::Ne, senders, none));
+                let above = self.resize(above, Type::I32, false);
+                let (sender, zero) = (self.apply_int(Op::Xor, above, 63), self.int(Type::I32, 0));
+                let sent = self.apply(Op::Shuffle, &[value, sender]);
+                Ok(Operand::scalar(Type::I32, self.select(is_sent, sent, zero)))
+            }
+            (WaveOp::Reduce(op), &[value, _]) => self.subgroup(Collective::Combine(op, Scan::Reduce), &[value]),
             (WaveOp::CountBelow { high }, &[mask, base]) => {
                 self.check_type(mask.ty, WORD)?;
                 self.check_type(base.ty, WORD)?;
@@ -64,6 +111,25 @@ impl Lowering {
             }
             _ => Err(self.wrong_argument_count()),
         }
+    }
+
+    /// The ballot of the active lanes whose `key` is this lane's `wanted`, in the lowest `bits` bits.
+    pub(super) fn lanes_with(&mut self, key: Value, wanted: Value, bits: u32) -> Value {
+        let always = self.constant(Type::I1, 1);
+        let active = self.convert(Op::Ballot, Type::I64, always);
+        (0..bits).fold(active, |lanes, bit| {
+            let [has, wants] = [key, wanted].map(|value| self.piece(value, bit, Type::I1));
+            let having = self.convert(Op::Ballot, Type::I64, has);
+            let lacking = self.apply_int(Op::Xor, having, -1);
+            let agreeing = self.select(wants, having, lacking);
+            self.apply(Op::And, &[lanes, agreeing])
+        })
+    }
+
+    fn within_wave(&mut self, lane: Value) -> Value {
+        let size = self.query(Query::WaveSize);
+        let last = self.apply_int(Op::Sub, size, 1);
+        self.apply(Op::And, &[lane, last])
     }
 
     fn count_below(&mut self, high: bool, mask: Value, base: Value) -> Value {

@@ -27,7 +27,8 @@ impl Reader<'_, '_> {
                 self.constants([value]).and_then(|value| self.unit.lowering.float_op(Op::FNeg, Flags::empty(), value))
             }
             (constant::COMPARE, &[_, left, right, predicate]) => {
-                self.constants([left, right]).and_then(|operands| self.compare(predicate, 0, operands))
+                let operands = self.constants([left, right])?;
+                self.unit.lowering.compare_by_number(predicate, Flags::empty(), operands)
             }
             (constant::SELECT, &[condition, if_true, if_false]) => {
                 let [condition, if_true, if_false] = self.constants([condition, if_true, if_false])?;

@@ -1,6 +1,6 @@
 //! The opcodes, and the records of the instructions that only compute.
 
-use wavesmith_ir::{Flags, FloatCond, IntCond, Op, Terminator};
+use wavesmith_ir::{Flags, Op, Terminator};
 
 use super::Reader;
 use super::codes::inst;
@@ -57,7 +57,7 @@ impl Reader<'_, '_> {
             }
             inst::COMPARE => {
                 let (operands, predicate) = (self.operand_pair(fields)?, fields.next()?);
-                self.compare(predicate, fields.optional(), operands)
+                self.unit.lowering.compare_by_number(predicate, fast_math_flags(fields.optional()), operands)
             }
             inst::SELECT => {
                 let (if_true, if_false) = (self.take_use(fields)?, self.absolute(fields.next()?));
@@ -132,20 +132,6 @@ impl Reader<'_, '_> {
         match self.depth {
             0 => self.unit.cast(cast, value, ty, widened),
             _ => self.unit.cast_constant(cast, value, ty, widened),
-        }
-    }
-
-    pub(super) fn compare(&mut self, predicate: u64, bits: u64, [left, right]: [Operand; 2]) -> Result<Operand> {
-        use IntCond::*;
-        if predicate < 16 {
-            let outcomes = [FloatCond::EQUAL, FloatCond::GREATER, FloatCond::LESS, FloatCond::UNORDERED];
-            let holding = (0..).zip(outcomes).filter(|(bit, _)| predicate >> bit & 1 != 0);
-            let cond = holding.map(|(_, outcome)| outcome).collect();
-            return self.unit.lowering.compare_floats(cond, fast_math_flags(bits), left, right);
-        }
-        match [Eq, Ne, UGt, UGe, ULt, ULe, SGt, SGe, SLt, SLe].get(predicate.wrapping_sub(32) as usize) {
-            Some(&cond) => self.unit.lowering.compare_integers(cond, left, right),
-            None => Err(self.damaged("an unknown comparison")),
         }
     }
 

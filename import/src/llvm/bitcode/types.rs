@@ -80,12 +80,10 @@ impl<'r> Reader<'r, '_> {
 
     #[inline(never)]
     fn new_type(&mut self, number: u64) -> Result<TypeId> {
-        let (pos, dialect, (code, mut fields)) = (self.pos(), self.unit.dialect, self.type_record(number)?);
+        let (pos, (code, mut fields)) = (self.pos(), self.type_record(number)?);
         let ty = match code {
             ty::INTEGER => self.unit.lowering.types.integer(fields.next()?, pos)?,
-            _ if let Some(space) = pointer_space((code, fields)) => {
-                TypeId::of(dialect.pointer(dialect.known_space(space, pos)?))
-            }
+            _ if let Some(space) = pointer_space((code, fields)) => self.unit.pointer_type(space, pos)?,
             ty::ARRAY | ty::VECTOR | ty::STRUCT | ty::NAMED_STRUCT => {
                 self.nested(|this| this.composite(code, fields))?
             }

@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
-use wavesmith_ir::{Emit, Flags, IntCond, Op, Type, Value};
+use wavesmith_ir::{Emit, Flags, Op, Type, Value};
 
 use super::names;
 use crate::error::{Error, Result};
@@ -115,7 +115,7 @@ impl<'a> Piece<'a> {
         let (base, half) = name.split_once('.').unwrap_or((name, ""));
         let multiply = if half == "hi" { Op::UMulHi } else { Op::Mul };
         let (op, left, right) = match (base, half, words) {
-            ("bfind", "shiftamt", &[word]) => return Some(self.shift_to_top(word)),
+            ("bfind", "shiftamt", &[word]) => return Some(self.out.shift_to_top(word)),
             ("mul", "lo" | "hi", &[a, b]) => return Some(self.out.apply(multiply, &[a, b])),
             ("add" | "addc", "", &[a, b]) => (Op::Add, a, b),
             ("sub" | "subc", "", &[a, b]) => (Op::Sub, a, b),
@@ -132,13 +132,5 @@ impl<'a> Piece<'a> {
             self.carry = Some(self.out.apply_int(Op::And, high, 1));
         }
         Some(self.out.resize(wide, Type::I32, false))
-    }
-
-    /// The count of leading zeros, or all ones for zero.
-    fn shift_to_top(&mut self, word: Value) -> Value {
-        let [zero, ones] = [0, -1].map(|number| self.out.int(Type::I32, number));
-        let (is_zero, count) =
-            (self.out.icmp(IntCond::Eq, word, zero), self.out.apply_with(Op::Clz, Flags::OPEN, &[word]));
-        self.out.select(is_zero, ones, count)
     }
 }

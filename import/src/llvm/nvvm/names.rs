@@ -1,10 +1,10 @@
 //! The names of NVIDIA's intrinsics. Those of the float operations are also those of PTX's instructions.
 
-use wavesmith_ir::{AtomicOp, Axis, Direction, Flags, IntCond, MathFn, Op, Ordering, Query, Scope};
+use wavesmith_ir::{AtomicOp, Axis, Direction, Flags, IntCond, MathFn, Op, Ordering, Query, Scope, Space};
 
-use crate::llvm::intrinsics::Builtin;
-use crate::lower::Intrinsic;
+use crate::llvm::intrinsics::{Builtin, wave_reduction};
 use crate::lower::nvvm::{FloatKind, FloatOp, LaneOp, NvvmOp, ShuffleMode, Vote};
+use crate::lower::{Cast, Intrinsic};
 
 /// What a barrier makes of the work-items' conditions.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -21,12 +21,38 @@ pub fn builtin(name: &str) -> Option<Builtin> {
         "barrier0.popc" | "barrier.cta.red.popc.aligned.all" => Builtin::Tally(Tally::Count),
         "barrier0.and" | "barrier.cta.red.and.aligned.all" => Builtin::Tally(Tally::All),
         "barrier0.or" | "barrier.cta.red.or.aligned.all" => Builtin::Tally(Tally::Any),
-        "mulhi.s" | "mulhi.i" | "mulhi.ll" => Builtin::Intrinsic(Intrinsic::Integer(Op::SMulHi, 2)),
-        "mulhi.us" | "mulhi.ui" | "mulhi.ull" => Builtin::Intrinsic(Intrinsic::Integer(Op::UMulHi, 2)),
+        "nanosleep" => Builtin::Hint,
         _ => Builtin::Intrinsic(match name.strip_prefix("read.ptx.sreg.") {
             Some(register) => special_register(register)?,
-            None => Intrinsic::Nvvm(operation(name)?),
+            None => common(name).or_else(|| operation(name).map(Intrinsic::Nvvm))?,
         }),
+    })
+}
+
+/// Those that mean the same as one of LLVM's own, which has replaced many of them.
+fn common(name: &str) -> Option<Intrinsic> {
+    use Intrinsic::*;
+    Some(match name.split_once('.').unwrap_or((name, "")) {
+        ("mulhi", "s" | "i" | "ll") => Integer(Op::SMulHi, 2),
+        ("mulhi", "us" | "ui" | "ull") => Integer(Op::UMulHi, 2),
+        ("min", "s" | "i" | "ll") => Integer(Op::SMin, 2),
+        ("min", "us" | "ui" | "ull") => Integer(Op::UMin, 2),
+        ("max", "s" | "i" | "ll") => Integer(Op::SMax, 2),
+        ("max", "us" | "ui" | "ull") => Integer(Op::UMax, 2),
+        ("abs", "i" | "ll") => Absolute,
+        ("brev32" | "brev64", "") => Integer(Op::BitReverse, 1),
+        ("h2f", "") => FromHalfBits,
+        ("tanh", "approx") => Float(Op::Math(MathFn::Tanh), 1),
+        // `.f2i` and `.i2f` look like types.
+        ("bitcast", "" | "d2ll" | "ll2d") => Convert(Cast::Bits),
+        ("ptr", "gen.to.global" | "gen.to.shared" | "gen.to.local" | "gen.to.constant")
+        | ("ptr", "global.to.gen" | "shared.to.gen" | "local.to.gen" | "constant.to.gen") => {
+            Convert(Cast::AddressSpace)
+        }
+        ("isspacep", "global") => PointsInto(Space::Global),
+        ("isspacep", "shared") => PointsInto(Space::Shared),
+        ("isspacep", "local") => PointsInto(Space::Private),
+        _ => return None,
     })
 }
 
@@ -60,6 +86,7 @@ fn operation(name: &str) -> Option<NvvmOp> {
     use NvvmOp::*;
     Some(match name {
         "barrier0" | "barrier.n" | "bar.sync" | "barrier.cta.sync.aligned.all" => Barrier,
+        "bar0" | "barrier.sync" | "barrier.cta.sync.all" => Barrier,
         "membar.cta" => Fence(Ordering::SeqCst, Scope::Workgroup),
         "membar.gl" => Fence(Ordering::SeqCst, Scope::Device),
         "membar.sys" => Fence(Ordering::SeqCst, Scope::System),
@@ -71,14 +98,25 @@ fn operation(name: &str) -> Option<NvvmOp> {
         "atomic.load.add" => Atomic(AtomicOp::FAdd, Scope::Device),
         "activemask" => Lanes(LaneOp::Active),
         "bar.warp.sync" => Lanes(LaneOp::Barrier),
-        "shfl.sync.idx" => Lanes(LaneOp::Shuffle(ShuffleMode::Index)),
-        "shfl.sync.up" => Lanes(LaneOp::Shuffle(ShuffleMode::Up)),
-        "shfl.sync.down" => Lanes(LaneOp::Shuffle(ShuffleMode::Down)),
-        "shfl.sync.bfly" => Lanes(LaneOp::Shuffle(ShuffleMode::Butterfly)),
-        "vote.ballot.sync" => Lanes(LaneOp::Vote(Vote::Ballot)),
-        "vote.all.sync" => Lanes(LaneOp::Vote(Vote::All)),
-        "vote.any.sync" => Lanes(LaneOp::Vote(Vote::Any)),
-        "vote.uni.sync" => Lanes(LaneOp::Vote(Vote::Uniform)),
+        "shfl.sync.idx" | "shfl.idx" => Lanes(LaneOp::Shuffle(ShuffleMode::Index)),
+        "shfl.sync.up" | "shfl.up" => Lanes(LaneOp::Shuffle(ShuffleMode::Up)),
+        "shfl.sync.down" | "shfl.down" => Lanes(LaneOp::Shuffle(ShuffleMode::Down)),
+        "shfl.sync.bfly" | "shfl.bfly" => Lanes(LaneOp::Shuffle(ShuffleMode::Butterfly)),
+        "vote.ballot.sync" | "vote.ballot" => Lanes(LaneOp::Vote(Vote::Ballot)),
+        "vote.all.sync" | "vote.all" => Lanes(LaneOp::Vote(Vote::All)),
+        "vote.any.sync" | "vote.any" => Lanes(LaneOp::Vote(Vote::Any)),
+        "vote.uni.sync" | "vote.uni" => Lanes(LaneOp::Vote(Vote::Uniform)),
+        "match.any.sync" | "match.all.sync" => Lanes(LaneOp::Match),
+        _ if let Some(name) = name.strip_prefix("redux.sync.") => Lanes(LaneOp::Reduce(wave_reduction(name)?)),
+        "clz.i" | "clz.ll" => Count(Op::Clz),
+        "popc.i" | "popc.ll" => Count(Op::Popcount),
+        "rotate.b32" | "rotate.b64" => Rotate(Op::FShl),
+        "rotate.right.b64" => Rotate(Op::FShr),
+        "fshl.clamp" => ClampedFunnel(Op::FShl),
+        "fshr.clamp" => ClampedFunnel(Op::FShr),
+        "idp4a.s.s" | "idp4a.s.u" | "idp4a.u.s" | "idp4a.u.u" => {
+            Dot { signed: [name.starts_with("idp4a.s"), name.ends_with('s')] }
+        }
         "prmt" => PermuteBytes,
         "sad.s" | "sad.i" | "sad.ll" => AddDistance { signed: true },
         "sad.us" | "sad.ui" | "sad.ull" => AddDistance { signed: false },

@@ -13,7 +13,7 @@ impl Reader<'_> {
     pub(super) fn typed_pointer(&mut self, pos: Pos) -> Result<Option<TypeId>> {
         let Some(number) = std::iter::from_fn(|| star(&mut self.scanner)).last() else { return Ok(None) };
         self.unit.has_typed_pointers = true;
-        self.numbered_pointer(number, pos).map(Some)
+        self.unit.pointer_type(number, pos).map(Some)
     }
 
     /// What the typed pointer here points to.
@@ -23,7 +23,7 @@ impl Reader<'_> {
         match *std::iter::from_fn(|| star(&mut ahead)).collect::<Vec<_>>() {
             [] => Err(self.scanner.expected("a typed pointer")),
             [_] => self.base_type(),
-            [.., inner, _] => self.numbered_pointer(inner, self.scanner.pos()),
+            [.., inner, _] => self.unit.pointer_type(inner, self.scanner.pos()),
         }
     }
 
@@ -35,10 +35,6 @@ impl Reader<'_> {
                 .then(|| pointer_space(scanner))?
         })?;
         self.unit.dialect.space(number).filter(|&space| self.unit.dialect.widens(space))
-    }
-
-    fn numbered_pointer(&self, number: u64, pos: Pos) -> Result<TypeId> {
-        Ok(TypeId::of(self.unit.dialect.pointer(self.unit.dialect.known_space(number, pos)?)))
     }
 }
 

@@ -29,13 +29,17 @@ impl Reader<'_> {
         if self.scanner.eat_keyword(b"void") { Ok(TypeId::VOID) } else { self.value_type() }
     }
 
-    /// The number in brackets after `addrspace`.
+    /// What follows `addrspace`.
     #[inline]
     pub(super) fn address_space(&mut self, pos: Pos) -> Result<Space> {
+        self.space_number().and_then(|number| self.unit.dialect.known_space(number, pos))
+    }
+
+    #[inline]
+    fn space_number(&mut self) -> Result<u64> {
         self.scanner.expect(b'(')?;
         let number = self.scanner.number()?;
-        self.scanner.expect(b')')?;
-        self.unit.dialect.known_space(number, pos)
+        self.scanner.expect(b')').map(|()| number)
     }
 
     /// Most types, as LLVM prints them, are told by their first bytes.
@@ -102,7 +106,7 @@ impl Reader<'_> {
         let (start, pos) = (self.scanner, self.scanner.pos());
         Ok(TypeId::of(match self.scanner.word() {
             b"ptr" if self.scanner.eat_keyword(b"addrspace") => {
-                self.address_space(pos).map(|space| self.unit.dialect.pointer(space))?
+                return self.space_number().and_then(|number| self.unit.pointer_type(number, pos));
             }
             b"ptr" => Type::Ptr(Space::Generic),
             word if let Some(bits) = word.strip_prefix(b"i").and_then(decimal) => {

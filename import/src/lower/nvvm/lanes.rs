@@ -3,7 +3,7 @@
 use wavesmith_ir::{Emit, IntCond, Op, Ordering, Query, Scope, Type, Value};
 
 use crate::error::Result;
-use crate::lower::{Lowering, Operand, TypeId};
+use crate::lower::{Collective, Lowering, Operand, Scan, TypeId};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum LaneOp {
@@ -14,10 +14,15 @@ pub enum LaneOp {
     Active,
     /// `(members)`
     Barrier,
-    /// `(members, value, lane or distance, bounds)`. The result may be a pair, with whether the lane was in bounds.
+    /// `(members, value, lane or distance, bounds)`, with or without the members. The result may be a pair, with whether the lane was in bounds.
     Shuffle(ShuffleMode),
-    /// `(members, condition)`
+    /// `(members, condition)`, with or without the members.
     Vote(Vote),
+    /// `(members, value)`: the members with this lane's value. The result may be a pair: all the members or none, with
+    /// whether all have that value.
+    Match,
+    /// `(value, members)`
+    Reduce(Op),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -51,7 +56,7 @@ impl Lowering {
                 self.fence(Ordering::AcqRel, Scope::Wave);
                 return Ok(Operand::VOID);
             }
-            (LaneOp::Shuffle(mode), &[_, value, lane, bounds]) => {
+            (LaneOp::Shuffle(mode), &[_, value, lane, bounds] | &[value, lane, bounds]) => {
                 let [lane, bounds] = self.words([lane, bounds])?;
                 let (source, is_in_bounds) = self.source_lane(mode, lane, bounds);
                 let shuffled = self.map(value.ty, [value], |this, [value]| this.apply(Op::Shuffle, &[value, source]));
@@ -63,9 +68,47 @@ impl Lowering {
                 let [members] = self.words([members])?;
                 self.vote(vote, members, self.part(condition, 0))
             }
+            (LaneOp::Vote(_), &[condition]) => {
+                let all = Operand::scalar(Type::I32, self.int(Type::I32, -1));
+                return self.nvvm_lanes(op, &[all, condition], result);
+            }
+            (LaneOp::Match, &[members, value]) => {
+                let ([members], value) = (self.words([members])?, self.integer_value(value)?);
+                let alike = self.lanes_with(value, value, self.ty(value).bits());
+                let alike = self.resize(alike, Type::I32, false);
+                let alike = self.apply(Op::And, &[alike, members]);
+                if result.scalar().is_none() {
+                    let (always, none) = (self.constant(Type::I1, 1), self.int(Type::I32, 0));
+                    let present = self.vote(Vote::Ballot, members, always);
+                    let are_all = self.icmp(IntCond::Eq, alike, present);
+                    let mask = Operand::scalar(Type::I32, self.select(are_all, members, none));
+                    return self.pair(mask, Operand::scalar(Type::I1, are_all));
+                }
+                alike
+            }
+            (LaneOp::Reduce(op), &[value, members]) => {
+                let [own, members] = self.words([value, members])?;
+                if self.function().signed_constant(members) == Some(-1) {
+                    return self.subgroup(Collective::Combine(op, Scan::Reduce), &[value]);
+                }
+                self.reduce_members(op, own, members)
+            }
             _ => return Err(self.wrong_argument_count()),
         };
         Ok(Operand::scalar(self.ty(value), value))
+    }
+
+    /// Several groups of members may run together, so each lane looks at all the others in turn.
+    fn reduce_members(&mut self, op: Op, own: Value, members: Value) -> Value {
+        let (lane, always) = (self.query(Query::LaneId), self.constant(Type::I1, 1));
+        let present = self.vote(Vote::Ballot, members, always);
+        let present = self.resize(present, Type::I64, false);
+        (1..32).fold(own, |total, distance| {
+            let source = self.apply_int(Op::Xor, lane, distance);
+            let (theirs, counts) = (self.apply(Op::Shuffle, &[own, source]), self.has_lane(present, source));
+            let joined = self.apply(op, &[total, theirs]);
+            self.select(counts, joined, total)
+        })
     }
 
     fn lane_mask(&mut self, cond: IntCond) -> Value {

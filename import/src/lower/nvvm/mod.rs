@@ -9,7 +9,7 @@ use wavesmith_libm_device::integer;
 pub use float::{FloatKind, FloatOp};
 pub use lanes::{LaneOp, ShuffleMode, Vote};
 
-use super::{Cast, Lowering, Operand, TypeId};
+use super::{Cast, Class, Lowering, Operand, TypeId};
 use crate::error::Result;
 
 const WORD: TypeId = TypeId::of(Type::I32);
@@ -33,6 +33,16 @@ pub enum NvvmOp {
     /// The low word of the product of two 24-bit numbers.
     Multiply24 {
         signed: bool,
+    },
+    /// `Clz` or `Popcount`, as a word.
+    Count(Op),
+    /// `(value, count)`, with `FShl` or `FShr`.
+    Rotate(Op),
+    /// `FShl` or `FShr`, by at most the width.
+    ClampedFunnel(Op),
+    /// `(a, b, c)`: the products of the bytes of `a` and `b`, plus `c`.
+    Dot {
+        signed: [bool; 2],
     },
     /// The word of a `double` that starts at this bit.
     WordOfDouble(u8),
@@ -75,8 +85,26 @@ impl Lowering {
                 this.apply(Op::Add, &[distance, c])
             }),
             (NvvmOp::Multiply24 { signed }, &[a, b]) => {
-                let factors = self.words([a, b])?;
-                Ok(Operand::scalar(Type::I32, integer::multiply_24(self, signed, factors)))
+                self.multiply_24(signed, [a, b], Type::I32).map(|product| Operand::scalar(Type::I32, product))
+            }
+            (NvvmOp::Count(op), &[a]) => {
+                let count = self.on_integers([a], |this, values| this.apply(op, &values))?;
+                let count = self.integer_value(count)?;
+                Ok(Operand::scalar(Type::I32, self.resize(count, Type::I32, false)))
+            }
+            (NvvmOp::Rotate(op), &[a, count]) => {
+                let (count, lane) = (self.integer_value(count)?, self.lane_type(a.ty, Class::Integer)?);
+                let count = self.resize(count, lane, false);
+                self.on_integers([a], |this, [a]| this.apply(op, &[a, a, count]))
+            }
+            (NvvmOp::ClampedFunnel(op), &[high, low, count]) => {
+                let ([high, low, count], width) = (self.words([high, low, count])?, self.int(Type::I32, 32));
+                let (fits, shifted) = (self.icmp(IntCond::ULt, count, width), self.apply(op, &[high, low, count]));
+                Ok(Operand::scalar(Type::I32, self.select(fits, shifted, if op == Op::FShl { low } else { high })))
+            }
+            (NvvmOp::Dot { signed: [first, second] }, &[a, b, c]) => {
+                let sum = self.dot_product([(a, first), (b, second), (c, false)], 8, false)?;
+                Ok(Operand::scalar(Type::I32, sum))
             }
             (NvvmOp::WordOfDouble(first_bit), &[double]) => {
                 self.check_type(double.ty, TypeId::of(Type::F64))?;
