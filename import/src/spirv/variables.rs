@@ -158,7 +158,7 @@ impl Reader<'_> {
                     self.write_constant(initial, memory, 0, &mut init)?;
                 }
                 let (global, size) = (GlobalId::new(self.module.globals.len()), self.lowering.types[memory].size);
-                self.module.globals.push(Global { name, pos, space, size, align, init });
+                self.module.globals.push(Global::new(name, pos, space, size, align, init));
                 self.globals.insert(key, global);
                 global
             }

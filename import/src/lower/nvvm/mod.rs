@@ -3,7 +3,7 @@
 mod float;
 mod lanes;
 
-use wavesmith_ir::{Atomic, AtomicOp, Emit, Flags, GlobalId, Inst, Op, Ordering, Scope, Space, Type, Value};
+use wavesmith_ir::{Atomic, AtomicOp, Emit, Flags, GlobalId, Inst, IntCond, Op, Ordering, Scope, Space, Type, Value};
 use wavesmith_libm_device::integer;
 
 pub use float::{FloatKind, FloatOp};
