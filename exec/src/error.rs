@@ -102,6 +102,8 @@ pub enum FaultKind {
     WriteBeforeWait { register: String },
     #[error("a hazard: {rule} needs {needed} wait states, but has {found}")]
     Hazard { rule: &'static str, needed: u32, found: u32 },
+    #[error("a hazard: {rule}")]
+    Erratum { rule: &'static str },
     #[error("{register} is both read and written in a run of memory instructions that XNACK may replay")]
     ClauseOverlap { register: String },
     #[error("{register} is beyond the {count} registers that the kernel declares")]

@@ -6,7 +6,7 @@ The corpus may be for AMD or for NVIDIA. LLVM compiles it for that vendor, and w
 A launch is kept if LLVM's code finishes, changes a buffer and gives the same bytes under other noise, and if the
 interpreter finds the result defined. If those two disagree and LLVM's result changes with the order of the waves, the
 launch has a race and is dropped. Our back end has no say in any of that. A launch from the AMD corpus that
-races only where lanes don't run in step is judged on gfx900 alone; that takes the NVIDIA corpus in the folder beside it.
+races only where lanes don't run in step is judged on AMD alone; that takes the NVIDIA corpus in the folder beside it.
 
 Results agree bit for bit, but for the floats that the interpreter traces to a contraction or an approximate
 operation: they may differ by TOLERANCE, relative to the value plus the median size of such results in its buffer.
@@ -34,7 +34,6 @@ LAUNCHES = 2
 INSTRUCTIONS = 60_000
 # The same for one work-item, where there are no counts.
 PTX_INSTRUCTIONS = 15_000
-EMULATED = {"gfx900": ["--on", "gfx900", "--counts", "json"], "sm_90": ["--on", "sm_90"]}
 # By the size of a float in bytes.
 TOLERANCE = {2: 2e-2, 4: 1e-4, 8: 1e-12}
 # The faults that senseless inputs cause. Any other fault in LLVM's code is a mistake of the emulator's.
@@ -102,13 +101,16 @@ def llvm_ptx(optimised: bytes, work: Path) -> Path:
 
 
 class Kernel:
-    def __init__(self, binary: Path, source: Path, work: Path) -> None:
+    def __init__(self, binary: Path, source: Path, work: Path, amd: str) -> None:
         self.binary, self.source, self.work = binary, source, work
+        processor, _, lanes = amd.partition("/")
+        self.emulated = {amd: ["--on", processor, "--counts", "json"], "sm_90": ["--on", "sm_90"]}
+        self.wave_size = {amd: ["--wave-size", lanes] if lanes else [], "sm_90": []}
         optimised = tool("opt-22", "-O2", "-S", source)
         self.signature = read_signature(source.read_text(), optimised.decode())
-        self.home = "sm_90" if b'triple = "nvptx64' in optimised else "gfx900"
-        if self.home == "gfx900":
-            self.llvm_object = link_with_llvm(optimised, work / "llvm.hsaco")
+        self.home = "sm_90" if b'triple = "nvptx64' in optimised else amd
+        if self.home == amd:
+            self.llvm_object = link_with_llvm(optimised, work / "llvm.hsaco", target=amd)
         else:
             self.llvm_object = llvm_ptx(optimised, work)
         self.report = Report(source.stem)
@@ -133,7 +135,7 @@ class Kernel:
     def try_launch(self, attempt: int) -> str | None:
         """Returns why the launch is no use, or None."""
         launch = make_launch(self.signature, attempt, self.work)
-        emulated, limit = EMULATED[self.home], INSTRUCTIONS if self.home == "gfx900" else PTX_INSTRUCTIONS
+        emulated, limit = self.emulated[self.home], PTX_INSTRUCTIONS if self.home == "sm_90" else INSTRUCTIONS
         llvm = self.run(self.llvm_object, launch, [*emulated, "--step-limit", str(limit)])
         if llvm.outcome.status != 0:
             # An index beyond a private array that LLVM keeps in registers is the launch's fault too.
@@ -167,8 +169,8 @@ class Kernel:
         report = self.report
         turns = ["--interleave"] if (report.kernel, self.home) == (NEEDS_TURNS, "sm_90") else []
         ours = {
-            f"{target} {level}": self.run(self.source, launch, [*options, *turns, level])
-            for target, options in EMULATED.items()
+            f"{target} {level}": self.run(self.source, launch, [*options, *self.wave_size[target], *turns, level])
+            for target, options in self.emulated.items()
             for level in ["-O2", "-O0"]
         }
         if difference(ours["sm_90 -O0"], reference, doubts) and self.races_within_a_wave(launch):
@@ -184,9 +186,9 @@ class Kernel:
                 totals[name] = totals.get(name, 0) + count
 
 
-def check(binary: Path, source: Path) -> Report:
+def check(binary: Path, amd: str, source: Path) -> Report:
     with tempfile.TemporaryDirectory() as work:
-        kernel = Kernel(binary, source, Path(work))
+        kernel = Kernel(binary, source, Path(work), amd)
         for attempt in range(ATTEMPTS):
             kernel.report.last_refusal = kernel.try_launch(attempt) or kernel.report.last_refusal
             if kernel.report.launches == LAUNCHES or kernel.report.failures:
@@ -206,6 +208,7 @@ def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("binary", type=Path)
     parser.add_argument("corpus", type=Path)
+    parser.add_argument("--on", default="gfx900", help="the AMD target, such as gfx1100 or, in wave64, gfx1100/64")
     parser.add_argument("--only", default="", help="take the kernels whose file name holds this text")
     parser.add_argument("--sample", type=int, metavar="N", help="take N of the kernels, chosen by the seed")
     parser.add_argument("--seed", type=int, default=0, help="default: %(default)s")
@@ -217,12 +220,12 @@ def main() -> int:
     if args.sample is not None:
         sources = sorted(random.Random(args.seed).sample(sources, min(args.sample, len(sources))))
     if args.save is not None:
-        kernel = Kernel(args.binary, sources[0], Path.cwd())
+        kernel = Kernel(args.binary, sources[0], Path.cwd(), args.on)
         print(args.binary, "run", sources[0], *make_launch(kernel.signature, args.save, Path.cwd()).words)
         return 0
 
     with ProcessPoolExecutor(os.cpu_count()) as pool:
-        reports = list(pool.map(partial(check, args.binary.resolve()), sources))
+        reports = list(pool.map(partial(check, args.binary.resolve(), args.on), sources))
     if args.json:
         args.json.write_text(json.dumps([asdict(report) for report in reports], indent=1))
     for report in reports:
@@ -235,7 +238,7 @@ def main() -> int:
     exact = sum(report.exact for report in agreed)
     print(f"{len(agreed)} of {len(reports)} kernels ran and agreed ({exact} with no result left open), {failed} failed")
     if racy := sum(report.racy_in_ptx for report in reports):
-        print(f"{racy} of {sum(report.launches for report in reports)} launches race as PTX, and count for gfx900 only")
+        print(f"{racy} of {sum(report.launches for report in reports)} launches race as PTX, and count for AMD only")
     if counted := [report for report in agreed if report.llvm]:
         print_ratios(counted)
     return int(failed > 0 or len(agreed) < args.min_kernels)

@@ -1,11 +1,15 @@
 """What the checks that execute kernels share: LLVM's code objects, and calls of `wavesmith run`."""
 
 import json
+import re
 import subprocess
 from dataclasses import dataclass
 from pathlib import Path
 
 FAULT = 3
+# One processor of each family. In a target's name here, `/64` asks for waves of 64 lanes.
+FAMILIES = ["gfx803", "gfx900", "gfx908", "gfx90a", "gfx942", "gfx1010", "gfx1030", "gfx1100", "gfx1150", "gfx1200"]
+WAVE64_FAMILIES = ["gfx1010/64", "gfx1030/64", "gfx1100/64", "gfx1200/64"]
 
 
 def tool(*command: str | Path, stdin: bytes | None = None) -> bytes:
@@ -15,11 +19,14 @@ def tool(*command: str | Path, stdin: bytes | None = None) -> bytes:
     return done.stdout
 
 
-def link_with_llvm(module: bytes, output: Path, *llc_options: str) -> Path:
-    """Compiles LLVM IR for gfx900 with llc, and links it into a code object."""
+def link_with_llvm(module: bytes, output: Path, *llc_options: str, target: str = "gfx900") -> Path:
+    """Compiles LLVM IR text with llc, whichever processor it names, and links it into a code object."""
     relocatable = output.with_suffix(".o")
-    target = ["-mtriple=amdgcn-amd-amdhsa", "-mcpu=gfx900"]
-    tool("llc-22", *target, *llc_options, "-filetype=obj", "-o", relocatable, stdin=module)
+    processor, _, lanes = target.partition("/")
+    options = ["-mtriple=amdgcn-amd-amdhsa", f"-mcpu={processor}", *[f"-mattr=+wavefrontsize{lanes}"] * bool(lanes)]
+    if processor != "gfx900":
+        module = re.sub(rb'"target-(cpu|features)"="[^"]*"', b'"retargeted"', module)
+    tool("llc-22", *options, *llc_options, "-filetype=obj", "-o", relocatable, stdin=module)
     tool("ld.lld-22", "--threads=1", "-shared", relocatable, "-o", output)
     return output
 

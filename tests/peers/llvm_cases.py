@@ -1,11 +1,11 @@
 #!/usr/bin/env python3
 """Check the emulators on LLVM's code for the cases, whose answers are known.
 
-usage: llvm_cases.py BINARY
-
-Where LLVM's code is wrong, the run must go wrong in just the way that `tests/cases/README.md` describes.
+Where LLVM's code is wrong, the run must go wrong in just the way that `tests/cases/README.md` describes. On
+other processors than gfx900 it may also be right.
 """
 
+import argparse
 import itertools
 import re
 import runpy
@@ -14,13 +14,13 @@ import tempfile
 from pathlib import Path
 
 import numpy as np
-from launching import FAULT, link_with_llvm, run, tool
+from launching import FAMILIES, FAULT, WAVE64_FAMILIES, link_with_llvm, run, tool
 from numpy.typing import NDArray
 
 CASES = Path(__file__).resolve().parents[1] / "cases"
 LAUNCH = ["--grid", "1", "--block", "128", "out:out.npy:u32:1024", "in:in.npy"]
 LEVELS = ["-O2", "-O0"]
-TARGETS = ["gfx900", "sm_50", "sm_90"]
+TARGETS = [*FAMILIES, *WAVE64_FAMILIES, "sm_50", "sm_90"]
 # What makes a case a module for nvptx64, where private memory has generic pointers.
 NVPTX_SPELLINGS = {
     r"amdgcn-amd-amdhsa": "nvptx64-nvidia-cuda",
@@ -52,8 +52,8 @@ def llvm_answer(case: str, level: str, inputs: Words, expected: Words, got: Word
 
 
 def compile_with_llvm(source: str, target: str, level: str, work: Path) -> Path:
-    if target == "gfx900":
-        return link_with_llvm(source.encode(), work / "k.hsaco", level)
+    if target.startswith("gfx"):
+        return link_with_llvm(source.encode(), work / "k.hsaco", level, target=target)
     for pattern, spelling in NVPTX_SPELLINGS.items():
         source = re.sub(pattern, spelling, source)
     tool("llc-22", f"-mcpu={target}", level, "-o", work / "k.ptx", stdin=source.encode())
@@ -66,23 +66,32 @@ def check(binary: Path, script: Path, target: str, level: str, work: Path) -> st
     source = case["source"]() if "source" in case else script.with_suffix(".ll").read_text()
     inputs = case["inputs"]()
     np.save(work / "in.npy", inputs)
-    outcome = run(binary, compile_with_llvm(source, target, level, work), ["--on", target, *LAUNCH], work)
-    if script.stem == "private_array" and target == "gfx900":
-        is_described = outcome.status == FAULT and "negative base" in outcome.message
-        return None if is_described else f"expected a fault on a negative scratch base, not: {outcome}"
+    code = compile_with_llvm(source, target, level, work)
+    outcome = run(binary, code, ["--on", target.partition("/")[0], *LAUNCH], work)
+    if script.stem == "private_array" and target.startswith("gfx"):
+        if outcome.status == FAULT and "negative base" in outcome.message:
+            return None
+        if target == "gfx900":
+            return f"expected a fault on a negative scratch base, not: {outcome}"
     if outcome.status != 0:
         return outcome.message
     got, expected = np.load(work / "out.npy"), case["expected"](inputs)
-    if target == "gfx900":
+    if target == "gfx900" or (target.startswith("gfx") and (got != expected).any()):
         expected = llvm_answer(script.stem, level, inputs, expected, got)
     wrong = np.flatnonzero(got != expected)
     return f"{wrong.size} words differ, first out[{wrong[0]}]" if wrong.size else None
 
 
 def main() -> int:
-    binary = Path(sys.argv[1]).resolve()
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("binary", type=Path)
+    parser.add_argument("--on", default=",".join(TARGETS), help="default: %(default)s")
+    parser.add_argument("--only", default="", help="take the cases whose name matches this pattern")
+    args = parser.parse_args()
+    binary = args.binary.resolve()
     scripts = [script for script in sorted(CASES.glob("*.py")) if script.stem != "run"]
-    runs = list(itertools.product(scripts, TARGETS, LEVELS))
+    scripts = [script for script in scripts if re.search(args.only, script.stem)]
+    runs = list(itertools.product(scripts, args.on.split(","), LEVELS))
     failures = 0
     for script, target, level in runs:
         with tempfile.TemporaryDirectory() as work:

@@ -1,6 +1,6 @@
 //! Keeps a kernel within the registers that it declares.
 
-use wavesmith_isa::{Class, Reg};
+use wavesmith_isa::{Reg, Target};
 
 use super::load::Kernel;
 use super::wave::{FLAT_SCRATCH, XNACK_MASK, register_name};
@@ -11,7 +11,9 @@ const RESERVED: [(Reg, u32); 3] = [(Reg::VCC, 2), (XNACK_MASK, 4), (FLAT_SCRATCH
 
 /// The counts are the note's, which the loader has checked against the descriptor's rounded ones.
 pub struct Budget {
+    target: Target,
     vgprs: u32,
+    agprs: u32,
     sgprs: u32,
     /// What the instructions seen so far need.
     numbered: u32,
@@ -20,27 +22,32 @@ pub struct Budget {
 
 impl Budget {
     pub fn new(kernel: &Kernel) -> Self {
-        let reserved = if kernel.target.may_replay() { 4 } else { 0 };
-        Self { vgprs: kernel.note.vgprs, sgprs: kernel.note.sgprs, numbered: 0, reserved }
+        let Kernel { target, note, descriptor, .. } = kernel;
+        let vgprs = note.vgprs.min(descriptor.plain_vgprs);
+        let reserved = target.reserved_sgprs(false);
+        Self { target: *target, vgprs, agprs: note.agprs, sgprs: note.sgprs, numbered: 0, reserved }
     }
 
     pub fn admit(&mut self, register: Reg) -> Result<(), FaultKind> {
-        let beyond =
-            |end: usize, count| Err(FaultKind::RegisterBeyondCount { register: register_name(end - 1), count });
-        let end = register.indices().end;
-        if register.class() == Class::Vgpr {
-            return if end - usize::from(Reg::FIRST_VGPR) > self.vgprs as usize {
-                beyond(end, self.vgprs)
-            } else {
-                Ok(())
-            };
+        let end = register.indices().end as u32;
+        let (first, end, count) = match register.index {
+            Reg::FIRST_AGPR.. => (Reg::FIRST_AGPR, end, self.agprs),
+            Reg::FIRST_VGPR.. => (Reg::FIRST_VGPR, end, self.vgprs),
+            index => {
+                if u32::from(index) < self.target.max_sgprs() {
+                    self.numbered = self.numbered.max(end);
+                } else {
+                    let reserved = RESERVED.iter().filter(|(reserved, _)| reserved.overlaps(register));
+                    self.reserved = reserved.fold(self.reserved, |most, &(_, count)| most.max(count));
+                }
+                (0, self.numbered, self.sgprs.saturating_sub(self.reserved))
+            }
+        };
+        match end - u32::from(first) > count {
+            true => {
+                Err(FaultKind::RegisterBeyondCount { register: register_name(end as usize - 1, &self.target), count })
+            }
+            false => Ok(()),
         }
-        if register.index < FLAT_SCRATCH.index {
-            self.numbered = self.numbered.max(end as u32);
-        }
-        let reserved = RESERVED.iter().filter(|(reserved, _)| reserved.overlaps(register));
-        self.reserved = reserved.fold(self.reserved, |most, &(_, count)| most.max(count));
-        let count = self.sgprs.saturating_sub(self.reserved);
-        if self.numbered > count { beyond(self.numbered as usize, count) } else { Ok(()) }
     }
 }

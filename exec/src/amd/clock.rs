@@ -31,6 +31,8 @@ pub fn issue_cycles(inst: &Inst) -> u32 {
         // One slot for the address, and one for each word of data.
         Timing::Lds | Timing::VectorMemory => 1 + u32::from(inst.defs[0].size().max(inst.srcs[1].size())),
         _ if inst.opcode == Opcode::S_NOP => super::hazards::wait_states(inst),
+        // They only tell the hardware how to issue what follows.
+        _ if matches!(inst.opcode, Opcode::S_DELAY_ALU | Opcode::S_CLAUSE) => 0,
         _ => 1,
     };
     ISSUE * slots

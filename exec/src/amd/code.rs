@@ -1,43 +1,65 @@
 //! A kernel's instructions, each decoded when a wave first reaches it.
 
 use smallvec::SmallVec;
-use wavesmith_isa::{Inst, Opcode, Operand, Props, Reg, Target};
+use wavesmith_isa::{Features, Generation, Inst, Opcode, Operand, Props, Reg, Target};
 
 use super::budget::Budget;
-use super::load::Image;
+use super::load::{Image, Kernel};
 use super::memory::Access;
 use super::step::Stop;
-use super::waits::Queue;
+use super::waits::{Queue, Wait};
 use super::wave::{SCALAR_REGISTERS, Wave};
-use super::{clock, memory, scalar, vector};
+use super::{clock, hazards, memory, scalar, vector};
 use crate::FaultKind;
+
+/// The messages that `s_sendmsg` may send.
+const INTERRUPT: i32 = 1;
+const RELEASE_VGPRS: i32 = 3;
 
 #[derive(Clone, Copy)]
 pub enum Action {
     /// It needs nothing but the wave, and can't fail.
     Simple(fn(&mut Wave, &Inst)),
     Vector(vector::Operation),
+    /// A vector operation on one value, with its result in an SGPR or SCC.
+    Uniform(vector::Operation),
     ScalarLoad,
     InvalidateScalarCache,
     Access(Access),
     SetMode,
-    Wait,
+    Wait(Wait),
     Barrier,
     Trap,
 }
 
 impl Action {
-    fn of(inst: &Inst) -> Option<Self> {
-        let info = inst.opcode.info();
+    const NOTHING: Self = Self::Simple(|_, _| {});
+
+    fn of(inst: &Inst, target: &Target) -> Option<Self> {
+        let (info, mnemonic) = (inst.opcode.info(), inst.opcode.mnemonic());
+        if let Some(wait) = Wait::of(inst, target) {
+            return Some(Self::Wait(wait));
+        }
+        let has_floats = info.defs[0].is_float() || info.srcs[0].is_float();
         Some(match inst.opcode {
-            Opcode::S_WAITCNT => Self::Wait,
             Opcode::S_BARRIER => Self::Barrier,
-            Opcode::S_TRAP => Self::Trap,
+            Opcode::S_BARRIER_WAIT if inst.imm == -1 => Self::Barrier,
+            // It may do nothing there, so the code must go on to interrupt the queue or halt.
+            Opcode::S_TRAP if target.has(Features::TRAP_BUG) => Self::NOTHING,
+            Opcode::S_TRAP | Opcode::S_SETHALT => Self::Trap,
+            Opcode::S_SENDMSG if inst.imm == INTERRUPT => Self::Trap,
+            Opcode::S_SENDMSG if inst.imm == RELEASE_VGPRS && target.generation >= Generation::Gfx11 => Self::NOTHING,
             Opcode::S_SETREG_B32 | Opcode::S_SETREG_IMM32_B32 if scalar::names_mode(inst) => Self::SetMode,
+            Opcode::S_ROUND_MODE | Opcode::S_DENORM_MODE => Self::SetMode,
             Opcode::S_DCACHE_INV | Opcode::S_DCACHE_INV_VOL => Self::InvalidateScalarCache,
-            Opcode::V_NOP | Opcode::BUFFER_WBINVL1 | Opcode::BUFFER_WBINVL1_VOL => Self::Simple(|_, _| {}),
-            _ if inst.opcode.mnemonic().starts_with("s_load_") => Self::ScalarLoad,
-            _ if inst.opcode.mnemonic().starts_with("s_") => Self::Simple(scalar::operation(inst)?),
+            Opcode::V_NOP | Opcode::S_GL1_INV => Self::NOTHING,
+            // There is one copy of memory, so caches need no care.
+            _ if info.format.is_vmem() && info.has(Props::SIDE_EFFECT) => Self::NOTHING,
+            _ if mnemonic.starts_with("s_load_") => Self::ScalarLoad,
+            _ if has_floats && (info.format.is_salu() || info.has(Props::SCALAR_RESULT)) => {
+                Self::Uniform(vector::operation(inst.opcode)?)
+            }
+            _ if mnemonic.starts_with("s_") => Self::Simple(scalar::operation(inst, target)?),
             _ => match vector::cross_lane(inst.opcode).or_else(|| memory::permutation(inst)) {
                 Some(operation) => Self::Simple(operation),
                 None if info.format.is_valu() => Self::Vector(vector::operation(inst.opcode)?),
@@ -49,49 +71,65 @@ impl Action {
 
 pub struct Decoded {
     pub inst: Inst,
+    /// The other half of a dual issue.
+    pub partner: Option<Box<(Inst, vector::Operation)>>,
     pub size: u32,
     pub cycles: u32,
     pub action: Action,
-    pub queue: Option<Queue>,
-    /// EXEC as the lane mask is left out, and so is a result that is also read.
+    pub queues: &'static [Queue],
+    pub is_transcendental: bool,
+    /// EXEC as the lane mask is left out, and so is a result of which a part is kept.
     pub reads: SmallVec<[Reg; 6]>,
     pub writes: SmallVec<[Reg; 6]>,
 }
 
 impl Decoded {
-    pub fn new(inst: Inst, size: u32, budget: &mut Budget) -> Result<Self, Stop> {
-        let info = inst.opcode.info();
-        let unsupported = || Stop::Unsupported(format!("the instruction `{inst}`"));
-        let implied_reads = [(Props::READS_VCC, Reg::VCC), (Props::READS_M0, Reg::M0)];
-        let registers = |operands: &[Operand], implied: &[(Props, Reg)]| {
-            let named = operands.iter().filter_map(|operand| match operand {
-                Operand::Reg(reg) => Some(*reg),
-                _ => None,
-            });
-            let implied = implied.iter().filter(|(props, _)| info.has(*props)).map(|&(_, reg)| reg);
-            named.chain(implied).collect::<SmallVec<[Reg; 6]>>()
-        };
-        let reads = registers(&inst.srcs, &implied_reads);
-        let writes = registers(&inst.defs, &[(Props::WRITES_EXEC, Reg::EXEC)]);
+    /// It takes one instruction, or the two halves of a dual issue.
+    pub fn new(insts: &[Inst], size: u32, kernel: &Kernel, budget: &mut Budget) -> Result<Self, Stop> {
+        let (inst, target) = (insts[0], &kernel.target);
+        let unsupported = || Stop::Unsupported(format!("the instruction `{}`", inst.display(target)));
+        let (mut reads, mut writes) = (SmallVec::new(), SmallVec::new());
+        for inst in insts {
+            let info = inst.opcode.info();
+            let implied = |props, reg: Reg| if info.has(props) { reg.into() } else { Operand::None };
+            let accumulates = info.has(Props::READS_RESULT) && info.format.has_forms();
+            reads.extend(registers(&inst.srcs));
+            reads.extend(registers(&[implied(Props::READS_VCC, target.vcc()), implied(Props::READS_M0, Reg::M0)]));
+            reads.extend(registers(&inst.defs[..accumulates.into()]));
+            writes.extend(registers(&[inst.defs[0], inst.defs[1], implied(Props::WRITES_EXEC, target.exec())]));
+        }
         for &register in reads.iter().chain(&writes) {
             budget.admit(register)?;
         }
-        let is_missing = |reg: &Reg| reg.index < Reg::FIRST_VGPR && !Wave::has_scalar_source(reg.index);
+        // gfx11 keeps M0 in a register of the trap handler while it traps, and gfx12 has the group's ids there.
+        let is_missing = |reg: &Reg| {
+            (Reg::ttmp(0).index..Reg::M0.index).contains(&reg.index) && target.generation < Generation::Gfx11
+        };
         let is_constant = |reg: &Reg| reg.index < Reg::FIRST_VGPR && reg.indices().end > SCALAR_REGISTERS;
         if reads.iter().chain(&writes).any(is_missing) || writes.iter().any(is_constant) {
             return Err(unsupported());
         }
-        let action = Action::of(&inst).ok_or_else(unsupported)?;
+        hazards::check_alone(&inst, target, kernel.descriptor.vgprs)?;
+        let partner = |&half: &Inst| Ok(Box::new((half, vector::operation(half.opcode).ok_or_else(unsupported)?)));
         Ok(Self {
             inst,
+            partner: insts.get(1).map(partner).transpose().map_err(|stop: Stop| stop)?,
             size,
             cycles: clock::issue_cycles(&inst),
-            action,
-            queue: Queue::of(inst.opcode),
+            action: Action::of(&inst, target).ok_or_else(unsupported)?,
+            queues: Queue::of(&inst, target),
+            is_transcendental: hazards::is_transcendental(inst.opcode),
             reads,
             writes,
         })
     }
+}
+
+fn registers(operands: &[Operand]) -> impl Iterator<Item = Reg> {
+    operands.iter().filter_map(|operand| match *operand {
+        Operand::Reg(reg) if reg != Reg::NULL => Some(reg),
+        _ => None,
+    })
 }
 
 pub struct Code<'a> {
@@ -109,16 +147,15 @@ impl<'a> Code<'a> {
     }
 
     #[inline]
-    pub fn fetch(&mut self, pc: u64, target: &Target, budget: &mut Budget) -> Result<&Decoded, Stop> {
+    pub fn fetch(&mut self, pc: u64, kernel: &Kernel, budget: &mut Budget) -> Result<&Decoded, Stop> {
         let offset = pc.wrapping_sub(self.address) as usize;
         let Some(place) = self.places.get_mut(offset / 4).filter(|_| offset.is_multiple_of(4)) else {
             return Err(FaultKind::IllegalInstruction("the program counter left the code".into()).into());
         };
         if *place == 0 {
-            let (inst, size) = wavesmith_isa::decode(&self.bytes[offset..], target)
+            let (issue, size) = wavesmith_isa::decode(&self.bytes[offset..], &kernel.target)
                 .map_err(|error| FaultKind::IllegalInstruction(error.to_string()))?;
-            let &[inst] = inst.insts() else { return Err(Stop::Unsupported("dual issue".into())) };
-            self.decoded.push(Decoded::new(inst, size as u32, budget)?);
+            self.decoded.push(Decoded::new(issue.insts(), size as u32, kernel, budget)?);
             *place = self.decoded.len() as u32;
         }
         Ok(&self.decoded[*place as usize - 1])

@@ -1,12 +1,12 @@
 //! Does the work of the runtime and of the dispatcher: lays out the arguments, and starts each workgroup's waves.
 
 use wavesmith_ir::Space;
-use wavesmith_isa::Reg;
+use wavesmith_isa::{Features, Generation, Reg};
 
 use super::budget::Budget;
 use super::code::Code;
 use super::counts::Counts;
-use super::lane::{LANES, active};
+use super::lane::active;
 use super::load::{Image, Kernel, Kind, UserInputs};
 use super::memory::{self, Device, PRIVATE_APERTURE, SCRATCH_ADDRESS, SHARED_APERTURE};
 use super::step::{Machine, Stop, check_mode};
@@ -30,14 +30,19 @@ pub fn run(mut image: Image, kernel: &Kernel, launch: &Launch, arguments: &mut [
     image.place(&mut memory);
 
     // Even the first wave has an offset, so that code that forgets to add it faults.
-    let scratch_stride = (u64::from(scratch_bytes) * LANES as u64).next_multiple_of(SCRATCH_GRANULE);
-    let new_wave = |index| Wave::new(kernel.descriptor.vgprs, scratch_bytes, SCRATCH_ADDRESS + index * scratch_stride);
+    let lanes = u64::from(kernel.target.wave_size);
+    let scratch_stride = (u64::from(scratch_bytes) * lanes).next_multiple_of(SCRATCH_GRANULE);
+    let vgprs = match kernel.note.agprs {
+        0 => kernel.descriptor.plain_vgprs,
+        agprs => kernel.target.max_vgprs() + agprs,
+    };
+    let new_wave = |index| Wave::new(kernel.target, vgprs, scratch_bytes, SCRATCH_ADDRESS + index * scratch_stride);
     let mut dispatch = Dispatch {
         group: [0; 3],
         entry: image.address + kernel.entry,
         user_sgprs,
         noise,
-        waves: (1..=launch.group_size().div_ceil(LANES as u64)).map(new_wave).collect(),
+        waves: (1..=launch.group_size().div_ceil(lanes)).map(new_wave).collect(),
         code: Code::new(&image, kernel.entry),
         machine: Machine {
             kernel,
@@ -55,7 +60,8 @@ pub fn run(mut image: Image, kernel: &Kernel, launch: &Launch, arguments: &mut [
 /// All waves of a workgroup must be on one compute unit at once.
 fn check_occupancy(kernel: &Kernel, launch: &Launch) -> Result<(), Rejection> {
     let waves = kernel.target.least_waves(launch.group_size() as u32);
-    let (needed, limit) = (waves * kernel.descriptor.vgprs, kernel.target.max_vgprs());
+    let share = kernel.descriptor.vgprs.next_multiple_of(kernel.target.vgpr_granule());
+    let (needed, limit) = (waves * share, kernel.target.vgpr_file());
     Rejection::within("vector registers in a lane", 4 * u64::from(needed), 4 * limit).map(drop)
 }
 
@@ -112,6 +118,8 @@ pub fn lay_out_arguments(
             Kind::GlobalOffset(axis) => launch.global_offset[axis],
             Kind::Dimensions => launch.dimensions.into(),
             Kind::DynamicLdsSize => lds_bytes - fixed,
+            Kind::SharedBase => SHARED_APERTURE >> 32,
+            Kind::PrivateBase => PRIVATE_APERTURE >> 32,
             _ => 0,
         };
         put(place.offset, place.size, &value.to_le_bytes());
@@ -127,6 +135,8 @@ fn user_sgprs(
     kernargs: Vec<u8>,
     [scratch_bytes, lds_bytes]: [u32; 2],
 ) -> Vec<u32> {
+    let word = |index: u32| kernargs.as_chunks().0.get(index as usize).copied().map_or(0, u32::from_le_bytes);
+    let preloaded: Vec<u32> = kernel.descriptor.preloaded.clone().map(word).collect();
     let kernargs = memory.add(kernargs, false);
     let mut sgprs = Vec::new();
     for input in kernel.descriptor.user_inputs {
@@ -139,10 +149,13 @@ fn user_sgprs(
             UserInputs::QUEUE => sgprs.extend(split(memory.add(queue(), false))),
             UserInputs::KERNARGS => sgprs.extend(split(kernargs)),
             UserInputs::DISPATCH_ID => sgprs.extend([0, 0]),
-            UserInputs::FLAT_SCRATCH => sgprs.extend(split(SCRATCH_ADDRESS)),
+            UserInputs::FLAT_SCRATCH => {
+                sgprs.extend(memory::flat_scratch_start(kernel.target.generation, scratch_bytes))
+            }
             _ => sgprs.push(scratch_bytes),
         }
     }
+    sgprs.extend(preloaded);
     sgprs
 }
 
@@ -185,17 +198,26 @@ impl Dispatch<'_> {
         wave.restart(self.entry, Mode(descriptor.mode), &mut self.noise);
         wave.sgprs[..self.user_sgprs.len()].copy_from_slice(&self.user_sgprs);
         let ids = (0..3).filter(|&axis| descriptor.group_ids[axis]).map(|axis| group[axis]);
-        let scratch_offset = descriptor.has_scratch.then_some((wave.scratch_address - SCRATCH_ADDRESS) as u32);
-        for (sgpr, value) in wave.sgprs[descriptor.user_sgprs as usize..].iter_mut().zip(ids.chain(scratch_offset)) {
-            *sgpr = value;
+        let has_offset = descriptor.has_scratch && !wave.target.has(Features::ARCHITECTED_SCRATCH);
+        let scratch_offset = has_offset.then_some((wave.scratch_address - SCRATCH_ADDRESS) as u32);
+        if wave.target.generation == Generation::Gfx12 {
+            let [x, y, z] = [0, 1, 2].map(|axis| if descriptor.group_ids[axis] { group[axis] } else { 0 });
+            wave.set_sgpr(Reg::ttmp(9), x.into());
+            wave.set_sgpr(Reg::ttmp(7), (y | z << 16).into());
+        } else {
+            let sgprs = &mut wave.sgprs[descriptor.user_sgprs as usize..];
+            sgprs.iter_mut().zip(ids.chain(scratch_offset)).for_each(|(sgpr, value)| *sgpr = value);
         }
 
-        let first = index * LANES;
-        let lanes = (launch.group_size() as usize - first).min(LANES);
-        wave.set_sgpr(Reg::EXEC, u64::MAX >> (LANES - lanes));
+        let first = index * wave.lanes();
+        let lanes = (launch.group_size() as usize - first).min(wave.lanes());
+        wave.set_sgpr(Reg::EXEC, u64::MAX >> (64 - lanes));
         for lane in active(wave.exec()) {
-            let ids = launch.local_id((first + lane) as u32);
-            wave.vgprs.iter_mut().zip(&ids[..descriptor.local_ids as usize]).for_each(|(vgpr, &id)| vgpr[lane] = id);
+            let ids = &launch.local_id((first + lane) as u32)[..descriptor.local_ids as usize];
+            match wave.target.has(Features::PACKED_IDS) {
+                true => wave.vgprs[0][lane] = ids.iter().rev().fold(0, |packed, id| packed << 10 | id),
+                false => wave.vgprs.iter_mut().zip(ids).for_each(|(vgpr, &id)| vgpr[lane] = id),
+            }
         }
     }
 

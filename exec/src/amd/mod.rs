@@ -1,4 +1,4 @@
-//! A strict emulator of gfx900: it faults on what the hardware would get wrong silently. See `docs/running.md`.
+//! A strict emulator of AMD GPUs: it faults on what the hardware would get wrong silently. See `docs/running.md`.
 
 mod budget;
 mod clock;

@@ -1,6 +1,6 @@
 //! Scalar arithmetic and branches.
 
-use wavesmith_isa::{Inst, Opcode, OperandType, Props, Reg};
+use wavesmith_isa::{Generation, Inst, Opcode, Operand, OperandType, Props, Reg, Target};
 
 use super::lane::{Integer, Lane, field, split_type};
 use super::memory::{PRIVATE_APERTURE, SHARED_APERTURE};
@@ -10,11 +10,15 @@ type Operation = fn(&mut Wave, &Inst);
 
 const MODE: u32 = 1;
 const APERTURES: u32 = 15;
+/// The two words of gfx10's `flat_scratch`.
+const FLAT_SCRATCH: std::ops::RangeInclusive<u32> = 20..=21;
+/// The message that asks for the queue's doorbell, which code rings to trap.
+const GET_DOORBELL: i32 = 128;
 
-pub fn operation(inst: &Inst) -> Option<Operation> {
+pub fn operation(inst: &Inst, target: &Target) -> Option<Operation> {
     let name = inst.opcode.mnemonic().strip_prefix("s_")?;
     let (stem, ty) = split_type(name);
-    control(inst).or_else(|| word(name)).or_else(|| match ty {
+    control(inst, target).or_else(|| word(name)).or_else(|| match ty {
         "b32" | "u32" => integer::<u32>(stem),
         "i32" => integer::<i32>(stem),
         "b64" | "u64" => integer::<u64>(stem),
@@ -70,9 +74,11 @@ fn bitwise<T: Integer>(wave: &mut Wave, inst: &Inst, function: impl Fn(u64, u64)
     if !inst.opcode.info().has(Props::WRITES_EXEC) {
         return tested(wave, inst, |first: T, second: T| T::from_bits(function(first.bits(), second.bits())));
     }
-    let (old, new) = (wave.exec(), function(wave.source(inst, 0), wave.exec()));
+    let exec = Reg { size: (T::BITS / 32) as u8, ..Reg::EXEC };
+    let old = wave.sgpr(exec);
+    let new = T::from_bits(function(wave.source(inst, 0), old)).bits();
     wave.set_sgpr(inst.defs[0], old);
-    wave.set_sgpr(Reg::EXEC, new);
+    wave.set_sgpr(exec, new);
     wave.scc = new != 0;
 }
 
@@ -147,6 +153,9 @@ fn word(name: &str) -> Option<Operation> {
     Some(match name {
         "abs_i32" => |wave, inst| tested(wave, inst, |a: i32, _: i32| a.wrapping_abs()),
         "absdiff_i32" => |wave, inst| tested(wave, inst, |a: i32, b: i32| a.wrapping_sub(b).wrapping_abs()),
+        "add_u64" => |wave, inst| plain(wave, inst, u64::wrapping_add),
+        "sub_u64" => |wave, inst| plain(wave, inst, u64::wrapping_sub),
+        "pack_hl_b32_b16" => |wave, inst| plain(wave, inst, |a: u32, b: u32| a >> 16 | b << 16),
         "sext_i32_i8" => |wave, inst| plain(wave, inst, |a: i32, _: i32| a.extract(0, 8)),
         "sext_i32_i16" => |wave, inst| plain(wave, inst, |a: i32, _: i32| a.extract(0, 16)),
         "pack_ll_b32_b16" => |wave, inst| plain(wave, inst, |a: u32, b: u32| a & 0xffff | b << 16),
@@ -167,15 +176,20 @@ fn branch(wave: &mut Wave, inst: &Inst, taken: bool) {
     }
 }
 
-fn control(inst: &Inst) -> Option<Operation> {
+fn control(inst: &Inst, target: &Target) -> Option<Operation> {
+    let register = hardware_field(inst).0;
+    let has_apertures = (Generation::Gfx9..=Generation::Gfx11).contains(&target.generation);
     Some(match inst.opcode {
         Opcode::S_NOP | Opcode::S_SLEEP | Opcode::S_SETPRIO => |_, _| {},
+        Opcode::S_CLAUSE | Opcode::S_DELAY_ALU | Opcode::S_INST_PREFETCH | Opcode::S_WAITCNT_DEPCTR => |_, _| {},
+        Opcode::S_BARRIER_SIGNAL if inst.srcs[0] == Operand::word(u32::MAX) => |wave, _| wave.has_signalled = true,
+        Opcode::S_SENDMSG_RTN_B32 if inst.imm == GET_DOORBELL => |wave, inst| wave.set_sgpr(inst.defs[0], 0),
         Opcode::S_ENDPGM => |wave, _| wave.status = Status::Ended,
         Opcode::S_BRANCH => |wave, inst| branch(wave, inst, true),
         Opcode::S_CBRANCH_SCC0 => |wave, inst| branch(wave, inst, !wave.scc),
         Opcode::S_CBRANCH_SCC1 => |wave, inst| branch(wave, inst, wave.scc),
-        Opcode::S_CBRANCH_VCCZ => |wave, inst| branch(wave, inst, wave.sgpr(Reg::VCC) == 0),
-        Opcode::S_CBRANCH_VCCNZ => |wave, inst| branch(wave, inst, wave.sgpr(Reg::VCC) != 0),
+        Opcode::S_CBRANCH_VCCZ => |wave, inst| branch(wave, inst, wave.vcc() == 0),
+        Opcode::S_CBRANCH_VCCNZ => |wave, inst| branch(wave, inst, wave.vcc() != 0),
         Opcode::S_CBRANCH_EXECZ => |wave, inst| branch(wave, inst, wave.exec() == 0),
         Opcode::S_CBRANCH_EXECNZ => |wave, inst| branch(wave, inst, wave.exec() != 0),
         Opcode::S_GETPC_B64 => |wave, inst| wave.set_sgpr(inst.defs[0], wave.pc),
@@ -194,7 +208,14 @@ fn control(inst: &Inst) -> Option<Operation> {
         Opcode::S_SET_GPR_IDX_IDX => |wave, inst| set_m0_field(wave, 0, 8, wave.source(inst, 0)),
         Opcode::S_SET_GPR_IDX_MODE => |wave, inst| set_m0_field(wave, 12, 4, inst.imm as u32),
         Opcode::S_SET_GPR_IDX_OFF => |wave, _| wave.mode.0 &= !Mode::INDEXES_VGPRS,
-        Opcode::S_GETREG_B32 if matches!(hardware_field(inst).0, MODE | APERTURES) => |wave, inst| {
+        Opcode::S_SETREG_B32 if target.generation == Generation::Gfx10 && FLAT_SCRATCH.contains(&register) => {
+            |wave, inst| {
+                let (register, first, width) = hardware_field(inst);
+                let word = (register - FLAT_SCRATCH.start()) as usize;
+                wave.flat_scratch[word] = inserted(wave.flat_scratch[word], first, width, wave.source(inst, 0));
+            }
+        }
+        Opcode::S_GETREG_B32 if register == MODE || (register == APERTURES && has_apertures) => |wave, inst| {
             let (register, first, width) = hardware_field(inst);
             let apertures = (SHARED_APERTURE >> 32 | PRIVATE_APERTURE >> 48) as u32;
             let value = if register == MODE { wave.mode.0 } else { apertures };
@@ -224,6 +245,10 @@ pub fn names_mode(inst: &Inst) -> bool {
 }
 
 pub fn set_mode(wave: &mut Wave, inst: &Inst) {
-    let (_, first, width) = hardware_field(inst);
-    wave.mode.0 = inserted(wave.mode.0, first, width, wave.source(inst, 0));
+    let ((_, first, width), value) = match inst.opcode {
+        Opcode::S_ROUND_MODE => ((MODE, 0, 4), inst.imm as u32),
+        Opcode::S_DENORM_MODE => ((MODE, 4, 4), inst.imm as u32),
+        _ => (hardware_field(inst), wave.source(inst, 0)),
+    };
+    wave.mode.0 = inserted(wave.mode.0, first, width, value);
 }

@@ -1,6 +1,6 @@
 //! Runs a wave, one checked instruction at a time.
 
-use wavesmith_isa::{Inst, Opcode, Operand, Reg};
+use wavesmith_isa::{Features, Generation, Inst, Opcode, Operand, Reg};
 
 use super::budget::Budget;
 use super::clock::TAKEN_BRANCH;
@@ -8,8 +8,9 @@ use super::code::{Action, Code, Decoded};
 use super::counts::Counts;
 use super::lane::field;
 use super::load::Kernel;
-use super::memory::Device;
-use super::wave::{FLAT_SCRATCH, Mode, Status, Wave};
+use super::memory::{self, Device};
+use super::waits::Queue;
+use super::wave::{Mode, Status, Wave};
 use super::{scalar, vector};
 use crate::{FaultKind, Launch};
 
@@ -50,9 +51,10 @@ impl Machine<'_> {
             }
             wave.steps += 1;
             let pc = wave.pc;
-            let decoded = code.fetch(pc, &self.kernel.target, &mut self.budget)?;
+            let decoded = code.fetch(pc, self.kernel, &mut self.budget)?;
             let outcome = match indexed(&decoded.inst, wave)? {
-                Some(inst) => Decoded::new(inst, decoded.size, &mut self.budget).and_then(|it| self.step(wave, &it)),
+                Some(inst) => Decoded::new(&[inst], decoded.size, self.kernel, &mut self.budget)
+                    .and_then(|it| self.step(wave, &it)),
                 None => self.step(wave, decoded),
             };
             outcome.inspect_err(|_| wave.pc = pc)?;
@@ -61,15 +63,18 @@ impl Machine<'_> {
     }
 
     fn step(&mut self, wave: &mut Wave, decoded: &Decoded) -> Result<(), Stop> {
-        wave.waits.check(decoded)?;
-        wave.hazards.advance(decoded, self.kernel.target.may_replay())?;
+        // gfx803 has nothing else for global memory, and code that knows its pointers counts such accesses in order.
+        let is_global = decoded.queues == [Queue::Flat]
+            && wave.target.generation == Generation::Gfx8
+            && !memory::flat_reaches_lds(wave, &decoded.inst);
+        let queues = if is_global { &[Queue::Vector] } else { decoded.queues };
+        wave.waits.check(decoded, queues, &self.kernel.target)?;
+        wave.hazards.advance(decoded, &self.kernel.target)?;
         let next = wave.pc + u64::from(decoded.size);
         wave.pc = next;
         wave.clock.now += u64::from(decoded.cycles);
         self.act(wave, decoded)?;
-        if let Some(queue) = decoded.queue {
-            wave.waits.issue(queue, &decoded.writes, wave.clock.now);
-        }
+        wave.waits.issue(queues, &decoded.writes, wave.clock.now);
         if wave.pc != next {
             wave.clock.now += TAKEN_BRANCH;
         }
@@ -81,7 +86,11 @@ impl Machine<'_> {
         self.counts.vector_instructions += u64::from(inst.opcode.info().format.is_valu());
         match decoded.action {
             Action::Simple(operation) => operation(wave, inst),
-            Action::Vector(operation) => vector::execute(operation, wave, inst, self.launch),
+            Action::Vector(operation) => match decoded.partner.as_deref() {
+                Some((other, second)) => vector::execute_dual([(inst, operation), (other, *second)], wave, self.launch),
+                None => vector::execute(operation, wave, inst, self.launch),
+            },
+            Action::Uniform(operation) => vector::execute_uniform(operation, wave, inst, self.launch),
             Action::ScalarLoad => {
                 self.counts.scalar_loads += 1;
                 self.device.scalar_load(wave, inst)?;
@@ -95,9 +104,17 @@ impl Machine<'_> {
                 scalar::set_mode(wave, inst);
                 check_mode(wave.mode)?;
             }
-            Action::Wait => wave.waits.wait(inst.imm, &self.kernel.target, &mut wave.clock),
-            Action::Barrier if wave.waits.is_idle() => wave.status = Status::AtBarrier,
-            Action::Barrier => return Err(FaultKind::BarrierWithAccesses.into()),
+            Action::Wait(wait) => wave.waits.wait(wait, &mut wave.clock),
+            Action::Barrier => {
+                let drains_first = !wave.target.generation.is_rdna() && !wave.target.has(Features::CDNA2);
+                if drains_first && !wave.waits.is_idle() {
+                    return Err(FaultKind::BarrierWithAccesses.into());
+                }
+                if inst.opcode == Opcode::S_BARRIER_WAIT && !std::mem::take(&mut wave.has_signalled) {
+                    return Err(FaultKind::BarrierNeverMet.into());
+                }
+                wave.status = Status::AtBarrier;
+            }
             Action::Trap => return Err(FaultKind::Trap.into()),
         }
         Ok(())
@@ -117,12 +134,16 @@ pub fn check_mode(mode: Mode) -> Result<(), Stop> {
 #[inline]
 fn indexed(inst: &Inst, wave: &Wave) -> Result<Option<Inst>, FaultKind> {
     let m0 = wave.sgpr(Reg::M0) as u32;
+    let (sgprs, vgprs) = (0..wave.target.max_sgprs() as u16, Reg::FIRST_VGPR..Reg::FIRST_AGPR);
     // A bit for each of three sources, then one for the result.
     let (moved, distance, registers) = match inst.opcode {
-        Opcode::S_MOVRELS_B32 | Opcode::S_MOVRELS_B64 => (0b0001, m0, 0..FLAT_SCRATCH.index),
-        Opcode::S_MOVRELD_B32 | Opcode::S_MOVRELD_B64 => (0b1000, m0, 0..FLAT_SCRATCH.index),
+        Opcode::S_MOVRELS_B32 | Opcode::S_MOVRELS_B64 => (0b0001, m0, sgprs),
+        Opcode::S_MOVRELD_B32 | Opcode::S_MOVRELD_B64 => (0b1000, m0, sgprs),
+        Opcode::V_MOVRELS_B32 => (0b0001, m0, vgprs),
+        Opcode::V_MOVRELD_B32 => (0b1000, m0, vgprs),
+        Opcode::V_MOVRELSD_B32 => (0b1001, m0, vgprs),
         opcode if wave.mode.0 & Mode::INDEXES_VGPRS != 0 && opcode.info().format.is_valu() => {
-            (field(m0, 12, 4), field(m0, 0, 8), Reg::FIRST_VGPR..2 * Reg::FIRST_VGPR)
+            (field(m0, 12, 4), field(m0, 0, 8), vgprs)
         }
         _ => return Ok(None),
     };

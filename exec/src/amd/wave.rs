@@ -1,7 +1,7 @@
 //! The state of one wave.
 
 use wavesmith_ir::Type;
-use wavesmith_isa::{Inst, Operand, OperandType, Reg};
+use wavesmith_isa::{Inst, Operand, OperandType, Reg, Target};
 
 use super::clock::Clock;
 use super::hazards::Hazards;
@@ -20,8 +20,8 @@ const PRIVATE_BASE: u16 = 237;
 const PRIVATE_LIMIT: u16 = 238;
 /// The source numbers below this are registers that hold what was written to them.
 pub const SCALAR_REGISTERS: usize = 128;
-/// SGPRs and VGPRs together, by their source numbers.
-pub const SOURCE_NUMBERS: usize = 512;
+/// SGPRs, VGPRs and AGPRs together, by their indices.
+pub const SOURCE_NUMBERS: usize = 768;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Status {
@@ -65,26 +65,33 @@ impl Mode {
 }
 
 pub struct Wave {
+    pub target: Target,
     pub status: Status,
     /// The address of the next instruction.
     pub pc: u64,
     pub steps: u64,
     pub sgprs: [u32; SCALAR_REGISTERS],
     pub scc: bool,
+    /// Any AGPRs follow from 256.
     pub vgprs: Vec<Lanes<u32>>,
     pub mode: Mode,
     /// Each lane's private memory in turn.
     pub scratch: Vec<u8>,
     /// Where the hardware would have that memory.
     pub scratch_address: u64,
+    /// On gfx10, where `flat_scratch` is no SGPR.
+    pub flat_scratch: [u32; 2],
+    /// On gfx12: whether it has signalled the barrier and not yet waited for it.
+    pub has_signalled: bool,
     pub waits: Waits,
     pub hazards: Hazards,
     pub clock: Clock,
 }
 
 impl Wave {
-    pub fn new(vgprs: u32, scratch_bytes: u32, scratch_address: u64) -> Self {
+    pub fn new(target: Target, vgprs: u32, scratch_bytes: u32, scratch_address: u64) -> Self {
         Self {
+            target,
             status: Status::Ended,
             pc: 0,
             steps: 0,
@@ -92,10 +99,12 @@ impl Wave {
             scc: false,
             vgprs: vec![[0; LANES]; vgprs as usize],
             mode: Mode::default(),
-            scratch: vec![0; scratch_bytes as usize * LANES],
+            scratch: vec![0; (scratch_bytes * target.wave_size) as usize],
             scratch_address,
+            flat_scratch: [0; 2],
+            has_signalled: false,
             waits: Waits::default(),
-            hazards: Hazards::default(),
+            hazards: Hazards::new(&target),
             clock: Clock::default(),
         }
     }
@@ -103,17 +112,29 @@ impl Wave {
     /// Makes it a new wave, with noise in every register and in scratch.
     pub fn restart(&mut self, pc: u64, mode: Mode, noise: &mut Noise) {
         (self.status, self.pc, self.steps, self.mode) = (Status::Running, pc, 0, mode);
-        (self.waits, self.hazards, self.clock) = Default::default();
+        (self.waits, self.clock, self.flat_scratch, self.has_signalled) = Default::default();
+        self.hazards = Hazards::new(&self.target);
         for words in [&mut self.sgprs, self.vgprs.as_flattened_mut()] {
             words.as_chunks_mut().0.fill_with(|| split(noise.word()));
         }
+        self.sgprs[usize::from(Reg::NULL.index)] = 0;
         self.scc = noise.word() & 1 != 0;
         noise.fill(&mut self.scratch);
     }
 
     #[inline]
     pub fn exec(&self) -> u64 {
-        self.sgpr(Reg::EXEC)
+        self.sgpr(self.target.exec())
+    }
+
+    #[inline]
+    pub fn vcc(&self) -> u64 {
+        self.sgpr(self.target.vcc())
+    }
+
+    #[inline]
+    pub fn lanes(&self) -> usize {
+        self.target.wave_size as usize
     }
 
     /// One or two SGPRs, or a source that the hardware computes.
@@ -133,24 +154,18 @@ impl Wave {
             SHARED_LIMIT => SHARED_APERTURE | u64::from(u32::MAX),
             PRIVATE_BASE => PRIVATE_APERTURE,
             PRIVATE_LIMIT => PRIVATE_APERTURE | u64::from(u32::MAX),
-            VCC_ZERO => (self.sgpr(Reg::VCC) == 0).into(),
+            VCC_ZERO => (self.vcc() == 0).into(),
             EXEC_ZERO => (self.exec() == 0).into(),
             _ => self.scc.into(),
         }
     }
 
-    /// Whether the emulator has a register or computed source with this number, which is not a VGPR's.
-    pub fn has_scalar_source(number: u16) -> bool {
-        let is_trap_handlers = (Reg::VCC.index + 2..Reg::M0.index).contains(&number);
-        let is_computed =
-            matches!(number, SHARED_BASE..=PRIVATE_LIMIT | VCC_ZERO | EXEC_ZERO) || number == Reg::SCC.index;
-        (usize::from(number) < SCALAR_REGISTERS && !is_trap_handlers) || is_computed
-    }
-
     /// Writes one or two SGPRs.
     #[inline]
     pub fn set_sgpr(&mut self, reg: impl Into<Operand>, value: u64) {
-        if let Operand::Reg(reg) = reg.into() {
+        if let Operand::Reg(reg) = reg.into()
+            && reg != Reg::NULL
+        {
             self.sgprs[reg.indices()].iter_mut().zip(split(value)).for_each(|(sgpr, word)| *sgpr = word);
         }
     }
@@ -199,6 +214,6 @@ pub fn join(low: u32, high: u32) -> u64 {
 }
 
 /// How a message names the register with this source number.
-pub fn register_name(number: usize) -> String {
-    Operand::Reg(Reg { index: number as u16, size: 1 }).to_string()
+pub fn register_name(number: usize, target: &Target) -> String {
+    Reg { index: number as u16, size: 1 }.display(target).to_string()
 }

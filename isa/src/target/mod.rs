@@ -176,6 +176,9 @@ impl Target {
         let info = opcode.info();
         match self.generation {
             Generation::Gfx8 => true,
+            Generation::Gfx9 if matches!(opcode, Opcode::V_MAC_F16 | Opcode::V_MADAK_F16 | Opcode::V_MADMK_F16) => {
+                false
+            }
             Generation::Gfx9 => !info.has(Props::OP_SEL) && info.format != Format::Vop3p,
             _ => false,
         }

@@ -45,7 +45,6 @@ fn target(file: &[u8]) -> Result<Target, Rejection> {
     require(is_amd, "it is not for an AMD GPU under HSA")?;
     let flags = header.e_flags(ENDIAN);
     Target::from_elf_flags(flags)
-        .filter(|target| target.name == "gfx900")
         .ok_or_else(|| Rejection::Unsupported(format!("the processor with ELF flags {flags:#x}")))
 }
 
@@ -68,8 +67,9 @@ pub fn load(file: &[u8], wanted: Option<&str>) -> Result<(Image, Kernel), Reject
     }
 
     let note = Note::read(metadata(segments, file)?, version, &target, wanted)?;
+    let target = target.with_wave_size(note.wave_size).map_err(|_| invalid("the note has the wrong wave size"))?;
     let symbols = sections.symbols(ENDIAN, file, elf::SHT_SYMTAB).map_err(invalid)?;
-    let (descriptor, entry) = find_kernel(&note, &symbols, &image)?;
+    let (descriptor, entry) = find_kernel(&note, &symbols, &image, &target)?;
     descriptor.check_against(&note)?;
     Ok((image, Kernel { target, version, descriptor, note, entry }))
 }
@@ -86,7 +86,7 @@ fn metadata<'a>(segments: &[elf::ProgramHeader64<LittleEndian>], file: &'a [u8])
     Err(invalid("it has no metadata note"))
 }
 
-fn find_kernel(note: &Note, symbols: &Symbols, image: &Image) -> Result<(Descriptor, u64), Rejection> {
+fn find_kernel(note: &Note, symbols: &Symbols, image: &Image, target: &Target) -> Result<(Descriptor, u64), Rejection> {
     let name = |symbol| symbols.symbol_name(ENDIAN, symbol).unwrap_or_default();
     if let Some(symbol) = symbols.iter().find(|symbol| symbol.is_undefined(ENDIAN) && !name(symbol).is_empty()) {
         return Err(invalid(format!("the symbol `{}` is undefined", String::from_utf8_lossy(name(symbol)))));
@@ -98,9 +98,11 @@ fn find_kernel(note: &Note, symbols: &Symbols, image: &Image) -> Result<(Descrip
     let offset = symbol.st_value(ENDIAN);
     require(offset.is_multiple_of(64), "the descriptor is not aligned to 64 bytes")?;
     let bytes = image.rest_of_segment(offset, elf::PF_R).and_then(|bytes| bytes.first_chunk());
-    let descriptor = Descriptor::read(bytes.ok_or_else(|| invalid("the descriptor is in no segment"))?)?;
+    let descriptor = Descriptor::read(bytes.ok_or_else(|| invalid("the descriptor is in no segment"))?, target)?;
 
-    let entry = offset.wrapping_add(descriptor.entry_distance);
+    // Hardware that preloads arguments skips the code that loads them for hardware that doesn't.
+    let skipped = if descriptor.preloaded.is_empty() { 0 } else { ENTRY_ALIGN };
+    let entry = offset.wrapping_add(descriptor.entry_distance).wrapping_add(skipped);
     require(image.rest_of_segment(entry, elf::PF_X).is_some(), "the kernel's entry is not in code")?;
     require(entry.is_multiple_of(ENTRY_ALIGN), "the kernel's entry is not aligned to 256 bytes")?;
     Ok((descriptor, entry))

@@ -1,7 +1,7 @@
 //! The metadata note, from which the runtime lays out a kernel's arguments.
 
 use rmpv::ValueRef;
-use wavesmith_isa::{CodeObjectVersion, Target};
+use wavesmith_isa::{CodeObjectVersion, Features, Target};
 
 use super::{invalid, require};
 use crate::{Rejection, choose_kernel};
@@ -19,7 +19,10 @@ pub struct Note {
     pub scratch_bytes: u32,
     /// Version 4 doesn't say.
     pub dynamic_stack: Option<bool>,
+    pub wave_size: u32,
+    /// With the AGPRs, where they share a file.
     pub vgprs: u32,
+    pub agprs: u32,
     pub sgprs: u32,
     pub group_size: Option<[u32; 3]>,
     pub max_group_size: u32,
@@ -44,6 +47,9 @@ pub enum Kind {
     GlobalOffset(usize),
     Dimensions,
     DynamicLdsSize,
+    /// The high words of the two apertures, which gfx803 has in no register.
+    SharedBase,
+    PrivateBase,
     /// A remainder, an offset, or the address of a service that the emulator doesn't have.
     Zero,
 }
@@ -69,7 +75,6 @@ impl Note {
     }
 
     fn of_kernel(kernel: Map, target: &Target) -> Result<Self, Rejection> {
-        require(kernel.number(".wavefront_size")? == target.wave_size, "the note has the wrong wave size")?;
         let align = kernel.number(".kernarg_segment_align")?;
         require(align.is_power_of_two(), "the alignment of the arguments is not a power of two")?;
         let arguments = kernel.optional(".args", Map::list)?.unwrap_or_default();
@@ -81,6 +86,8 @@ impl Note {
             lds_bytes: kernel.number(".group_segment_fixed_size")?,
             scratch_bytes: kernel.number(".private_segment_fixed_size")?,
             dynamic_stack: kernel.find(".uses_dynamic_stack").map(|flag| *flag == ValueRef::Boolean(true)),
+            wave_size: kernel.number(".wavefront_size")?,
+            agprs: if target.has(Features::AGPRS) { kernel.number(".agpr_count")? } else { 0 },
             vgprs: kernel.number(".vgpr_count")?,
             sgprs: kernel.number(".sgpr_count")?,
             group_size: kernel.optional(".reqd_workgroup_size", Map::numbers)?,
@@ -119,6 +126,8 @@ impl Argument {
             ("hidden_remainder", Some(_)) => (Kind::Zero, 2),
             ("hidden_grid_dims", None) => (Kind::Dimensions, 2),
             ("hidden_dynamic_lds_size", None) => (Kind::DynamicLdsSize, 4),
+            ("hidden_shared_base", None) => (Kind::SharedBase, 4),
+            ("hidden_private_base", None) => (Kind::PrivateBase, 4),
             ("hidden_global_offset", Some(axis)) => (Kind::GlobalOffset(axis), 8),
             ("hidden_none" | "hidden_printf_buffer" | "hidden_hostcall_buffer" | "hidden_heap_v1", None)
             | ("hidden_default_queue" | "hidden_completion_action" | "hidden_multigrid_sync_arg", None)

@@ -1,14 +1,14 @@
 //! Loads, stores and atomics of global memory, LDS and scratch.
 
 use wavesmith_ir::Space;
-use wavesmith_isa::{Format, Inst, Props};
+use wavesmith_isa::{Format, Generation, Inst, Props, Reg};
 
 use super::Device;
 use super::address::{addresses, resolve_flat};
 use super::atomic::{self, Update};
 use crate::FaultKind;
 use crate::amd::counts::Counts;
-use crate::amd::lane::{Integer, LANES, Lanes, active};
+use crate::amd::lane::{Integer, Lanes, active};
 use crate::amd::wave::{Wave, join, split, vgpr_number};
 
 /// The element of a swizzled buffer, which no single access may exceed.
@@ -63,7 +63,7 @@ impl Access {
     pub fn count(&self, inst: &Inst, counts: &mut Counts) {
         *match (inst.opcode.info().format, self.kind) {
             (Format::Ds, _) => &mut counts.lds_accesses,
-            (Format::Mubuf, _) => &mut counts.scratch_accesses,
+            (Format::Mubuf | Format::Scratch, _) => &mut counts.scratch_accesses,
             (_, Kind::Load { .. }) => &mut counts.global_loads,
             (_, Kind::Store) => &mut counts.global_stores,
             (_, Kind::Atomic(_)) => &mut counts.global_atomics,
@@ -73,6 +73,10 @@ impl Access {
     pub fn execute(&self, device: &mut Device, wave: &mut Wave, inst: &Inst) -> Result<(), FaultKind> {
         if inst.opcode.info().format == Format::Mubuf && self.size > SCRATCH_ELEMENT {
             return Err(FaultKind::Undefined("a scratch access is wider than the 4 bytes that are swizzled".into()));
+        }
+        let limits_lds = inst.opcode.info().format == Format::Ds && wave.target.generation == Generation::Gfx8;
+        if limits_lds && wave.exec() != 0 && wave.sgpr(Reg::M0) != u32::MAX.into() {
+            return Err(FaultKind::Undefined("M0, which limits LDS addresses, is not -1".into()));
         }
         let [result, data, more_data] = [inst.defs[0], inst.srcs[1], inst.srcs[2]].map(vgpr_number);
         let Some(unit) = self.pair_unit else {
@@ -110,7 +114,8 @@ impl Access {
     }
 
     fn check_alignment(&self, port: &Port, addresses: &Lanes<u64>) -> Result<(), FaultKind> {
-        let is_wide = port.space == Space::Shared && (self.size > 4 || self.pair_unit.is_some());
+        let is_strict = self.size > 4 || self.pair_unit.is_some() || port.wave.target.generation == Generation::Gfx8;
+        let is_wide = port.space == Space::Shared && is_strict;
         if !is_wide && !matches!(self.kind, Kind::Atomic(_)) {
             return Ok(());
         }
@@ -122,6 +127,7 @@ impl Access {
     }
 
     fn load(&self, port: &mut Port, addresses: &Lanes<u64>, result: usize, signed: bool) -> Result<(), FaultKind> {
+        let kept = if port.wave.target.d16_loads_keep_other_half() { u32::MAX } else { 0 };
         for lane in active(port.wave.exec()) {
             let bytes = port.bytes(lane, addresses[lane], self.size)?;
             if self.size >= 4 {
@@ -133,7 +139,7 @@ impl Access {
                 let value = little_endian(bytes) as u32;
                 let value = if signed { (value as i32).extract(0, 8 * self.size) as u32 } else { value };
                 let word = &mut port.wave.vgprs[result][lane];
-                *word = self.half.map_or(value, |first| *word & !(0xffff << first) | (value & 0xffff) << first);
+                *word = self.half.map_or(value, |first| *word & kept & !(0xffff << first) | (value & 0xffff) << first);
             }
         }
         Ok(())
@@ -217,7 +223,7 @@ impl Port<'_, '_> {
 
     #[inline]
     fn local(&mut self, space: Space, lane: usize, address: u64, size: u32) -> Result<&mut [u8], FaultKind> {
-        let each = self.wave.scratch.len() / LANES;
+        let each = self.wave.scratch.len() / self.wave.lanes();
         let all = match space {
             Space::Shared => self.device.lds.as_mut_slice(),
             _ => &mut self.wave.scratch[lane * each..][..each],

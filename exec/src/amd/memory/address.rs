@@ -3,10 +3,10 @@
 use std::array::from_fn;
 
 use wavesmith_ir::Space;
-use wavesmith_isa::{Format, Inst, Operand, OperandType, Switches};
+use wavesmith_isa::{Features, Format, Generation, Inst, Operand, OperandType, Switches};
 
 use crate::FaultKind;
-use crate::amd::lane::{LANES, Lanes, active};
+use crate::amd::lane::{Lanes, active};
 use crate::amd::wave::{FLAT_SCRATCH, Wave, join, split};
 
 /// Flat addresses with these high words mean LDS and scratch.
@@ -19,6 +19,14 @@ pub const SCRATCH_ADDRESS: u64 = (1 << 32) - 1024;
 const SWIZZLED: u32 = 1 << 31;
 const RECORDS: u32 = u32::MAX;
 const FORMAT: u32 = 0x00ea_4fac;
+
+/// Where gfx803's scratch starts in the memory that backs its private aperture.
+const APERTURE_OFFSET: u32 = 0x4_0000;
+
+/// What a kernel gets in order to set `flat_scratch` up.
+pub fn flat_scratch_start(generation: Generation, scratch_bytes: u32) -> [u32; 2] {
+    if generation == Generation::Gfx8 { [APERTURE_OFFSET, scratch_bytes] } else { split(SCRATCH_ADDRESS) }
+}
 
 pub fn scratch_descriptor() -> [u32; 4] {
     let [low, high] = split(SCRATCH_ADDRESS);
@@ -38,6 +46,7 @@ pub fn addresses(wave: &Wave, inst: &Inst, offset: i32) -> Result<(Space, Lanes<
             }
             (Space::Private, low.map(|base| frame.wrapping_add(base.into()).wrapping_add_signed(offset)))
         }
+        Format::Scratch => (Space::Private, scratch_addresses(wave, inst, low)?),
         _ if inst.srcs[0].size() == 1 => {
             let base = wave.source::<u64>(inst, 2).wrapping_add_signed(offset);
             (Space::Global, low.map(|index| base.wrapping_add(index.into())))
@@ -49,8 +58,41 @@ pub fn addresses(wave: &Wave, inst: &Inst, offset: i32) -> Result<(Space, Lanes<
     })
 }
 
+/// Before gfx12, the hardware takes both registers for unsigned.
+fn scratch_addresses(wave: &Wave, inst: &Inst, indices: Lanes<u32>) -> Result<Lanes<u64>, FaultKind> {
+    let (base, generation) = (wave.source::<i32>(inst, 2), wave.target.generation);
+    let uniform = base.wrapping_add(inst.imm);
+    for index in active(wave.exec()).map(|lane| indices[lane] as i32) {
+        check_flat_scratch(wave)?;
+        if generation < Generation::Gfx12 && index.min(base) < 0 {
+            return Err(FaultKind::NegativeScratchBase { base: index.min(base) });
+        }
+        if generation == Generation::Gfx11 && inst.srcs[2] != Operand::None && (index & 3) + (uniform & 3) > 3 {
+            return Err(FaultKind::Erratum { rule: "the two registers of a scratch address carry out of bit 1" });
+        }
+    }
+    Ok(indices.map(|index| index.wrapping_add_signed(uniform).into()))
+}
+
+fn check_flat_scratch(wave: &Wave) -> Result<(), FaultKind> {
+    let is_set_up = match wave.target.generation {
+        _ if wave.target.has(Features::ARCHITECTED_SCRATCH) => true,
+        Generation::Gfx8 => {
+            let offset = (wave.scratch_address - SCRATCH_ADDRESS) as u32 + APERTURE_OFFSET;
+            wave.sgpr(FLAT_SCRATCH) == join((wave.scratch.len() / wave.lanes()) as u32, offset >> 8)
+        }
+        Generation::Gfx9 => wave.sgpr(FLAT_SCRATCH) == wave.scratch_address,
+        _ => wave.flat_scratch == split(wave.scratch_address),
+    };
+    if is_set_up {
+        Ok(())
+    } else {
+        Err(FaultKind::Undefined("`flat_scratch` doesn't point to the wave's scratch".into()))
+    }
+}
+
 /// How far into each lane's private memory the descriptor's base and the scalar offset point. They are not
-/// swizzled, so they move by 64 bytes for each byte of a lane.
+/// swizzled, so they move by a byte of every lane for each byte of one.
 fn scratch_frame(wave: &Wave, inst: &Inst) -> Result<u64, FaultKind> {
     if wave.exec() == 0 {
         return Ok(0);
@@ -65,11 +107,17 @@ fn scratch_frame(wave: &Wave, inst: &Inst) -> Result<u64, FaultKind> {
         _ => return Err(FaultKind::Undefined("a buffer access doesn't go through the scratch descriptor".into())),
     };
     let address = base + u64::from(wave.source::<u32>(inst, 3));
+    let lanes = wave.target.wave_size;
     match address.checked_sub(wave.scratch_address) {
-        Some(distance) if distance.is_multiple_of(4 * LANES as u64) => Ok(distance / LANES as u64),
-        Some(_) => Err(FaultKind::Misaligned { space: Space::Private, address, align: 4 * LANES as u32 }),
+        Some(distance) if distance.is_multiple_of((4 * lanes).into()) => Ok(distance / u64::from(lanes)),
+        Some(_) => Err(FaultKind::Misaligned { space: Space::Private, address, align: 4 * lanes }),
         None => Err(FaultKind::Undefined("the scratch descriptor lacks the wave's offset".into())),
     }
+}
+
+pub fn flat_reaches_lds(wave: &Wave, inst: &Inst) -> bool {
+    let high = wave.words(inst.srcs[0], OperandType::I64, 1);
+    active(wave.exec()).any(|lane| high[lane] == split(SHARED_APERTURE)[1])
 }
 
 /// The space that a flat address stands for, and the address there.
@@ -78,8 +126,7 @@ pub fn resolve_flat(wave: &Wave, address: u64) -> Result<(Space, u64), FaultKind
     let offset = address & u64::from(u32::MAX);
     match address - offset {
         SHARED_APERTURE => Ok((Space::Shared, offset)),
-        PRIVATE_APERTURE if wave.sgpr(FLAT_SCRATCH) == wave.scratch_address => Ok((Space::Private, offset)),
-        PRIVATE_APERTURE => Err(FaultKind::Undefined("`flat_scratch` doesn't point to the wave's scratch".into())),
+        PRIVATE_APERTURE => check_flat_scratch(wave).map(|()| (Space::Private, offset)),
         _ => Ok((Space::Global, address)),
     }
 }

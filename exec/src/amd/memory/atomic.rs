@@ -1,5 +1,7 @@
 //! What each atomic instruction leaves in memory.
 
+use half::{bf16, f16};
+
 use crate::amd::lane::{Float, Integer, flushed, split_type};
 use crate::amd::vector::{maximum, minimum};
 use crate::amd::wave::Mode;
@@ -8,10 +10,21 @@ use crate::amd::wave::Mode;
 pub type Update = fn(u64, [u64; 2], Mode) -> u64;
 
 pub fn update(mnemonic: &str, size: u32) -> Option<Update> {
+    if mnemonic.contains("_pk_add_") {
+        return Some(match mnemonic.ends_with("bf16") {
+            true => {
+                |old, [operand, _], _| halves(old, operand, |a, b| (bf16::from_bits(a) + bf16::from_bits(b)).to_bits())
+            }
+            false => {
+                |old, [operand, _], _| halves(old, operand, |a, b| (f16::from_bits(a) + f16::from_bits(b)).to_bits())
+            }
+        });
+    }
     let (stem, kind) = match mnemonic.strip_prefix("ds_").map(split_type) {
         Some((stem, ty)) => (stem.trim_end_matches("_rtn"), ty.get(..1)?),
         None => match mnemonic.split_once("_atomic_")?.1.trim_end_matches("_x2") {
             stem @ ("smin" | "smax") => (&stem[1..], "i"),
+            name if name.contains('_') => (split_type(name).0, "f"),
             stem => (stem.trim_start_matches('u'), "u"),
         },
     };
@@ -25,10 +38,19 @@ pub fn update(mnemonic: &str, size: u32) -> Option<Update> {
     }
 }
 
+fn halves(old: u64, operand: u64, function: fn(u16, u16) -> u16) -> u64 {
+    [0, 16]
+        .into_iter()
+        .map(|first| u64::from(function((old >> first) as u16, (operand >> first) as u16)) << first)
+        .sum()
+}
+
 fn integer<T: Integer>(stem: &str) -> Option<Update> {
     Some(match stem {
         "swap" | "wrxchg" => |_, [new, _], _| new,
-        "cmpswap" => |old, [new, expected], _| if T::from_bits(old) == T::from_bits(expected) { new } else { old },
+        "cmpswap" | "cmpstore" => {
+            |old, [new, expected], _| if T::from_bits(old) == T::from_bits(expected) { new } else { old }
+        }
         "cmpst" => |old, [expected, new], _| if T::from_bits(old) == T::from_bits(expected) { new } else { old },
         "add" => |old, [operand, _], _| old.wrapping_add(operand),
         "sub" => |old, [operand, _], _| old.wrapping_sub(operand),

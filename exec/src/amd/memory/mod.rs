@@ -6,12 +6,15 @@ mod atomic;
 mod permute;
 
 pub use access::Access;
-pub use address::{PRIVATE_APERTURE, SCRATCH_ADDRESS, SHARED_APERTURE, scratch_descriptor};
+pub use address::{
+    PRIVATE_APERTURE, SCRATCH_ADDRESS, SHARED_APERTURE, flat_reaches_lds, flat_scratch_start, scratch_descriptor,
+};
 pub use permute::permutation;
 
 use wavesmith_ir::Space;
-use wavesmith_isa::{Inst, Operand, Switches};
+use wavesmith_isa::{Inst, Opcode, Operand, Switches};
 
+use super::lane::Integer;
 use super::load::Image;
 use super::wave::Wave;
 use crate::{FaultKind, Memory, Noise};
@@ -58,11 +61,16 @@ impl<'a> Device<'a> {
         let Operand::Reg(result) = inst.defs[0] else { return Ok(()) };
         let parts = [wave.source(inst, 0), wave.source::<u32>(inst, 1).into(), i64::from(inst.imm) as u64];
         let address = parts.into_iter().fold(0, u64::wrapping_add);
-        // The hardware drops the two low bits, and may do so before it adds.
-        if parts.iter().any(|part| !part.is_multiple_of(4)) {
-            return Err(FaultKind::Misaligned { space: Space::Constant, address, align: 4 });
+        let size = match inst.opcode {
+            Opcode::S_LOAD_I8 | Opcode::S_LOAD_U8 => 1,
+            Opcode::S_LOAD_I16 | Opcode::S_LOAD_U16 => 2,
+            _ => 4 * u32::from(result.size),
+        };
+        // The hardware drops the low bits, and may do so before it adds.
+        let align = size.min(4);
+        if parts.iter().any(|part| !part.is_multiple_of(align.into())) {
+            return Err(FaultKind::Misaligned { space: Space::Constant, address, align });
         }
-        let size = 4 * u32::from(result.size);
         let present =
             self.present(address, size).ok_or(FaultKind::OutOfBounds { space: Space::Global, address, size })?;
         let (buffer, range) = self.memory.locate(address, present)?;
@@ -77,6 +85,9 @@ impl<'a> Device<'a> {
         Noise::new(address).fill(beyond);
         let words = bytes.as_chunks().0.iter().map(|&word| u32::from_le_bytes(word));
         wave.sgprs[result.indices()].iter_mut().zip(words).for_each(|(sgpr, word)| *sgpr = word);
+        if matches!(inst.opcode, Opcode::S_LOAD_I8 | Opcode::S_LOAD_I16) {
+            wave.set_sgpr(result, (wave.sgpr(result) as i32).extract(0, 8 * size) as u64);
+        }
         wave.waits.add_scalar_range(address..address + u64::from(present));
         Ok(())
     }

@@ -2,7 +2,7 @@
 
 use std::array::from_fn;
 
-use wavesmith_isa::{Inst, Opcode, OperandType};
+use wavesmith_isa::{Generation, Inst, Opcode, OperandType};
 
 use crate::amd::lane::{LANES, Lanes, active, field};
 use crate::amd::vector::write_lanes;
@@ -27,9 +27,11 @@ pub fn permutation(inst: &Inst) -> Option<fn(&mut Wave, &Inst)> {
     })
 }
 
+/// On gfx10 and gfx11, the two halves of a wave of 64 don't reach each other.
 fn addressed_lanes(wave: &Wave, inst: &Inst) -> Lanes<usize> {
-    wave.words(inst.srcs[0], OperandType::I32, 0)
-        .map(|address| address.wrapping_add_signed(inst.imm) as usize / 4 % LANES)
+    let is_halved = matches!(wave.target.generation, Generation::Gfx10 | Generation::Gfx11);
+    let (addresses, reach) = (wave.words(inst.srcs[0], OperandType::I32, 0), if is_halved { 32 } else { wave.lanes() });
+    from_fn(|lane| lane - lane % reach + addresses[lane].wrapping_add_signed(inst.imm) as usize / 4 % reach)
 }
 
 /// A lane that is not active gives zero.

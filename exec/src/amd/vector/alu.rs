@@ -3,7 +3,7 @@
 use std::array::from_fn;
 
 use wavesmith_ir::{Type, float};
-use wavesmith_isa::{Form, Inst, Modifiers, OperandType, Select, Switches};
+use wavesmith_isa::{Form, Inst, Modifiers, Operand, OperandType, Select, Switches};
 
 use super::dpp::Routing;
 use crate::Launch;
@@ -15,6 +15,8 @@ pub struct Alu<'a> {
     pub inst: &'a Inst,
     pub launch: &'a Launch,
     pub modifiers: Modifiers,
+    /// How many lanes to compute.
+    pub lanes: usize,
     /// The lanes that get a result.
     pub enabled: u64,
     /// The low and high words.
@@ -39,21 +41,30 @@ impl<'a> Alu<'a> {
     pub fn new(wave: &'a Wave, inst: &'a Inst, launch: &'a Launch) -> Self {
         let routing = match inst.form {
             Form::Dpp(dpp) => Some(Routing::new(dpp, wave.exec())),
+            Form::Dpp8(dpp) => Some(Routing::of_eights(dpp, wave.exec())),
             _ => None,
         };
         let enabled = routing.as_ref().map_or(wave.exec(), |routing| routing.enabled);
-        Self { wave, inst, launch, modifiers: inst.modifiers, enabled, result: [[0; LANES]; 2], flags: 0, routing }
+        let (modifiers, lanes) = (inst.modifiers, wave.lanes());
+        Self { wave, inst, launch, modifiers, lanes, enabled, result: [[0; LANES]; 2], flags: 0, routing }
     }
 
     pub fn clamps(&self) -> bool {
         self.modifiers.switches.contains(Switches::CLAMP)
     }
 
+    /// A source, with its bit in `op_sel`. `v_mac` and its kin have their result as the third.
+    fn operand(&self, slot: usize) -> (Operand, bool) {
+        let (operand, bit) =
+            if self.inst.srcs[slot] == Operand::None { (self.inst.defs[0], 3) } else { (self.inst.srcs[slot], slot) };
+        (operand, self.modifiers.op_sel >> bit & 1 != 0)
+    }
+
     /// The word of a source that holds its sign, after every modifier.
     fn top_word(&self, slot: usize, bits: u32, operand_type: OperandType) -> Lanes<u32> {
-        // `v_mac` adds to its result.
-        let operand = if operand_type == OperandType::None { self.inst.defs[0] } else { self.inst.srcs[slot] };
-        let mut words = self.wave.words(operand, operand_type, usize::from(bits == 64));
+        let (operand, is_high) = self.operand(slot);
+        let is_second_word = bits == 64 || (is_high && operand_type == OperandType::PackedF32);
+        let mut words = self.wave.words(operand, operand_type, is_second_word.into());
         if let (Some(routing), 0) = (&self.routing, slot) {
             words = routing.apply(&words);
         }
@@ -65,7 +76,7 @@ impl<'a> Alu<'a> {
             }
         }
         let applies = |mask: u8| mask >> slot & 1 != 0;
-        if bits == 16 && applies(self.modifiers.op_sel) {
+        if is_high && (bits == 16 || operand_type.is_half()) {
             words.iter_mut().for_each(|word| *word >>= 16);
         }
         if applies(self.modifiers.abs | self.modifiers.neg) {
@@ -80,7 +91,7 @@ impl<'a> Alu<'a> {
     pub fn read_as<T: Lane>(&self, slot: usize, operand_type: OperandType) -> Lanes<T> {
         let top = self.top_word(slot, T::BITS, operand_type);
         if T::BITS == 64 {
-            let low = self.wave.words(self.inst.srcs[slot], operand_type, 0);
+            let low = self.wave.words(self.operand(slot).0, operand_type, 0);
             from_fn(|lane| T::from_bits(join(low[lane], top[lane])))
         } else {
             from_fn(|lane| T::from_bits(top[lane].into()))
@@ -106,7 +117,7 @@ impl<'a> Alu<'a> {
 
     #[inline]
     pub fn write<T: Lane>(&mut self, value: impl Fn(usize) -> T) {
-        for lane in 0..LANES {
+        for lane in 0..self.lanes.min(LANES) {
             let bits = value(lane).bits();
             self.result[0][lane] = bits as u32;
             if T::BITS == 64 {
@@ -125,7 +136,7 @@ impl<'a> Alu<'a> {
         // The hardware ignores the output modifier in IEEE mode, and where denormals are kept.
         let scales = !mode.is_ieee() && mode.flushes_results(ty);
         let factor = if scales { [1.0, 2.0, 4.0, 0.5][usize::from(self.modifiers.omod & 3)] } else { 1.0 };
-        for lane in 0..LANES {
+        for lane in 0..self.lanes.min(LANES) {
             let mut bits = join(self.result[0][lane], self.result[1][lane]) & ty.mask();
             if factor != 1.0 {
                 bits = float::from_f64(ty, float::to_f64(ty, bits) * factor + 0.0);
@@ -146,7 +157,7 @@ impl<'a> Alu<'a> {
 
     #[inline]
     pub fn write_flags(&mut self, holds: impl Fn(usize) -> bool) {
-        self.flags = (0..LANES).fold(0, |flags, lane| flags | u64::from(holds(lane)) << lane);
+        self.flags = (0..self.lanes.min(LANES)).fold(0, |flags, lane| flags | u64::from(holds(lane)) << lane);
     }
 
     /// Wraps, or with `clamp` saturates.

@@ -5,7 +5,6 @@
 //! the quotient for overflow, not the denominator.
 
 use libm::scalbn;
-use wavesmith_isa::Reg;
 
 use super::Alu;
 use crate::amd::lane::Float;
@@ -45,7 +44,7 @@ fn scaled<F: Float>(value: F, denominator: F, numerator: F) -> (F, bool) {
 
 pub fn fused_step<F: Float>(alu: &mut Alu) {
     let [a, b, c] = [0, 1, 2].map(|slot| alu.read_unflushed::<F>(slot));
-    let is_scaled = alu.wave.sgpr(Reg::VCC);
+    let is_scaled = alu.wave.vcc();
     alu.write(|lane| match is_scaled >> lane & 1 {
         0 => a[lane].fma(b[lane], c[lane]),
         _ => unscaled_fma(a[lane], b[lane], c[lane]),

@@ -1,6 +1,6 @@
 //! Data-parallel primitives: the first source comes from another lane.
 
-use wavesmith_isa::Dpp;
+use wavesmith_isa::{Dpp, Dpp8};
 
 use crate::amd::lane::Lanes;
 
@@ -16,7 +16,8 @@ impl Routing {
     pub fn new(dpp: Dpp, exec: u64) -> Self {
         let mut enabled = exec;
         let sources = std::array::from_fn(|lane| {
-            let source = source_lane(dpp.control.into(), lane).filter(|source| exec >> source & 1 != 0);
+            let source =
+                source_lane(dpp.control.into(), lane).filter(|source| dpp.fetch_inactive || exec >> source & 1 != 0);
             let selected = dpp.row_mask >> (lane / ROW) & dpp.bank_mask >> (lane % ROW / 4) & 1 != 0;
             if !selected || (source.is_none() && !dpp.bound_control) {
                 enabled &= !(1 << lane);
@@ -24,6 +25,12 @@ impl Routing {
             source.map(|source| source as u8)
         });
         Self { sources, enabled }
+    }
+
+    pub fn of_eights(dpp: Dpp8, exec: u64) -> Self {
+        let source = |lane: usize| (lane & !7) as u8 | (dpp.selects() >> (lane % 8 * 3) & 7) as u8;
+        let is_read = |source: &u8| dpp.fetch_inactive || exec >> source & 1 != 0;
+        Self { sources: std::array::from_fn(|lane| Some(source(lane)).filter(is_read)), enabled: exec }
     }
 
     pub fn apply(&self, words: &Lanes<u32>) -> Lanes<u32> {
@@ -46,6 +53,8 @@ fn source_lane(control: usize, lane: usize) -> Option<usize> {
         0x141 => Some(lane ^ 7),
         0x142 => row.checked_sub(1),
         0x143 => (lane >= 32).then_some(31),
+        0x150..=0x15f => Some(row + count),
+        0x160..=0x16f => Some(lane ^ count),
         _ => None,
     }
 }

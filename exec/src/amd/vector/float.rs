@@ -1,7 +1,5 @@
 //! Vector arithmetic on floats.
 
-use wavesmith_isa::OperandType;
-
 use super::{Alu, Operation, division, transcendental};
 use crate::amd::lane::{Float, Half, Lanes, flushed};
 
@@ -20,8 +18,8 @@ pub fn generic<F: Float>(stem: &str) -> Option<Operation> {
         "sub" => |alu| binary::<F>(alu, |a, b| a - b),
         "subrev" => |alu| binary::<F>(alu, |a, b| b - a),
         "mul" => |alu| binary::<F>(alu, |a, b| a * b),
-        "mul_legacy" => |alu| binary::<F>(alu, legacy_product),
-        "fma" | "fma_legacy" => |alu| alu.map3(F::fma),
+        "mul_legacy" | "mul_legacy_long" => |alu| binary::<F>(alu, legacy_product),
+        "fma" | "fma_legacy" | "fmac" | "fmaak" | "fmamk" => |alu| alu.map3(F::fma),
         "mad_legacy" if F::BITS == 32 => |alu| alu.map3(|a: F, b, c| multiply_add(a, b, c, legacy_product)),
         "mad" | "mad_legacy" | "mac" | "madak" | "madmk" => {
             |alu| alu.map3(|a: F, b, c| multiply_add(a, b, c, |a, b| a * b))
@@ -32,6 +30,14 @@ pub fn generic<F: Float>(stem: &str) -> Option<Operation> {
         "min3" => |alu| ordered::<F>(alu, 3, |[a, b, c], ieee| minimum(minimum(a, b, ieee), c, ieee)),
         "max3" => |alu| ordered::<F>(alu, 3, |[a, b, c], ieee| maximum(maximum(a, b, ieee), c, ieee)),
         "med3" => |alu| ordered::<F>(alu, 3, median),
+        "minmax" => |alu| ordered::<F>(alu, 3, |[a, b, c], ieee| maximum(minimum(a, b, ieee), c, ieee)),
+        "maxmin" => |alu| ordered::<F>(alu, 3, |[a, b, c], ieee| minimum(maximum(a, b, ieee), c, ieee)),
+        "minimum" => |alu| alu.map2(least::<F>),
+        "maximum" => |alu| alu.map2(greatest::<F>),
+        "minimum3" => |alu| alu.map3(|a: F, b, c| least(least(a, b), c)),
+        "maximum3" => |alu| alu.map3(|a: F, b, c| greatest(greatest(a, b), c)),
+        "minimummaximum" => |alu| alu.map3(|a: F, b, c| greatest(least(a, b), c)),
+        "maximumminimum" => |alu| alu.map3(|a: F, b, c| least(greatest(a, b), c)),
 
         "trunc" => |alu| unary::<F>(alu, f64::trunc),
         "ceil" => |alu| unary::<F>(alu, f64::ceil),
@@ -57,8 +63,10 @@ pub fn generic<F: Float>(stem: &str) -> Option<Operation> {
 /// The operations that have only one type.
 pub fn single(name: &str) -> Option<Operation> {
     Some(match name {
-        "mad_mix_f32" => |alu| mixed(alu, |sum| sum),
-        "mad_mixlo_f16" | "mad_mixhi_f16" => |alu| mixed(alu, |sum| Half::narrow(sum.into())),
+        "mad_mix_f32" => |alu| mixed(alu, unfused),
+        "mad_mixlo_f16" | "mad_mixhi_f16" => |alu| mixed(alu, |a, b, c| Half::narrow(unfused(a, b, c).into())),
+        "fma_mix_f32" => |alu| mixed(alu, f32::mul_add),
+        "fma_mixlo_f16" | "fma_mixhi_f16" => |alu| mixed(alu, |a, b, c| Half::narrow(a.mul_add(b, c).into())),
         "trig_preop_f64" => |alu| alu.map2(transcendental::two_over_pi),
         _ => return None,
     })
@@ -74,16 +82,20 @@ fn multiply_add<F: Float>(a: F, b: F, c: F, multiply: impl Fn(f64, f64) -> f64) 
     flushed(F::narrow(flushed(product).wide() + flushed(c).wide()))
 }
 
+fn unfused(a: f32, b: f32, c: f32) -> f32 {
+    multiply_add(a, b, c, |a, b| a * b)
+}
+
 /// `op_sel_hi` tells which sources are `f16`.
-fn mixed<R: Float>(alu: &mut Alu, convert: impl Fn(f32) -> R) {
+fn mixed<R: Float>(alu: &mut Alu, function: impl Fn(f32, f32, f32) -> R) {
     let source = |slot: usize| -> Lanes<f32> {
         match alu.modifiers.op_sel_hi >> slot & 1 {
-            0 => alu.read_as(slot, OperandType::F32),
+            0 => alu.read(slot),
             _ => alu.read::<Half>(slot).map(|half| half.wide() as f32),
         }
     };
     let [a, b, c] = [0, 1, 2].map(source);
-    alu.write(|lane| convert(multiply_add(a[lane], b[lane], c[lane], |a, b| a * b)));
+    alu.write(|lane| function(a[lane], b[lane], c[lane]));
 }
 
 fn ordered<F: Float>(alu: &mut Alu, sources: usize, function: impl Fn([F; 3], bool) -> F) {
@@ -100,6 +112,7 @@ fn with_nan<F: Float>(a: F, b: F, ieee: bool) -> F {
     match (a, b) {
         _ if ieee && a.signals() => a.quieted(),
         _ if ieee && b.signals() => b.quieted(),
+        _ if !ieee && a.nan() && b.nan() => a.quieted(),
         _ if a.nan() => b,
         _ => a,
     }
@@ -121,6 +134,19 @@ pub fn maximum<F: Float>(a: F, b: F, ieee: bool) -> F {
         std::cmp::Ordering::Greater => a,
         _ => b,
     }
+}
+
+/// IEEE's `minimum`, which gives any NaN.
+fn least<F: Float>(a: F, b: F) -> F {
+    first_nan(a, b).unwrap_or_else(|| minimum(a, b, true))
+}
+
+fn greatest<F: Float>(a: F, b: F) -> F {
+    first_nan(a, b).unwrap_or_else(|| maximum(a, b, true))
+}
+
+fn first_nan<F: Float>(a: F, b: F) -> Option<F> {
+    [a, b].into_iter().filter(|value| value.nan()).min_by_key(|value| !value.signals()).map(F::quieted)
 }
 
 fn median<F: Float>([a, b, c]: [F; 3], ieee: bool) -> F {

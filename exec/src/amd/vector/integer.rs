@@ -47,6 +47,20 @@ fn with_carry(alu: &mut Alu, function: impl Fn(i64, i64, i64) -> i64) {
 /// The operations that are the same for each integer type that has them.
 pub fn generic<T: Integer>(stem: &str) -> Option<Operation> {
     Some(match stem {
+        "mov" | "movrels" | "movreld" | "movrelsd" | "accvgpr_read" | "accvgpr_write" | "accvgpr_mov" => {
+            |alu| alu.map1(|a: T| a)
+        }
+        "cndmask" => |alu| {
+            let (if_clear, if_set, mask) = (alu.read::<T>(0), alu.read::<T>(1), alu.mask(2));
+            alu.write(|lane| if mask >> lane & 1 != 0 { if_set[lane] } else { if_clear[lane] });
+        },
+        "not" => |alu| alu.map1(|a: T| T::from_bits(!a.bits())),
+        "and" => |alu| alu.map2(|a: T, b: T| T::from_bits(a.bits() & b.bits())),
+        "or" => |alu| alu.map2(|a: T, b: T| T::from_bits(a.bits() | b.bits())),
+        "xor" => |alu| alu.map2(|a: T, b: T| T::from_bits(a.bits() ^ b.bits())),
+        "xnor" => |alu| alu.map2(|a: T, b: T| T::from_bits(!a.bits() ^ b.bits())),
+        "minmax" => |alu| alu.map3(|a: T, b: T, c: T| a.min(b).max(c)),
+        "maxmin" => |alu| alu.map3(|a: T, b: T, c: T| a.max(b).min(c)),
         "add" => |alu| exact2::<T>(alu, |a, b| a + b),
         "sub" => |alu| exact2::<T>(alu, |a, b| a - b),
         "subrev" => |alu| exact2::<T>(alu, |a, b| b - a),
@@ -73,15 +87,8 @@ pub fn generic<T: Integer>(stem: &str) -> Option<Operation> {
 /// The operations that have only one type.
 pub fn single(name: &str) -> Option<Operation> {
     Some(match name {
-        "mov_b32" => |alu| alu.map1(|a: u32| a),
-        "cndmask_b32" => |alu| {
-            let (if_clear, if_set, mask) = (alu.read::<u32>(0), alu.read::<u32>(1), alu.mask(2));
-            alu.write(|lane| if mask >> lane & 1 != 0 { if_set[lane] } else { if_clear[lane] });
-        },
-        "not_b32" => |alu| alu.map1(|a: u32| !a),
-        "and_b32" => |alu| alu.map2(|a: u32, b: u32| a & b),
-        "or_b32" => |alu| alu.map2(|a: u32, b: u32| a | b),
-        "xor_b32" => |alu| alu.map2(|a: u32, b: u32| a ^ b),
+        "xor3_b32" => |alu| alu.map3(|a: u32, b: u32, c: u32| a ^ b ^ c),
+        "lshl_add_u64" => |alu| alu.map3(|a: u64, b: u32, c: u64| (a << (b % 8)).wrapping_add(c)),
         "or3_b32" => |alu| alu.map3(|a: u32, b: u32, c: u32| a | b | c),
         "and_or_b32" => |alu| alu.map3(|a: u32, b: u32, c: u32| a & b | c),
         "lshl_or_b32" => |alu| alu.map3(|a: u32, b: u32, c: u32| a.wrapping_shl(b) | c),
