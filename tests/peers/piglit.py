@@ -2,7 +2,7 @@
 """Run piglit's OpenCL tests through `wavesmith run`, and compare with the values that they expect.
 
 A test is left out if it needs a feature that wavesmith refuses, or if clang cannot give its program in the form.
-Exits with 1 if any failure lacks an explanation in piglit_failures.toml.
+Exits with 1 if any failure lacks an explanation in piglit_notes.toml.
 """
 
 import argparse
@@ -28,6 +28,8 @@ from piglit_programs import Program, Test, Values, installed, parse_number
 
 REFUSED = re.compile(r"image|sampler|printf|recursi|indirect call|inline assembly")
 LARGEST_GROUP = 256
+STEP_LIMIT = 10**9
+HEADER_BYTES = 128
 UNWRITTEN = b"\xcd"
 
 
@@ -40,8 +42,8 @@ class Result:
 
 
 @dataclass(frozen=True)
-class Explanation:
-    """Patterns for the failures that one reason accounts for."""
+class Note:
+    """An entry of piglit_notes.toml, which explains its fields."""
 
     reason: str
     files: str
@@ -49,25 +51,29 @@ class Explanation:
     forms: str = ".*"
     on: str = ".*"
     message: str = ""
-    # Where piglit is wrong: what it expects, and the right value. Any other difference is still a failure.
-    corrections: tuple[tuple[str, str], ...] = ()
+    spare_bytes: int = 0
+    alone: bool = False
+    item: int = -1
+    value: str = ""
+
+    def covers(self, program: Program, test: Test, form: str, on: str) -> bool:
+        wholes = [(self.files, program.name), (self.forms, form), (self.on, on)]
+        return all(re.fullmatch(*pair) for pair in wholes) and re.search(self.tests, test.name) is not None
 
 
-EXPLANATIONS = [
-    Explanation(**entry)
-    for entry in tomllib.loads(Path(__file__).with_name("piglit_failures.toml").read_text())["failure"]
-]
+NOTES = tomllib.loads(Path(__file__).with_name("piglit_notes.toml").read_text())
+REPAIRS, FAILURES = ([Note(**entry) for entry in NOTES[kind]] for kind in ("repair", "failure"))
+NO_REPAIR = Note("", "")
 
 
 def save_array(path: Path, data: bytes) -> None:
-    header = f"{{'descr': '|u1', 'fortran_order': False, 'shape': ({len(data)},)}}".ljust(117) + "\n"
+    header = f"{{'descr': '|u1', 'fortran_order': False, 'shape': ({len(data)},)}}".ljust(HEADER_BYTES - 11) + "\n"
     path.write_bytes(b"\x93NUMPY\x01\x00" + struct.pack("<H", len(header)) + header.encode() + data)
 
 
-def shape_options(test: Test) -> list[str]:
+def shape(test: Test, repair: Note) -> list[str]:
     sizes = test.extent("global_size")
-    # These tests share one local variable among the work-items, and race unless each is alone in its group.
-    room = 1 if test.settings["kernel_name"].endswith("_local_float") else LARGEST_GROUP
+    room = 1 if repair.alone else LARGEST_GROUP
     block = test.extent("local_size")
     for size in sizes[len(block) :]:
         block.append(max(part for part in range(1, room + 1) if size % part == 0))
@@ -77,7 +83,7 @@ def shape_options(test: Test) -> list[str]:
     return [f"{option}={','.join(map(str, extent))}" for option, extent in extents.items() if extent]
 
 
-def arguments(test: Test, folder: Path) -> Iterator[str]:
+def arguments(test: Test, repair: Note, folder: Path) -> Iterator[str]:
     for index in sorted(test.inputs | test.outputs):
         values = Values.parse(test.inputs.get(index) or test.outputs[index])
         layout = values.layout
@@ -87,18 +93,18 @@ def arguments(test: Test, folder: Path) -> Iterator[str]:
             yield f"bytes:{layout.pack(*values.numbers).hex()}"
         else:
             data = layout.pack(*values.numbers) if index in test.inputs else UNWRITTEN * layout.size
-            save_array(folder / f"{index}.npy", data)
+            save_array(folder / f"{index}.npy", data + UNWRITTEN * repair.spare_bytes)
             yield f"inout:{index}.npy:{index}.out.npy" if index in test.outputs else f"in:{index}.npy"
 
 
-def first_difference(test: Test, folder: Path, corrections: tuple[tuple[str, str], ...]) -> str | None:
+def first_difference(test: Test, repair: Note, folder: Path) -> str | None:
     for index, text in test.outputs.items():
         values = Values.parse(text)
-        pairs = [[parse_number(word, values.code) for word in pair] for pair in corrections if values.code in "efd"]
-        results = values.layout.unpack((folder / f"{index}.out.npy").read_bytes()[-values.layout.size :])
+        results = values.layout.unpack_from((folder / f"{index}.out.npy").read_bytes(), HEADER_BYTES)
         for place, (found, expected) in enumerate(zip(results, values.numbers)):
-            choices = [expected, *(right for wrong, right in pairs if repr(wrong) == repr(expected))]
-            if not any(values.accepts(found, choice) for choice in choices):
+            if place * test.extent("global_size")[0] // len(results) == repair.item:
+                expected = parse_number(repair.value, values.code)
+            if not values.accepts(found, expected):
                 return f"value {place} of argument {index} is {found}, not {expected}"
     return None
 
@@ -132,22 +138,18 @@ class Runner:
             return Result("left out", "image")
         if math.prod(test.extent("local_size")) > 1024:
             return Result("left out", "no device has such a workgroup")
-        words = ["--on", self.on, "--kernel", test.settings["kernel_name"], *shape_options(test), *self.options]
-        outcome = run(self.binary, file, [*words, *arguments(test, folder)], folder)
+        repair = next((note for note in REPAIRS if note.covers(program, test, self.form, self.on)), NO_REPAIR)
+        words = ["--on", self.on, "--kernel", test.settings["kernel_name"], f"--step-limit={STEP_LIMIT}", *self.options]
+        outcome = run(self.binary, file, [*words, *shape(test, repair), *arguments(test, repair, folder)], folder)
         message = outcome.message.replace(str(file), "")
         if outcome.status == 1 and (feature := REFUSED.search(message)):
             return Result("left out", feature[0].replace("recursi", "recursion"))
-        problem = f"status {outcome.status}: {message}" if outcome.status else first_difference(test, folder, ())
+        problem = f"status {outcome.status}: {message}" if outcome.status else first_difference(test, repair, folder)
         if problem is None:
-            return Result("passed")
-        for known in EXPLANATIONS:
-            wholes = [(known.files, program.name), (known.forms, self.form), (known.on, self.on)]
-            if not all(re.fullmatch(*pair) for pair in wholes) or not re.search(known.tests, test.name):
-                continue
-            if known.corrections and (outcome.status or first_difference(test, folder, known.corrections)):
-                continue
-            if re.search(known.message, problem):
-                return Result("explained", known.reason)
+            return Result("passed", repair.reason)
+        for note in FAILURES:
+            if note.covers(program, test, self.form, self.on) and re.search(note.message, problem):
+                return Result("explained", note.reason)
         return Result("failed", problem)
 
 
@@ -158,12 +160,12 @@ def report(runner: Runner, programs: list[Program], jobs: int) -> bool:
     with ThreadPoolExecutor(jobs) as pool:
         for program, results in zip(programs, pool.map(runner.program, programs)):
             counts.update(result.verdict for result in results)
-            details.update((it.verdict, it.detail) for it in results if it.verdict in ("left out", "explained"))
+            details.update((it.verdict, it.detail) for it in results if it.detail and it.verdict != "failed")
             failures = [(test, result) for test, result in zip(program.tests, results) if result.verdict == "failed"]
             for test, result in failures[:1]:
                 print(f"FAILED {program.name} ({len(failures)} tests), {test.name}: {result.detail}", flush=True)
     for (verdict, detail), count in sorted(details.items()):
-        print(f"  {count:4} {verdict}: {detail.partition('. ')[0]}")
+        print(f"  {count:4} {verdict.replace('passed', 'passed once repaired')}: {detail.partition('. ')[0]}")
     ran = counts.total() - counts["left out"]
     print(
         f"{runner.form} on {runner.on}: {counts['passed']} of {ran} pass ({counts['passed'] / max(ran, 1):.2%}); "
