@@ -52,7 +52,6 @@ pub struct Unit<'a> {
     pub denormal_mode: DenormalMode,
     /// The kernels that take denormal operands for zeros.
     pub flushing: FxHashMap<FuncId, DenormalMode>,
-    pub initialized_bytes: u64,
     /// Whether a kernel was compiled for waves of 32 lanes.
     pub has_narrow_waves: bool,
     /// The answer to `__CUDA_ARCH`.
@@ -79,7 +78,6 @@ impl<'a> Unit<'a> {
             kernel: None,
             denormal_mode: DenormalMode::default(),
             flushing: FxHashMap::default(),
-            initialized_bytes: 0,
             has_narrow_waves: false,
             architecture: nvvm::LEAST_ARCHITECTURE,
             barrier_counter: None,

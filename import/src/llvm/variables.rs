@@ -1,11 +1,10 @@
 //! Global variables and their initial values.
 
-use wavesmith_ir::{Emit, Global, GlobalId, GlobalKind, InitialAddress, Inst, Module, Op, Pos, Space, Type};
+use wavesmith_ir::{Emit, Global, GlobalId, GlobalKind, Inst, Module, Op, Pos, Space, Type};
 
 use super::Unit;
 use super::unit::quote;
 use crate::error::{Error, Result};
-use crate::limits;
 use crate::lower::{Operand, TypeId};
 
 /// All but the initial value.
@@ -63,18 +62,7 @@ impl Unit<'_> {
 
     /// Writes an address, or the value of a constant expression, into an initial value.
     pub fn initialize_with(&mut self, id: GlobalId, offset: u32, value: Operand, pos: Pos) -> Result<()> {
-        if let Some(bits) = self.lowering.constant_of(value) {
-            return self.initialize_scalar(id, offset, self.lowering.types[value.ty].part, bits, pos);
-        }
-        let address = self.lowering.device_address(value).filter(|_| offset.is_multiple_of(8));
-        let refusal = "in an initial value, an expression other than an aligned address in device memory";
-        let (target, addend) = address.ok_or_else(|| Error::unsupported(pos, refusal))?;
-        // The bytes under an address must exist, so zeros won't do until they are there.
-        self.initialize(id, offset, &[1; 8], pos)?;
-        let global = &mut self.module.globals[id];
-        global.init[offset as usize..].fill(0);
-        global.addresses.push(InitialAddress { offset, target, addend });
-        Ok(())
+        self.lowering.initialize_with(&mut self.module.globals[id], offset, value, pos)
     }
 
     /// Call when all is read. The arrays of dynamic shared memory all start at one address, so they become one.
@@ -103,14 +91,7 @@ impl Unit<'_> {
     /// Members come in order, and zeros at the end are left out.
     #[inline]
     pub fn initialize(&mut self, id: GlobalId, offset: u32, bytes: &[u8], pos: Pos) -> Result<()> {
-        let Some(last) = bytes.iter().rposition(|&byte| byte != 0) else { return Ok(()) };
-        let init = &mut self.module.globals[id].init;
-        self.initialized_bytes += (offset as usize + last + 1).saturating_sub(init.len()) as u64;
-        let what = "bytes of initial values in one module";
-        Error::check_limit(pos, self.initialized_bytes, limits::INITIALIZED_BYTES, what)?;
-        init.resize(offset as usize, 0);
-        init.extend_from_slice(&bytes[..=last]);
-        Ok(())
+        self.lowering.initialize(&mut self.module.globals[id], offset, bytes, pos)
     }
 }
 

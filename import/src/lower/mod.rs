@@ -11,6 +11,7 @@ mod control;
 mod conversion;
 mod denormals;
 mod float;
+mod initial;
 mod integer;
 mod intrinsic;
 mod limbs;
@@ -93,6 +94,7 @@ pub struct Lowering {
     flow: control::Flow,
     /// The size of the functions already finished.
     finished_values: usize,
+    initialized_bytes: u64,
 }
 
 impl Default for Lowering {
@@ -108,6 +110,7 @@ impl Default for Lowering {
             floating: [Value::NONE; _],
             flow: control::Flow::default(),
             finished_values: 0,
+            initialized_bytes: 0,
         }
     }
 }

@@ -18,14 +18,16 @@ use crate::limits;
 use crate::lower::{Operand, ParameterAttributes, Parts, Shape, TypeId};
 
 /// No buffer needs to be aligned to more.
-const LARGEST_ALIGNMENT: u32 = 16;
+pub const LARGEST_ALIGNMENT: u32 = 16;
 
 /// The arguments of every kernel in a Vulkan module, in the order of the fields.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Bindings {
     pub buffers: Vec<Binding>,
-    /// Where each member lies in the one argument that holds the push constants. Without members there is none.
+    /// The offsets of the push constants that are buffer references. Each takes a buffer.
+    pub references: Vec<u32>,
+    /// Where each other member lies in the one argument that holds the push constants. Without members there is none.
     pub push_constants: Vec<Range<u32>>,
     /// The indices of the buffers whose size in bytes follows, as a 64-bit integer each.
     pub sized: Vec<usize>,
@@ -47,11 +49,13 @@ impl Bindings {
 
 #[derive(Default)]
 pub struct Resources {
-    bindings: Bindings,
+    pub bindings: Bindings,
+    /// Whether there are buffer references among the push constants.
+    pub has_references: bool,
     /// All but the sizes.
-    arguments: Vec<Argument>,
+    pub arguments: Vec<Argument>,
     /// By variable, its first argument.
-    indices: FxHashMap<Id, usize>,
+    pub indices: FxHashMap<Id, usize>,
     /// The parameters that stand for sizes, by kernel and buffer.
     sizes: BTreeMap<(FuncId, usize), Value>,
 }
@@ -121,27 +125,7 @@ impl Reader<'_> {
         for (id, first) in first_elements {
             resources.indices.insert(id, resources.bindings.buffers.partition_point(|&binding| binding < first));
         }
-        self.collect_push_constants(&blocks);
-        Ok(())
-    }
-
-    /// The blocks of several entry points all start at the same byte.
-    fn collect_push_constants(&mut self, blocks: &[(Id, TypeId)]) {
-        let (types, resources) = (&self.lowering.types, &mut self.resources);
-        let members = |block| {
-            let is_struct = matches!(types[block].shape, Shape::Struct { .. });
-            let members = (0..).map_while(move |index| types.member(block, index).filter(|_| is_struct));
-            members.map(|member| member.offset..member.offset + types[member.ty].size)
-        };
-        let end = |block| members(block).map(|member| member.end).max();
-        let Some(largest) = blocks.iter().map(|&(_, block)| block).max_by_key(|&block| end(block)) else { return };
-        let Some(size) = end(largest) else { return };
-        let align = blocks.iter().map(|&(_, block)| types[block].align).fold(4, u32::max).min(LARGEST_ALIGNMENT);
-        resources.bindings.push_constants = members(largest).collect();
-        resources.indices.extend(blocks.iter().map(|&(id, _)| (id, resources.arguments.len())));
-        resources
-            .arguments
-            .push(Argument { name: "push_constants".to_owned(), kind: ArgumentKind::Bytes { size, align } });
+        self.collect_push_constants(&blocks)
     }
 
     /// A buffer variable's block, and how many there are if it is an array. An unused block may hold any type.
@@ -167,7 +151,7 @@ impl Reader<'_> {
         let pointee = self.pointee(ty)?;
         let align = self.lowering.types[pointee.memory].align.min(LARGEST_ALIGNMENT);
         let (scalar, count) = match class {
-            StorageClass::PushConstant => (Type::Ptr(Space::Constant), None),
+            StorageClass::PushConstant => (Type::Ptr(self.space_of(class)?), None),
             _ => (Type::Ptr(Space::Global), self.buffer_shape(ty)?.1),
         };
         let address = self.capture_each(Capture::Variable(id), scalar, count)?;
@@ -187,11 +171,14 @@ impl Reader<'_> {
     pub(super) fn own_resource(&mut self, capture: Capture, ty: TypeId) -> Result<Option<Operand>> {
         let (Capture::Variable(id) | Capture::Size(id)) = capture;
         let Some(&first) = self.resources.indices.get(&id) else { return Ok(None) };
+        if ty == TypeId::of(Type::Ptr(Space::Private)) {
+            return self.hoisted(|this| this.join_push_constants(id, first)).map(Some);
+        }
         let mut parts = Parts::new();
         for index in first..first + self.lowering.types[ty].parts as usize {
             let key = (FuncId::new(self.module.functions.len()), index);
             parts.push(match (capture, self.resources.sizes.get(&key)) {
-                (Capture::Variable(_), _) => self.lowering.function().params()[index],
+                (Capture::Variable(_), _) => self.argument(index).map(|argument| self.lowering.part(argument, 0))?,
                 (Capture::Size(_), Some(&known)) => known,
                 (Capture::Size(_), None) => {
                     let size = self.lowering.parameter(TypeId::of(Type::I64), ParameterAttributes::default())?;
@@ -200,6 +187,12 @@ impl Reader<'_> {
             });
         }
         self.lowering.construct(ty, &parts).map(Some)
+    }
+
+    pub(super) fn argument(&self, index: usize) -> Result<Operand> {
+        let param = self.lowering.function().params().get(index).copied();
+        let param = param.ok_or_else(|| self.invalid("a buffer or an empty block of push constants is misused"))?;
+        Ok(Operand::scalar(self.lowering.ty(param), param))
     }
 
     /// `instruction` is at the pointer to the block.

@@ -105,10 +105,9 @@ impl Reader<'_> {
         }
         let value = match (capture, ty.scalar().and_then(|pointer| pointer.space())) {
             _ if !self.body.is_kernel => self.lowering.parameter(ty, ParameterAttributes::default())?,
+            _ if let Some(argument) = self.own_resource(capture, ty)? => argument,
             (Capture::Variable(id), Some(space @ (Space::Private | Space::Shared))) => self.own_variable(id, space)?,
-            _ => self
-                .own_resource(capture, ty)?
-                .ok_or_else(|| self.invalid("a variable is no argument of this kernel"))?,
+            _ => return Err(self.invalid("a variable is no argument of this kernel")),
         };
         self.body.captures.push(capture);
         self.body.captured.insert(capture, value);

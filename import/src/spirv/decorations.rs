@@ -48,7 +48,7 @@ impl Decorations {
             ArrayStride => self.array_stride = Some(instruction.word()?),
             MatrixStride => self.matrix_stride = Some(instruction.word()?),
             Offset => self.offset = Some(instruction.word()?),
-            Alignment => self.alignment = Some(alignment(instruction)?),
+            Alignment => self.alignment = alignment(instruction)?,
             DescriptorSet => self.set = instruction.word()?,
             Binding => self.binding = Some(instruction.word()?),
             Decoration::BuiltIn => self.built_in = Some(instruction.enumerant("built-in", self::BuiltIn::from_u32)?),
@@ -87,11 +87,10 @@ impl Decorations {
     }
 }
 
-pub fn alignment(instruction: &mut Instruction) -> Result<u32> {
-    match instruction.word()? {
-        bytes if bytes.is_power_of_two() => Ok(bytes),
-        _ => Err(instruction.invalid("has an alignment that is not a power of two")),
-    }
+/// Only the lowest bit counts, as clang extends the sign of an alignment of 128.
+#[inline]
+pub fn alignment(instruction: &mut Instruction) -> Result<Option<u32>> {
+    instruction.word().map(|bytes| 1_u32.checked_shl(bytes.trailing_zeros()))
 }
 
 impl Reader<'_> {

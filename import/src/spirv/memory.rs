@@ -36,7 +36,7 @@ impl Pointer {
     fn with_operands(mut self, instruction: &mut Instruction) -> Result<Self> {
         let access = MemoryAccess::from_bits_retain(instruction.optional().unwrap_or(0));
         if access.contains(MemoryAccess::ALIGNED) {
-            self.align = alignment(instruction)?;
+            self.align = alignment(instruction)?.unwrap_or(self.align);
         }
         let shares = access & (MemoryAccess::MAKE_POINTER_AVAILABLE | MemoryAccess::MAKE_POINTER_VISIBLE);
         if access.contains(MemoryAccess::VOLATILE) || !shares.is_empty() && self.address.ty == GLOBAL {

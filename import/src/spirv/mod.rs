@@ -26,6 +26,7 @@ mod operations;
 mod outline;
 mod packing;
 mod place;
+mod push_constants;
 mod specialization;
 mod stream;
 mod tables;
@@ -68,10 +69,11 @@ pub fn read_specialized(bytes: &[u8], constants: &[Specialization]) -> Result<(M
         globals: FxHashMap::default(),
         opencl_functions: FxHashMap::default(),
         scratch: None,
-        initialized: variables::Initialized::default(),
+        written_constants: 0,
         depth: 0,
     };
     reader.specialize(constants)?;
+    reader.resources.has_references = reader.has_pushed_references()?;
     reader.entry_points()?;
     let bindings = reader.outline.is_shader.then(|| reader.resources.finish(&mut reader.module));
     Ok((reader.module, bindings))
@@ -92,7 +94,8 @@ struct Reader<'a> {
     opencl_functions: FxHashMap<OpenclStd100Op, Option<OpenCl>>,
     /// The shared variable of operations across a workgroup.
     scratch: Option<GlobalId>,
-    initialized: variables::Initialized,
+    /// In all initial values, with each use counted.
+    written_constants: u64,
     /// Of the types and constants being read.
     depth: u64,
 }

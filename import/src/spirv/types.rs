@@ -142,10 +142,11 @@ impl Reader<'_> {
         }
     }
 
-    fn space_of(&self, class: StorageClass) -> Result<Space> {
+    pub(super) fn space_of(&self, class: StorageClass) -> Result<Space> {
         use StorageClass::*;
         Ok(match (class, self.outline.is_shader) {
             (Function | Input, _) | (Private, true) => Space::Private,
+            (PushConstant, true) if self.resources.has_references => Space::Private,
             (Workgroup, _) => Space::Shared,
             (UniformConstant, _) | (PushConstant, true) => Space::Constant,
             (CrossWorkgroup, false) | (Uniform | StorageBuffer | PhysicalStorageBuffer, true) => Space::Global,

@@ -15,13 +15,6 @@ use crate::lower::{Argument, Operand, Transfer, TypeId};
 /// The key in `Reader::globals` of the shared variables that are blocks, all of which lie at one address.
 const SHARED_BLOCKS: Id = 0;
 
-/// How much of the module's limits its initial values have taken.
-#[derive(Default)]
-pub struct Initialized {
-    bytes: u64,
-    constants: u64,
-}
-
 impl Reader<'_> {
     /// `instruction` is at the storage class.
     pub(super) fn module_variable(&mut self, id: Id, ty: Id, instruction: &mut Instruction) -> Result<Meaning> {
@@ -153,13 +146,11 @@ impl Reader<'_> {
         let global = match self.globals.get(&key) {
             Some(&known) => known,
             None => {
-                let (name, pos, mut init) = (self.name_or_number(key)?, self.lowering.pos, Vec::new());
-                if let Some(initial) = initial {
-                    self.write_constant(initial, memory, 0, &mut init)?;
-                }
-                let (global, size) = (GlobalId::new(self.module.globals.len()), self.lowering.types[memory].size);
-                self.module.globals.push(Global::new(name, pos, space, size, align, init));
+                let (name, size) = (self.name_or_number(key)?, self.lowering.types[memory].size);
+                let global = GlobalId::new(self.module.globals.len());
+                self.module.globals.push(Global::new(name, self.lowering.pos, space, size, align, Vec::new()));
                 self.globals.insert(key, global);
+                initial.map_or(Ok(()), |initial| self.write_constant(initial, memory, global, 0))?;
                 global
             }
         };
@@ -167,49 +158,36 @@ impl Reader<'_> {
         Ok(Operand::scalar(pointer, self.lowering.emit(Inst::new(Op::Global(global), pointer, &[]))))
     }
 
-    /// Leaves out the zeros at the end.
-    fn write_constant(&mut self, id: Id, memory: TypeId, offset: u32, bytes: &mut Vec<u8>) -> Result<()> {
+    fn write_constant(&mut self, id: Id, memory: TypeId, global: GlobalId, offset: u32) -> Result<()> {
         let pos = self.lowering.pos;
-        self.initialized.constants += 1;
-        Error::check_limit(pos, self.initialized.constants, limits::MODULE_VALUES, "constants in initial values")?;
+        self.written_constants += 1;
+        Error::check_limit(pos, self.written_constants, limits::MODULE_VALUES, "constants in initial values")?;
         let mut instruction = self.definition(id)?;
         let [ty, _] = instruction.words()?;
         match instruction.opcode {
             Opcode::ConstantNull | Opcode::Undef => return Ok(()),
             Opcode::ConstantComposite | Opcode::SpecConstantComposite => {
                 for index in 0..instruction.remaining() as u64 {
-                    let member = self.lowering.types.member(memory, index);
-                    let member = member.ok_or_else(|| instruction.invalid("has too many operands"))?;
+                    let member = self.lowering.member(memory, index)?;
                     let (constituent, offset) = (instruction.word()?, offset.saturating_add(member.offset));
-                    self.nested(|this| this.write_constant(constituent, member.ty, offset, bytes))?;
+                    self.nested(|this| this.write_constant(constituent, member.ty, global, offset))?;
                 }
                 return Ok(());
             }
             _ => {}
         }
         if let Some((scalar, bits)) = self.scalar_bits(id, ty, &mut instruction)? {
-            return self.write_scalar(scalar, bits, offset, bytes);
+            let bytes = (bits & scalar.mask()).to_le_bytes();
+            return self.lowering.initialize(&mut self.module.globals[global], offset, &bytes, pos);
         }
         let value = self.value(id)?;
-        let value = self.lowering.retype(value, memory)?;
-        let places = self.lowering.types.runs(memory).into_iter();
+        let (out, global) = (&mut self.lowering, &mut self.module.globals[global]);
+        let value = out.retype(value, memory)?;
+        let places = out.types.runs(memory).into_iter();
         let places = places.flat_map(|run| (0..run.count).map(move |n| (run.part, run.offset + n * run.part.bytes())));
         for (index, (scalar, within)) in places.enumerate() {
-            let bits = self.lowering.function().constant(self.lowering.part(value, index));
-            let bits = bits.ok_or_else(|| self.unsupported("an address in a variable's initial value"))?;
-            self.write_scalar(scalar, bits, offset.saturating_add(within), bytes)?;
-        }
-        Ok(())
-    }
-
-    fn write_scalar(&mut self, ty: Type, bits: u64, offset: u32, bytes: &mut Vec<u8>) -> Result<()> {
-        if bits & ty.mask() != 0 {
-            let range = offset as usize..offset as usize + ty.bytes() as usize;
-            self.initialized.bytes += range.end.saturating_sub(bytes.len()) as u64;
-            let what = "bytes of initial values in one module";
-            Error::check_limit(self.lowering.pos, self.initialized.bytes, limits::INITIALIZED_BYTES, what)?;
-            bytes.resize(range.end.max(bytes.len()), 0);
-            bytes[range].copy_from_slice(&bits.to_le_bytes()[..ty.bytes() as usize]);
+            let part = Operand::scalar(scalar, out.part(value, index));
+            out.initialize_with(global, offset.saturating_add(within), part, pos)?;
         }
         Ok(())
     }

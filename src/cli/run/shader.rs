@@ -12,7 +12,8 @@ pub fn with_arguments<T>(
     given: &mut [Argument],
     launch: impl FnOnce(&mut [Argument]) -> T,
 ) -> Result<T, String> {
-    let (buffers, values) = given.split_at_mut_checked(bindings.buffers.len()).ok_or_else(|| expectation(bindings))?;
+    let count = bindings.buffers.len() + bindings.references.len();
+    let (buffers, values) = given.split_at_mut_checked(count).ok_or_else(|| expectation(bindings))?;
     let push_constants = push_constants(bindings, values).ok_or_else(|| expectation(bindings))?;
     let size = |&index: &usize| if let Argument::Buffer(bytes) = &buffers[index] { bytes.len() as u64 } else { 0 };
     let sizes: Vec<_> = bindings.sized.iter().map(|index| size(index).to_le_bytes().to_vec()).collect();
@@ -20,7 +21,7 @@ pub fn with_arguments<T>(
     let lent = buffers.iter_mut().map(|buffer| std::mem::replace(buffer, Argument::Null));
     let mut arguments: Vec<_> = lent.chain(values).collect();
     let outcome = launch(&mut arguments);
-    buffers.swap_with_slice(&mut arguments[..bindings.buffers.len()]);
+    buffers.swap_with_slice(&mut arguments[..count]);
     Ok(outcome)
 }
 
@@ -46,10 +47,11 @@ fn push_constants(bindings: &Bindings, values: &[Argument]) -> Option<Vec<u8>> {
 }
 
 fn expectation(bindings: &Bindings) -> String {
-    let buffers = bindings.buffers.iter().map(|buffer| format!("({}, {})", buffer.set, buffer.binding));
-    let buffers = match buffers.collect::<Vec<_>>() {
+    let buffers = bindings.buffers.iter().map(|buffer| format!("set {} binding {}", buffer.set, buffer.binding));
+    let references = bindings.references.iter().map(|offset| format!("the reference at byte {offset}"));
+    let buffers = match buffers.chain(references).collect::<Vec<_>>() {
         none if none.is_empty() => "no buffer".to_owned(),
-        all => format!("a buffer for each (set, binding) of {}", all.join(", ")),
+        all => format!("a buffer for each of {}", all.join(", ")),
     };
     let sizes: Vec<_> = bindings.push_constants.iter().map(|member| member.len().to_string()).collect();
     match bindings.push_constant_bytes() {
