@@ -29,8 +29,6 @@ pub enum Error {
     Library(#[from] crate::LibraryError),
     #[error("the module has no kernel")]
     NoKernel,
-    #[error("compiling for {target} is not supported")]
-    Unfinished { target: &'static str },
     #[error("a bundle needs at least one target")]
     NoTarget,
     #[error("kernel `{name}` needs waves of {lanes} lanes, but those of {target} have {}", target.wave_size())]
@@ -64,7 +62,6 @@ impl Error {
             Self::WaveSize { kernel, .. } | Self::TooManyLiveWords { kernel, .. } | Self::Allocate { kernel, .. } => {
                 Some(*kernel)
             }
-            Self::Unfinished { .. } => None,
             Self::UnknownLanguage
             | Self::NotSpecializable
             | Self::NoReader(_)

@@ -116,7 +116,6 @@ impl Context {
         functions.iter().try_for_each(|kernel| check_wave_size(kernel, target))?;
         wavesmith_isel::pad_for_narrow_atomics(&functions, &mut globals);
         Ok(match target {
-            Target::Amd(target) if target.name != "gfx900" => return Err(Error::Unfinished { target: target.name }),
             Target::Amd(target) => {
                 let (mut data, version) = (DataTable::default(), options.code_object_version);
                 let request = Request { globals: &globals, target: &target, version, wants_scratch: false };

@@ -153,7 +153,7 @@ def functions(listing: str) -> dict[str, list[Inst | str]]:
     return {name: body for name, body in found.items() if any(isinstance(x, Inst) for x in body)}
 
 
-def lift(body: list[Inst | str], cpu: str, kernel: bool, insts: list[Inst]) -> str:
+def lift(body: list[Inst | str], cpu: str, kernel: bool, wide_masks: bool, insts: list[Inst]) -> str:
     """The MIR blocks of one function. Each instruction is tagged with its place in `insts`."""
     table = opcodes()
     blocks: list[list[Inst]] = [[]]
@@ -193,6 +193,8 @@ def lift(body: list[Inst | str], cpu: str, kernel: bool, insts: list[Inst]) -> s
             elif re.fullmatch(r"S_(C?MOVK|ADDK|MULK|CMPK_\w+)_I32", name):
                 args[-1] = str(c.c_int16(int(args[-1])).value)
             op = table[name]
+            if wide_masks and op.defs == 2 and args[1] == "$sgpr_null":  # a dropped carry
+                args[1] += "64"
             args += ["0"] * (op.operands - len(args))
             for k in range(op.operands):
                 if (constraints := read("H", op.info + 6 * k + 4)[0]) & 1:  # tied to a result
@@ -251,7 +253,7 @@ def check(target: str, source: str) -> Iterator[str]:
         head += f"  define {'amdgpu_kernel ' * kernel}void @f{i}() {{ ret void }}\n"
         tail += (
             f"---\nname: f{i}\nmachineFunctionInfo:\n  isEntryFunction: {str(kernel).lower()}\n"
-            f"body: |\n{lift(body, cpu, kernel, insts)}...\n"
+            f"body: |\n{lift(body, cpu, kernel, '+wavefrontsize64' in attrs, insts)}...\n"
         )
         owners += [name] * (len(insts) - len(owners))
     if not insts:

@@ -14,7 +14,21 @@ use wavesmith::{Code, Context, OptLevel, Options, Target};
 use crate::case::{Case, Setting};
 use crate::generate::{APPROXIMATE_ARGUMENT, APPROXIMATE_TYPES};
 
-const AMD_TARGETS: &[&str] = &["gfx900"];
+const AMD_TARGETS: [&str; 13] = [
+    "gfx900",
+    "gfx1100",
+    "gfx942",
+    "gfx1200",
+    "gfx90a",
+    "gfx1030",
+    "gfx803",
+    "gfx1010",
+    "gfx1100/64",
+    "gfx908",
+    "gfx1150",
+    "gfx1200/64",
+    "gfx1010/64",
+];
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Stage {

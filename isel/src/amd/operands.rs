@@ -1,5 +1,6 @@
 //! Where the sources of a vector instruction may be: few of them in SGPRs, and a literal only in some encodings.
 
+use smallvec::SmallVec;
 use wavesmith_isa::Opcode::{self, *};
 use wavesmith_isa::{Class, Form, Format, Generation, Inst, Operand, OperandType, Props, Sdwa, Select, Temp};
 
@@ -16,6 +17,16 @@ impl Code {
     /// The same, but not yet appended. A lane mask beyond `sources` is VCC.
     pub fn legal_valu(&mut self, opcode: Opcode, defs: &[Operand], sources: &[Source]) -> Inst {
         let info = opcode.info();
+        if sources.iter().any(|source| source.high) && !self.can_read_high_halves(opcode) {
+            let lower = |&source: &Source| match source.high {
+                true => {
+                    Source { words: [self.field(source.words[0], 16, 16, false), Word::ZERO], high: false, ..source }
+                }
+                false => source,
+            };
+            let sources: SmallVec<[Source; 3]> = sources.iter().map(lower).collect();
+            return self.legal_valu(opcode, defs, &sources);
+        }
         let mut inst = Inst::new(opcode, defs, &[]);
         for (index, source) in sources.iter().enumerate() {
             inst.modifiers.neg |= u8::from(source.neg) << index;
@@ -74,7 +85,15 @@ impl Code {
         users
     }
 
-    /// Every instruction on `f16` has one of the two ways, except on gfx8.
+    /// gfx12 can in any instruction, but `llvm-mc` would need an option to assemble that.
+    fn can_read_high_halves(&self, opcode: Opcode) -> bool {
+        match self.target.generation {
+            Generation::Gfx8 => false,
+            Generation::Gfx12 => opcode.info().has(Props::OP_SEL),
+            _ => true,
+        }
+    }
+
     fn read_high_half(&self, inst: &mut Inst, index: usize) {
         if inst.opcode.info().has(Props::OP_SEL) || self.target.generation >= Generation::Gfx11 {
             inst.modifiers.op_sel |= 1 << index;

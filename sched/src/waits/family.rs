@@ -36,7 +36,9 @@ impl Family {
             Generation::Gfx12 => (4, VS, KM),
         };
         let drains_at_barrier = !target.generation.is_rdna() && !target.has(Features::CDNA2);
-        Self { count, stores, scalar, loads_write_in_order: target.generation < Generation::Gfx12, drains_at_barrier }
+        // The flat loads of gfx8 make no such promise either.
+        let loads_write_in_order = !matches!(target.generation, Generation::Gfx8 | Generation::Gfx12);
+        Self { count, stores, scalar, loads_write_in_order, drains_at_barrier }
     }
 
     /// Whether every access must be complete first.

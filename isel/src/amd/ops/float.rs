@@ -59,7 +59,7 @@ impl Selection<'_> {
                 Op::FAbs => abs = true,
                 _ => {
                     let Location { words, shift, .. } = self.location(value);
-                    let high = shift == 16 && self.target.generation != Generation::Gfx8;
+                    let high = shift == 16;
                     return Source { words: if high { words } else { self.pair(value) }, neg, abs, high };
                 }
             }
