@@ -10,6 +10,8 @@ use crate::Error;
 pub struct Compiled {
     pub code: Code,
     pub remarks: Vec<Remark>,
+    /// Whether it is for a linker, as under [`crate::Math::Extern`].
+    pub is_relocatable: bool,
 }
 
 /// A module's kernels, in its order.
@@ -20,10 +22,13 @@ pub enum Code {
 }
 
 impl Compiled {
-    /// An ELF file. For AMD, a code object that the HSA runtime loads as it is. For NVIDIA, a host object that
-    /// holds the PTX as a fat binary.
+    /// An ELF file. For AMD, a code object that the HSA runtime loads as it is, or a relocatable one. For NVIDIA, a
+    /// host object that holds the PTX as a fat binary.
     pub fn object(&self) -> Result<Vec<u8>, Error> {
         Ok(match &self.code {
+            Code::Amd { programs, data, target, version } if self.is_relocatable => {
+                wavesmith_emit::relocatable_object(programs, data, target, *version)?
+            }
             Code::Amd { programs, data, target, version } => {
                 wavesmith_emit::code_object(programs, data, target, *version)?
             }

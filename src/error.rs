@@ -27,6 +27,8 @@ pub enum Error {
     #[cfg(feature = "import")]
     #[error(transparent)]
     Library(#[from] crate::LibraryError),
+    #[error("a bundle holds linked code, so it can't leave math to a linker")]
+    RelocatableBundle,
     #[error("the module has no kernel")]
     NoKernel,
     #[error("a bundle needs at least one target")]
@@ -54,6 +56,7 @@ impl Error {
             #[cfg(feature = "import")]
             Self::Import(error) => Some(error.pos()),
             Self::Verify(error) => Some(error.pos),
+            Self::RelocatableBundle => None,
             Self::Resolve(error) => Some(error.pos),
             #[cfg(feature = "import")]
             Self::Library(error) => error.pos(),

@@ -2,7 +2,7 @@
 
 use std::fmt::Display;
 
-use wavesmith_ir::{Function, Module};
+use wavesmith_ir::{Function, GlobalKind, Module};
 use wavesmith_isa::liveness::Liveness;
 use wavesmith_isa::{self as isa, Program};
 use wavesmith_isel::amd::{DataTable, Request};
@@ -90,10 +90,10 @@ impl Context {
     /// Compiles every kernel of a module.
     pub fn compile(&mut self, module: Module, options: &Options) -> Result<Compiled, Error> {
         let (module, remarks) = self.optimize(module, options)?;
-        Ok(Compiled { code: self.generate(module, options)?, remarks })
+        Ok(Compiled { code: self.generate(module, options)?, remarks, is_relocatable: options.math == Math::Extern })
     }
 
-    /// Compiles every kernel for each of `targets`, which stand in for `options.target`. It optimises only once.
+    /// Compiles every kernel for each of `targets`, which stand in for `options.target`.
     pub fn compile_bundle(
         &mut self,
         module: Module,
@@ -102,10 +102,22 @@ impl Context {
     ) -> Result<Bundle, Error> {
         Bundle::check_targets(targets)?;
         let for_target = |target| Options { target: Target::Amd(target), ..*options };
-        let (module, remarks) = self.optimize(module, &for_target(*targets.first().ok_or(Error::NoTarget)?))?;
-        let copies = std::iter::repeat_n(module, targets.len());
-        let codes = copies.zip(targets).map(|(module, &target)| self.generate(module, &for_target(target)));
-        Ok(Bundle { codes: codes.collect::<Result<_, _>>()?, remarks })
+        let first = for_target(*targets.first().ok_or(Error::NoTarget)?);
+        if options.math == Math::Extern {
+            return Err(Error::RelocatableBundle);
+        }
+        // A vendor's library differs with the target.
+        let source = (options.math != Math::Builtin).then(|| module.clone());
+        let (module, remarks) = self.optimize(module, &first)?;
+        let mut codes = Vec::with_capacity(targets.len());
+        for (module, &target) in std::iter::repeat_n(module, targets.len()).zip(targets) {
+            let module = match source.as_ref().filter(|_| !codes.is_empty()) {
+                Some(source) => self.optimize(source.clone(), &for_target(target))?.0,
+                None => module,
+            };
+            codes.push(self.generate(module, &for_target(target))?);
+        }
+        Ok(Bundle { codes, remarks })
     }
 
     fn generate(&mut self, Module { mut functions, mut globals }: Module, options: &Options) -> Result<Code, Error> {
@@ -115,12 +127,17 @@ impl Context {
         let target = with_demanded_waves(options.target, &functions);
         functions.iter().try_for_each(|kernel| check_wave_size(kernel, target))?;
         wavesmith_isel::pad_for_narrow_atomics(&functions, &mut globals);
+        if options.math == Math::Extern {
+            // Their symbols could clash with those of the other files that are linked.
+            globals.iter_mut().filter(|it| it.kind == GlobalKind::Internal).for_each(|it| it.name.clear());
+        }
         Ok(match target {
             Target::Amd(target) => {
-                let (mut data, version) = (DataTable::default(), options.code_object_version);
+                let (mut data, version) = (DataTable::new(&functions), options.code_object_version);
                 let request = Request { globals: &globals, target: &target, version, wants_scratch: false };
                 let compile = |kernel| self.compile_for_amd(kernel, &mut data, request, options.check);
-                let programs = functions.iter_mut().map(compile).collect::<Result<_, _>>()?;
+                let programs =
+                    functions.iter_mut().filter(|it| !it.is_declaration()).map(compile).collect::<Result<_, _>>()?;
                 Code::Amd { programs, data: data.into_data(&globals), target, version }
             }
             Target::Nvidia(target) => {

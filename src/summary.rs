@@ -93,7 +93,9 @@ impl Code {
     /// In the module's order.
     pub fn kernels(&self) -> Vec<KernelSummary> {
         match self {
-            Self::Amd { programs, target, .. } => programs.iter().map(|program| of_amd(program, target)).collect(),
+            Self::Amd { programs, target, .. } => {
+                programs.iter().filter(|it| !it.info.is_function).map(|program| of_amd(program, target)).collect()
+            }
             Self::Nvidia { module, target } => module.kernels.iter().map(|kernel| of_ptx(kernel, target)).collect(),
         }
     }

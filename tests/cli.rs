@@ -238,7 +238,6 @@ fn wrong_command_lines_have_status_two() {
         ("--gfx900 --gfx900:xnack+ saxpy.ir", "several targets"),
         ("--gfx900 --sm_90 --emit bundle saxpy.ir", "only AMD targets"),
         ("--gfx900 --gfx900:xnack+ --emit bundle saxpy.ir", "cannot hold both"),
-        ("--gfx900 --math extern saxpy.ir", "`--math extern` for AMD is not supported"),
         ("--sm_90 --ptx-version 8 saxpy.ir", "a PTX version is two digits"),
         ("--gfx900 --code-object-version 3 saxpy.ir", "4, 5 and 6"),
         ("--gfx900 -j0 saxpy.ir", "--jobs"),

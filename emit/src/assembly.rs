@@ -25,13 +25,18 @@ pub fn assembly(
     let text = fmt::from_fn(|f| {
         writeln!(f, "\t.amdgcn_target \"{target_id}\"\n\t.amdhsa_code_object_version {}", version.number())?;
         for (number, program) in programs.iter().enumerate() {
-            write_code(f, number, program, target)?;
-            write_descriptor(f, &program.info, target, module.code.kernels[number].len())?;
+            write_code(f, number, program, data, target)?;
+            if !program.info.is_function {
+                write_descriptor(f, &program.info, target, version, module.code.kernels[number].len())?;
+            }
         }
         if let Some(Padding { word, align, count }) = Padding::of(target) {
             writeln!(f, "\n\t.text\n\t.p2alignl {}, {word:#x}\n\t.fill {count}, 4, {word:#x}", align.ilog2())?;
         }
         data.iter().enumerate().try_for_each(|(number, variable)| write_variable(f, number, variable))?;
+        if programs.first().is_some_and(|first| first.info.is_function) {
+            return Ok(());
+        }
         write!(f, "\n\t.amdgpu_metadata\n---")?;
         metadata::describe(programs, &module.descriptor_names, target, &target_id, version).write_yaml(f, 0)?;
         writeln!(f, "\n...\n\t.end_amdgpu_metadata")
@@ -58,7 +63,7 @@ fn write_symbol(f: &mut Formatter, name: &str, kind: &str, size: &dyn Display) -
     writeln!(f, "\t.protected {name}\n\t.globl {name}\n\t.type {name},@{kind}\n\t.size {name}, {size}\n{name}:")
 }
 
-fn write_code(f: &mut Formatter, kernel: usize, program: &Program, target: &Target) -> fmt::Result {
+fn write_code(f: &mut Formatter, kernel: usize, program: &Program, data: &[Data], target: &Target) -> fmt::Result {
     let insts = || program.blocks.iter().flat_map(|block| &block.insts);
     writeln!(f, "\n\t.text\n\t.p2align {}", KERNEL_ALIGN.ilog2())?;
     write_symbol(f, &program.info.name, "function", &format_args!(".Lend{kernel}-.Lstart{kernel}"))?;
@@ -69,7 +74,7 @@ fn write_code(f: &mut Formatter, kernel: usize, program: &Program, target: &Targ
             is_target[block as usize] = true;
         }
     }
-    let mut writer = CodeWriter { kernel, target, offset: 0, origin: 0, skip_to: None };
+    let mut writer = CodeWriter { kernel, data, target, offset: 0, origin: 0, skip_to: None };
     for (number, block) in program.blocks.iter().enumerate() {
         if is_target[number] {
             writeln!(f, ".LBB{kernel}_{number}:")?;
@@ -91,6 +96,7 @@ fn write_code(f: &mut Formatter, kernel: usize, program: &Program, target: &Targ
 
 struct CodeWriter<'a> {
     kernel: usize,
+    data: &'a [Data],
     target: &'a Target,
     offset: usize,
     /// The end of the last `s_getpc_b64`.
@@ -117,7 +123,12 @@ impl CodeWriter<'_> {
             }
             Some(Operand::DataDistance { index, high }) => {
                 let (half, literal) = (if high { "hi" } else { "lo" }, offset + 4 - origin);
-                writeln!(f, "\t{mnemonic} {result}, {base}, .Ldata{index}@rel32@{half}+{literal}")
+                write!(f, "\t{mnemonic} {result}, {base}, ")?;
+                match &self.data[index as usize] {
+                    Data { is_declaration: true, name, .. } => write!(f, "{}", Symbol(name)),
+                    _ => write!(f, ".Ldata{index}"),
+                }?;
+                writeln!(f, "@rel32@{half}+{literal}")
             }
             _ if is_branch && inst.imm == crate::relax::FAR_JUMP_WORDS => {
                 let end = *self.skip_to.insert(offset + 4 + 4 * inst.imm as usize);
@@ -137,7 +148,13 @@ impl CodeWriter<'_> {
     }
 }
 
-fn write_descriptor(f: &mut Formatter, info: &KernelInfo, target: &Target, code_bytes: usize) -> fmt::Result {
+fn write_descriptor(
+    f: &mut Formatter,
+    info: &KernelInfo,
+    target: &Target,
+    version: CodeObjectVersion,
+    code_bytes: usize,
+) -> fmt::Result {
     writeln!(f, "\n\t.section .rodata,\"a\",@progbits\n\t.p2align {}", descriptor::BYTES.ilog2())?;
     writeln!(f, "\t.amdhsa_kernel {}", Symbol(&info.name))?;
     let registers = Registers::of(info, target);
@@ -151,7 +168,7 @@ fn write_descriptor(f: &mut Formatter, info: &KernelInfo, target: &Target, code_
         .chain((!target.has(Features::ARCHITECTED_SCRATCH)).then_some(("reserve_flat_scratch", 0)))
         .chain(target.has(Features::CDNA2).then_some(("accum_offset", registers.agpr_start)));
     for (name, value) in
-        descriptor::fields(info, target, code_bytes).map(|(name, _, value)| (name, value)).chain(counts)
+        descriptor::fields(info, target, version, code_bytes).map(|(name, _, value)| (name, value)).chain(counts)
     {
         writeln!(f, "\t\t.amdhsa_{name} {value}")?;
     }
@@ -159,6 +176,9 @@ fn write_descriptor(f: &mut Formatter, info: &KernelInfo, target: &Target, code_
 }
 
 fn write_variable(f: &mut Formatter, number: usize, variable: &Data) -> fmt::Result {
+    if variable.is_declaration {
+        return writeln!(f, "\n\t.hidden {}", Symbol(&variable.name));
+    }
     let section = if variable.writable { ".data" } else { ".section .rodata,\"a\",@progbits" };
     writeln!(f, "\n\t{section}\n\t.p2align {}", variable.align.ilog2())?;
     if is_exportable(&variable.name) {

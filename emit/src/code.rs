@@ -34,21 +34,21 @@ pub(crate) struct Code {
     pub bytes: Vec<u8>,
     pub kernels: Vec<Range<usize>>,
     /// Each `DataDistance`.
-    data_uses: Vec<DataUse>,
+    pub data_uses: Vec<DataUse>,
 }
 
-struct DataUse {
-    site: Site,
-    index: usize,
+pub(crate) struct DataUse {
+    pub site: Site,
+    pub index: usize,
 }
 
 /// An instruction that refers to a place.
 #[derive(Clone, Copy)]
-struct Site {
+pub(crate) struct Site {
     offset: usize,
     /// The end of the last `s_getpc_b64` before it.
-    origin: usize,
-    high: bool,
+    pub origin: usize,
+    pub high: bool,
 }
 
 impl Code {
@@ -114,7 +114,9 @@ impl Code {
                 let words = (*blocks.get(block as usize)? as i64 - (offset as i64 + 4)) / 4;
                 self.bytes[offset..][..2].copy_from_slice(&i16::try_from(words).ok()?.to_le_bytes());
             }
-            Operand::Block(block) if is_add => self.write_distance(site, *blocks.get(block as usize)? as i64),
+            Operand::Block(block) if is_add => {
+                site.write_distance(&mut self.bytes, *blocks.get(block as usize)? as i64)
+            }
             Operand::DataDistance { index, high: half } if is_add && half == high && (index as usize) < data_count => {
                 self.data_uses.push(DataUse { site, index: index as usize });
             }
@@ -123,18 +125,22 @@ impl Code {
         Some(())
     }
 
-    /// `place` gives a variable's address, counted from the start of the code.
-    pub fn resolve_data(&mut self, place: impl Fn(usize) -> i64) {
-        for data_use in std::mem::take(&mut self.data_uses) {
-            self.write_distance(data_use.site, place(data_use.index));
-        }
+    /// Completes `bytes`, which were this code's. `place` gives a variable's address, counted from their start.
+    pub fn resolve_data(&self, bytes: &mut [u8], place: impl Fn(usize) -> i64) {
+        self.data_uses.iter().for_each(|data_use| data_use.site.write_distance(bytes, place(data_use.index)));
+    }
+}
+
+impl Site {
+    /// Of the literal of an addition after `s_getpc_b64`.
+    pub fn literal(self) -> usize {
+        self.offset + 4
     }
 
-    /// Fills in the literal of an addition after `s_getpc_b64`.
-    fn write_distance(&mut self, Site { offset, origin, high }: Site, destination: i64) {
-        let distance = destination - origin as i64;
-        let half = if high { distance >> 32 } else { distance };
-        self.bytes[offset + 4..][..4].copy_from_slice(&(half as u32).to_le_bytes());
+    fn write_distance(self, bytes: &mut [u8], destination: i64) {
+        let distance = destination - self.origin as i64;
+        let half = if self.high { distance >> 32 } else { distance };
+        bytes[self.literal()..][..4].copy_from_slice(&(half as u32).to_le_bytes());
     }
 }
 

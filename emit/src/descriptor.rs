@@ -1,13 +1,13 @@
 //! The kernel descriptor, which tells the hardware how to start a wave.
 
-use wavesmith_isa::{Features, Generation, Inputs, KernelInfo, Target};
+use wavesmith_isa::{CodeObjectVersion, Features, Generation, Inputs, KernelInfo, Target};
 
 pub(crate) const BYTES: usize = 64;
 const SGPR_GRANULE: u32 = 8;
 const PREFETCH_LINE_BYTES: usize = 128;
 
 /// Where fields start, in bits.
-const ENTRY: usize = 16 * 8;
+pub(crate) const ENTRY: usize = 16 * 8;
 const RESOURCES_3: usize = 44 * 8;
 const RESOURCES_1: usize = 48 * 8;
 const RESOURCES_2: usize = 52 * 8;
@@ -38,8 +38,18 @@ impl Registers {
     }
 }
 
+/// The runtime then lets the program choose a larger stack.
+pub(crate) fn has_dynamic_stack(info: &KernelInfo, version: CodeObjectVersion) -> bool {
+    info.makes_calls && version >= CodeObjectVersion::V5
+}
+
 /// Those that the target has, for a kernel with this many bytes of code.
-pub(crate) fn fields(info: &KernelInfo, target: &Target, code_bytes: usize) -> impl Iterator<Item = Field> {
+pub(crate) fn fields(
+    info: &KernelInfo,
+    target: &Target,
+    version: CodeObjectVersion,
+    code_bytes: usize,
+) -> impl Iterator<Item = Field> {
     let has = |input| info.inputs.contains(input).into();
     let (generation, sets_scratch_up) = (target.generation, target.has(Features::ARCHITECTED_SCRATCH));
     let most_lines = if generation == Generation::Gfx11 { 63 } else { 255 };
@@ -51,9 +61,13 @@ pub(crate) fn fields(info: &KernelInfo, target: &Target, code_bytes: usize) -> i
         Some(("user_sgpr_count", RESOURCES_2 + 1, info.inputs.user_sgpr_count().into())),
         when(!sets_scratch_up, ("user_sgpr_private_segment_buffer", PROPERTIES, has(Inputs::SCRATCH))),
         Some(("user_sgpr_dispatch_ptr", PROPERTIES + 1, has(Inputs::DISPATCH_PACKET))),
-        when(generation == Generation::Gfx8, ("user_sgpr_queue_ptr", PROPERTIES + 2, has(Inputs::QUEUE))),
+        when(
+            generation == Generation::Gfx8 || info.makes_calls,
+            ("user_sgpr_queue_ptr", PROPERTIES + 2, has(Inputs::QUEUE)),
+        ),
         Some(("user_sgpr_kernarg_segment_ptr", PROPERTIES + 3, has(Inputs::KERNARGS))),
         when(generation.is_rdna(), ("wavefront_size32", PROPERTIES + 10, (target.wave_size == 32).into())),
+        when(has_dynamic_stack(info, version), ("uses_dynamic_stack", PROPERTIES + 11, 1)),
         when(!sets_scratch_up, ("system_sgpr_private_segment_wavefront_offset", RESOURCES_2, has(Inputs::SCRATCH))),
         when(sets_scratch_up, ("enable_private_segment", RESOURCES_2, (info.scratch_bytes > 0).into())),
         Some(("system_sgpr_workgroup_id_x", RESOURCES_2 + 7, has(Inputs::GROUP_ID_X))),
@@ -77,7 +91,13 @@ pub(crate) fn fields(info: &KernelInfo, target: &Target, code_bytes: usize) -> i
 }
 
 /// `entry` is the distance from the descriptor to the kernel's first instruction.
-pub(crate) fn encode(info: &KernelInfo, target: &Target, entry: u64, code_bytes: usize) -> [u8; BYTES] {
+pub(crate) fn encode(
+    info: &KernelInfo,
+    target: &Target,
+    version: CodeObjectVersion,
+    entry: u64,
+    code_bytes: usize,
+) -> [u8; BYTES] {
     let registers = Registers::of(info, target);
     let derived = [
         (ENTRY, entry as u32),
@@ -90,7 +110,7 @@ pub(crate) fn encode(info: &KernelInfo, target: &Target, entry: u64, code_bytes:
         (RESOURCES_3, if target.has(Features::CDNA2) { registers.agpr_start / 4 - 1 } else { 0 }),
     ];
     let mut words = [0u32; BYTES / 4];
-    for (bit, value) in fields(info, target, code_bytes).map(|(_, bit, value)| (bit, value)).chain(derived) {
+    for (bit, value) in fields(info, target, version, code_bytes).map(|(_, bit, value)| (bit, value)).chain(derived) {
         words[bit / 32] |= value << (bit % 32);
     }
     std::array::from_fn(|index| words[index / 4].to_le_bytes()[index % 4])

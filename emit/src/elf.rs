@@ -28,9 +28,15 @@ pub fn code_object(
     target: &Target,
     version: CodeObjectVersion,
 ) -> Result<Vec<u8>, Error> {
-    let Module { mut code, descriptor_names, extents, data_offsets } = Module::new(programs, data, target, version)?;
+    let functions = programs.iter().filter(|program| program.info.is_function).map(|program| &program.info.name);
+    if let Some(name) = functions.chain(data.iter().filter(|it| it.is_declaration).map(|it| &it.name)).next() {
+        return Err(Error::NeedsLinker { name: name.clone() });
+    }
+    let mut module = Module::new(programs, data, target, version)?;
+    let mut text_bytes = std::mem::take(&mut module.code.bytes);
+    let Module { code, descriptor_names, extents, data_offsets } = &module;
     let target_id = metadata::target_id(target);
-    let note = note(&metadata::describe(programs, &descriptor_names, target, &target_id, version));
+    let note = note(&metadata::describe(programs, descriptor_names, target, &target_id, version));
     let mut symbols = Vec::with_capacity(2 * programs.len() + data.len());
     for (number, (program, range)) in programs.iter().zip(&code.kernels).enumerate() {
         symbols.push(Symbol::new(&program.info.name, Part::Text, range.start, range.len()));
@@ -41,18 +47,18 @@ pub fn code_object(
             descriptor::BYTES,
         ));
     }
-    for (variable, &offset) in data.iter().zip(&data_offsets).filter(|(variable, _)| is_exportable(&variable.name)) {
+    for (variable, &offset) in data.iter().zip(data_offsets).filter(|(variable, _)| is_exportable(&variable.name)) {
         symbols.push(Symbol::new(&variable.name, Part::of(variable), offset, variable.size as usize));
     }
 
     let mut bytes = Vec::new();
     let has_variables = data.iter().any(|variable| variable.writable);
     let mut file = File::new(&mut bytes, symbols, has_variables, data.iter().map(|it| it.addresses.len()).sum());
-    file.reserve(note.len(), code.bytes.len(), extents);
+    file.reserve(note.len(), text_bytes.len(), *extents);
 
     let [text, constants] = [Part::Text, Part::Constants].map(|part| file.span(part).address);
     let address_of = |index: usize| (file.span(Part::of(&data[index])).address + data_offsets[index]) as i64;
-    code.resolve_data(|index| address_of(index) - text as i64);
+    code.resolve_data(&mut text_bytes, |index| address_of(index) - text as i64);
     let mut relocations = Vec::new();
     for (index, variable) in data.iter().enumerate() {
         relocations.extend(variable.addresses.iter().map(|address| Rel {
@@ -62,24 +68,26 @@ pub fn code_object(
             r_addend: address_of(address.target as usize) + i64::from(address.addend),
         }));
     }
-    let mut contents = extents.map(|extent| vec![0; extent.size]);
-    for (number, (program, range)) in programs.iter().zip(&code.kernels).enumerate() {
-        let offset = number * descriptor::BYTES;
-        let descriptor =
-            descriptor::encode(&program.info, target, (text + range.start - constants - offset) as u64, range.len());
-        contents[0][offset..][..descriptor::BYTES].copy_from_slice(&descriptor);
-    }
-    for (variable, &offset) in data.iter().zip(&data_offsets) {
-        contents[usize::from(variable.writable)][offset..][..variable.init.len()].copy_from_slice(&variable.init);
-    }
+    let contents = module.contents(programs, data, (target, version), |code, at| (text + code - constants - at) as u64);
 
     file.write_headers(target, version)?;
-    file.write_sections(&note, &relocations, &code.bytes, &contents);
+    file.write_sections(&note, &relocations, &text_bytes, &contents);
     file.write_section_headers();
     Ok(bytes)
 }
 
-fn note(metadata: &metadata::Value) -> Vec<u8> {
+pub(crate) fn file_header(target: &Target, version: CodeObjectVersion) -> FileHeader {
+    FileHeader {
+        os_abi: ELFOSABI_AMDGPU_HSA,
+        abi_version: version.number() - 2,
+        e_type: elf::ET_DYN,
+        e_machine: elf::EM_AMDGPU,
+        e_entry: 0,
+        e_flags: target.elf_flags(),
+    }
+}
+
+pub(crate) fn note(metadata: &metadata::Value) -> Vec<u8> {
     let mut buffer = ByteBuf::with_capacity(2048);
     let header = [NOTE_OWNER.len() as u32 - 1, 0, NT_AMDGPU_METADATA].map(u32::to_le_bytes);
     buffer.as_mut_vec().extend(header.as_flattened().iter().chain(NOTE_OWNER));
@@ -273,14 +281,7 @@ impl<'a> File<'a> {
     }
 
     fn write_headers(&mut self, target: &Target, version: CodeObjectVersion) -> Result<(), Error> {
-        self.writer.write_file_header(&FileHeader {
-            os_abi: ELFOSABI_AMDGPU_HSA,
-            abi_version: version.number() - 2,
-            e_type: elf::ET_DYN,
-            e_machine: elf::EM_AMDGPU,
-            e_entry: 0,
-            e_flags: target.elf_flags(),
-        })?;
+        self.writer.write_file_header(&file_header(target, version))?;
         let size = self.segment_count() * PROGRAM_HEADER_BYTES;
         let headers = Span { offset: FILE_HEADER_BYTES, address: FILE_HEADER_BYTES, size, align: 8 };
         let read_only =

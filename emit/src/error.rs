@@ -4,6 +4,8 @@ use wavesmith_isa::Illegal;
 
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 pub enum Error {
+    #[error("`{name}` is a function, which only a relocatable object can hold or call")]
+    NeedsLinker { name: String },
     #[error("kernel `{}`: {cause}", kernel.escape_debug())]
     Kernel { kernel: String, cause: KernelError },
     #[error("two symbols are named `{}`", name.escape_debug())]
@@ -22,6 +24,8 @@ pub enum Error {
 
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 pub enum KernelError {
+    #[error("it comes after a function")]
+    AfterFunction,
     #[error("its name is empty or holds a zero byte")]
     Name,
     #[error(

@@ -10,6 +10,7 @@ mod fat_binary;
 mod metadata;
 mod module;
 mod relax;
+mod relocatable;
 
 pub use assembly::assembly;
 pub use bundle::{check_bundle_targets, offload_bundle};
@@ -17,3 +18,4 @@ pub use elf::code_object;
 pub use error::{Error, KernelError};
 pub use fat_binary::ptx_object;
 pub use relax::relax_branches;
+pub use relocatable::relocatable_object;

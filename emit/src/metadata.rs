@@ -5,7 +5,7 @@ use std::fmt::{self, Write};
 use rmp::encode::{self as pack, ByteBuf};
 use wavesmith_isa::{Argument, ArgumentKind, CodeObjectVersion, Features, Hidden, KernelInfo, Program, Target};
 
-use crate::descriptor::Registers;
+use crate::descriptor::{Registers, has_dynamic_stack};
 
 pub(crate) enum Value<'a> {
     /// An entry of a map that is left out.
@@ -65,7 +65,7 @@ fn kernel<'a>(info: &'a KernelInfo, symbol: &'a str, target: &Target, version: C
         (".sgpr_count", Number(registers.sgprs)),
         (".symbol", Text(symbol)),
         (".uniform_work_group_size", if is_recent && info.whole_groups { Number(1) } else { Absent }),
-        (".uses_dynamic_stack", if is_recent { Bool(false) } else { Absent }),
+        (".uses_dynamic_stack", if is_recent { Bool(has_dynamic_stack(info, version)) } else { Absent }),
         (".vgpr_count", Number(registers.vgprs)),
         (".wavefront_size", Number(target.wave_size)),
         (".workgroup_processor_mode", if is_recent && target.generation.is_rdna() { Number(1) } else { Absent }),

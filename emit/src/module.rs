@@ -41,13 +41,39 @@ impl Module {
                 .map_err(|cause| cause.within(&program.info.name))?;
         }
         code.finish(target);
-        let descriptor_names = programs.iter().map(|program| [&program.info.name, ".kd"].concat()).collect();
-        let descriptors = Extent { size: programs.len() * descriptor::BYTES, align: descriptor::BYTES };
+        let kernels = programs.iter().take_while(|program| !program.info.is_function);
+        let descriptor_names: Vec<_> = kernels.map(|program| [&program.info.name, ".kd"].concat()).collect();
+        if let Some(late) = programs[descriptor_names.len()..].iter().find(|program| !program.info.is_function) {
+            return Err(KernelError::AfterFunction.within(&late.info.name));
+        }
+        let descriptors = Extent { size: descriptor_names.len() * descriptor::BYTES, align: descriptor::BYTES };
         let extents = [descriptors, Extent { size: 0, align: 1 }];
         let mut module = Self { code, descriptor_names, extents, data_offsets: Vec::new() };
         module.place(data)?;
         module.check_names(programs, data)?;
         Ok(module)
+    }
+
+    /// The bytes of `.rodata` and `.data`. `entry` gives the distance to a place in the code from one in `.rodata`.
+    pub fn contents(
+        &self,
+        programs: &[Program],
+        data: &[Data],
+        (target, version): (&Target, CodeObjectVersion),
+        entry: impl Fn(usize, usize) -> u64,
+    ) -> [Vec<u8>; 2] {
+        let mut contents = self.extents.map(|extent| vec![0; extent.size]);
+        for (number, (program, code)) in
+            programs.iter().zip(&self.code.kernels).take(self.descriptor_names.len()).enumerate()
+        {
+            let offset = number * descriptor::BYTES;
+            let descriptor = descriptor::encode(&program.info, target, version, entry(code.start, offset), code.len());
+            contents[0][offset..][..descriptor::BYTES].copy_from_slice(&descriptor);
+        }
+        for (variable, &offset) in data.iter().zip(&self.data_offsets) {
+            contents[usize::from(variable.writable)][offset..][..variable.init.len()].copy_from_slice(&variable.init);
+        }
+        contents
     }
 
     fn place(&mut self, data: &[Data]) -> Result<(), Error> {

@@ -1,6 +1,6 @@
 //! Far jumps, for branches whose 16 bits of distance are too few.
 
-use wavesmith_isa::{Features, Format, Inst, Opcode, Operand, Program, Reg, Target};
+use wavesmith_isa::{Features, Format, Inst, Opcode, Operand, Program, Reg, Target, call};
 
 /// How far a branch reaches both ways, in bytes.
 const REACH: usize = i16::MAX as usize * 4;
@@ -40,7 +40,7 @@ fn avoid_faulty_distance(program: &mut Program, target: &Target) {
 /// The jump only writes the pair and SCC, which is dead between blocks, so it brings no hazard.
 fn add_far_jumps(program: &mut Program, target: &Target) {
     let inst_count: usize = program.blocks.iter().map(|block| block.insts.len()).sum();
-    let pair = program.info.sgprs.next_multiple_of(2);
+    let pair = if program.info.is_function { call::SPARE.index.into() } else { program.info.sgprs.next_multiple_of(2) };
     let byte_count =
         || program.blocks.iter().flat_map(|block| &block.insts).map(|inst| inst.byte_count(target)).sum::<usize>();
     if inst_count * LONGEST_INSTRUCTION < REACH || byte_count() < REACH || pair + 2 > target.max_sgprs() {
@@ -68,7 +68,7 @@ fn add_far_jumps(program: &mut Program, target: &Target) {
                         .insts
                         .extend(opposite(inst.opcode).map(|skip| Inst::new(skip, &[], &[]).with_imm(FAR_JUMP_WORDS)));
                     block.insts.extend(far_jump(next, pair as u16));
-                    program.info.sgprs = pair + 2;
+                    program.info.sgprs = program.info.sgprs.max(pair + 2);
                 }
                 None => block.insts.push(inst),
             }

@@ -21,7 +21,7 @@ fn empty_kernel(name: &str) -> Program {
 }
 
 fn variable(name: &str, align: u32, writable: bool) -> Data {
-    Data { name: name.to_owned(), size: 6, align, init: vec![1, 2, 3], addresses: Vec::new(), writable }
+    Data { name: name.to_owned(), size: 6, align, init: vec![1, 2, 3], writable, ..Data::default() }
 }
 
 fn parse(bytes: &[u8]) -> ElfFile64<'_> {

@@ -1,5 +1,6 @@
 //! AMD GPU targets, their instructions and the machine IR of wavesmith.
 
+pub mod call;
 mod constant;
 mod decode;
 mod dual;

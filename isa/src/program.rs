@@ -75,6 +75,9 @@ pub struct KernelInfo {
     /// One more than the highest numbered SGPR in use. Set by allocation.
     pub sgprs: u32,
     pub uses_vcc: bool,
+    /// Other code calls it, as [`crate::call`] describes. No launch starts it.
+    pub is_function: bool,
+    pub makes_calls: bool,
 }
 
 impl KernelInfo {
@@ -182,7 +185,7 @@ pub enum Hidden {
 }
 
 /// A variable that the code object holds.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Data {
     pub name: String,
     pub size: u32,
@@ -192,6 +195,8 @@ pub struct Data {
     /// What the loader writes over those bytes. Only a writable variable has any.
     pub addresses: Vec<DataAddress>,
     pub writable: bool,
+    /// It is a function of another file, and has only a name.
+    pub is_declaration: bool,
 }
 
 /// Eight bytes of a variable that get the address of `Data` number `target`, plus `addend`.

@@ -66,6 +66,10 @@ instructions! {
         COPY [0 0 0 0 0] (I32) (I32) Scalar;
         /// Before allocation: `defs[0]` holds anything from here on.
         UNDEF [0 0 0 0 0] (I32) () Scalar;
+        /// Before allocation: calls `Data` number `imm`. The operands are the registers that pass values.
+        CALL [0 0 0 0 0] (I32) (I32 I32 I32) Scalar SIDE_EFFECT WRITES_SCC READS_EXEC;
+        /// Before allocation: ends a function, whose results are in `srcs[0]`.
+        RETURN [0 0 0 0 0] () (I32) Scalar SIDE_EFFECT READS_EXEC;
     }
     Sop1 {
         S_MOV_B32 [0 0 3 0 0] (I32) (I32) Scalar;

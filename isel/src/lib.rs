@@ -44,8 +44,6 @@ pub enum ErrorKind {
     CircularAddresses,
     #[error("a kernel's name may not be empty")]
     EmptyName,
-    #[error("only a kernel can be compiled")]
-    NotAKernel,
     #[error("{0} is not supported in a public function")]
     InFunction(&'static str),
 }

@@ -63,6 +63,10 @@ impl Contents {
         }
     }
 
+    pub fn forget(&mut self) {
+        self.forgotten = self.time;
+    }
+
     /// Notes that registers get new bits.
     #[inline]
     pub fn write(&mut self, reg: Reg) {

@@ -16,6 +16,7 @@ mod assign;
 mod check;
 mod coalesce;
 mod contents;
+mod frames;
 mod grid;
 mod lower;
 mod ranges;
@@ -33,6 +34,8 @@ pub enum Error {
     NeedsScratch,
     #[error("spilled registers bring private memory to {needed} bytes for each work-item, and the limit is {limit}")]
     ScratchFull { needed: u32, limit: u32 },
+    #[error("the stack frame needs {needed} bytes for each work-item, and the limit is {limit}")]
+    StackFull { needed: u32, limit: u32 },
     #[error("the operands that cannot be spilled need more than {limit} {}", file_name(*.class))]
     OutOfRegisters { class: Class, limit: u32 },
     #[error("register allocation is wrong: {0}")]
@@ -91,7 +94,8 @@ impl Allocator {
             self.spill_until_assigned(program, liveness, target, full)?;
         }
         self.lowerer.lower(program, target, self.assigner.registers(), &mut self.added);
-        Ok(input.map_or(Ok(()), |input| check::check(&input, program, &self.added, target))?)
+        input.map_or(Ok(()), |input| check::check(&input, program, &self.added, target))?;
+        if program.info.is_function || program.info.makes_calls { frames::complete(program, target) } else { Ok(()) }
     }
 
     /// Fails with a class that does not fit.

@@ -93,6 +93,7 @@ impl Lowerer {
                 inst.opcode = if to.size == 1 { Opcode::S_MOV_B32 } else { Opcode::S_MOV_B64 };
             }
             (Opcode::COPY, Operand::Reg(to)) => return self.add_copy(to, inst.srcs[0], was_added),
+            (Opcode::CALL, _) => self.contents.forget(),
             _ => inst.fit_form(target),
         }
         for result in inst.defs {

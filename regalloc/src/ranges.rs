@@ -8,7 +8,7 @@ use wavesmith_isa::{
     Class, Features, Format, Inputs, Inst, Opcode, Operand, OperandType, Program, Props, Reg, Target, Temp, Temps,
 };
 
-use crate::REGISTER_NUMBERS;
+use crate::{REGISTER_NUMBERS, frames};
 
 /// A stretch of positions, `end` excluded, in which a word holds one value.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -92,6 +92,9 @@ impl Ranges {
                     if inst.opcode == Opcode::COPY {
                         self.add_copy(inst, position, block.loop_depth);
                     } else {
+                        if inst.opcode == Opcode::CALL {
+                            self.add_clobbers(inst, position, frames::clobbers(program, target));
+                        }
                         self.add_inst(inst, position, target);
                     }
                     position += 2;
@@ -107,10 +110,27 @@ impl Ranges {
             self.words[self.exclusive[index] as usize] = Range::from_elem(whole, 1);
         }
         if program.info.inputs.contains(Inputs::SCRATCH) {
-            let descriptor = Inputs::SCRATCH_DESCRIPTOR.indices();
-            self.fixed.retain(|fixed| !descriptor.contains(&fixed.register.into()));
-            self.fixed.extend(descriptor.map(|index| Fixed { register: index as u16, start: 0, end: position }));
+            self.reserve(Inputs::SCRATCH_DESCRIPTOR, position);
         }
+        if program.info.is_function {
+            frames::RESERVED.into_iter().for_each(|reg| self.reserve(reg, position));
+        }
+    }
+
+    fn reserve(&mut self, reg: Reg, end: u32) {
+        self.fixed.retain(|fixed| !reg.indices().contains(&fixed.register.into()));
+        self.fixed.extend(reg.indices().map(|index| Fixed { register: index as u16, start: 0, end }));
+    }
+
+    /// The call's own operands have yet to be added, so these stay out of `latest_fixed`.
+    fn add_clobbers(&mut self, call: &Inst, position: u32, clobbers: impl Iterator<Item = Reg>) {
+        let is_result = |reg: Reg| matches!(call.defs[0], Operand::Reg(results) if results.overlaps(reg));
+        let indices = clobbers.filter(|&reg| is_allocatable(reg) && !is_result(reg)).flat_map(Reg::indices);
+        self.fixed.extend(indices.map(|index| Fixed {
+            register: index as u16,
+            start: position + 1,
+            end: position + 2,
+        }));
     }
 
     /// The position after the last instruction.

@@ -106,8 +106,8 @@ impl Settings {
             (Emit::Bundle, _) => "hipfb",
             (Emit::Asm, Target::Amd(_)) => "s",
             (Emit::Asm, Target::Nvidia(_)) => "ptx",
-            (_, Target::Amd(_)) => "hsaco",
-            (_, Target::Nvidia(_)) => "o",
+            (_, Target::Amd(_)) if !self.given.leaves_math_undefined() => "hsaco",
+            _ => "o",
         }
     }
 }

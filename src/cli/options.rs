@@ -128,9 +128,6 @@ impl CompileOptions {
         let math = match self.math {
             MathSource::Builtin => Math::Builtin,
             MathSource::Vendor => Math::Vendor,
-            MathSource::Extern if matches!(target, Target::Amd(_)) => {
-                return Err(Failure::usage("`--math extern` for AMD is not supported"));
-            }
             MathSource::Extern => Math::Extern,
         };
         let VendorOptions { denormals_are_zero, finite_math_only, unsafe_math, approximate_sqrt, .. } = self.vendor;

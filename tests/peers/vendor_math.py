@@ -30,6 +30,7 @@ from made_up import Array
 COUNT = 64
 BATCH = 12
 DEBIAN = Path("/usr/lib/x86_64-linux-gnu/amdgcn/bitcode")
+AMD_OBJECT = ["-mtriple=amdgcn-amd-amdhsa", "--amdhsa-code-object-version=5", "-filetype=obj"]
 TYPES = {"half": "f16", "float": "f32", "double": "f64", "i8": "i8", "i16": "i16", "i32": "i32", "i64": "i64"}
 SPECIAL = [0.0, -0.0, 1.0, -1.0, 0.5, 2.5, -3.0, np.inf, -np.inf, np.nan, 1e-40, 1e-310, 6e4, 3e38, 1e300]
 # These have no bound, and are tried only on numbers near one.
@@ -120,13 +121,13 @@ def compiled_ocml(target: str) -> Path:
         text = re.sub(rb"(?m)^@__oclc_.*", b"", text) + b"\n".join(re.findall(rb"(?m)^@__oclc_.*", constants))
         optimised = tool("opt-22", "-O2", f"-mcpu={target}", stdin=text)
         path.parent.mkdir(parents=True, exist_ok=True)
-        path.write_bytes(tool("llc-22", f"-mcpu={target}", "-filetype=obj", stdin=optimised))
+        path.write_bytes(tool("llc-22", f"-mcpu={target}", *AMD_OBJECT, stdin=optimised))
     return path
 
 
 def compiled_libdevice(names: list[str], target: str) -> str:
-    functions = [f"--func={name}" for name in names]
-    part = tool("llvm-extract-22", "--recursive", "--keep-const-init", *functions, cuda() / LIBDEVICE, "-o", "-")
+    keep = f"-internalize-public-api-list={','.join(names)}"
+    part = tool("opt-22", "-passes=internalize,globaldce", keep, cuda() / LIBDEVICE)
     options = ["-mtriple=nvptx64-nvidia-cuda", f"-mcpu={target}"]
     return tool("llc-22", *options, "-fp-contract=off", stdin=tool("opt-22", "-O2", *options, stdin=part)).decode()
 
@@ -328,7 +329,7 @@ end:
 def check_public_function(checker: Checker, way: Way) -> Iterator[str]:
     (checker.work / "public.ir").write_text(PUBLIC)
     if way.is_amd():
-        words, options = ("amdgpu_kernel", "llvm.amdgcn.workitem.id.x"), ["-mtriple=amdgcn-amd-amdhsa", "-filetype=obj"]
+        words, options = ("amdgpu_kernel", "llvm.amdgcn.workitem.id.x"), AMD_OBJECT
     else:
         words, options = ("ptx_kernel", "llvm.nvvm.read.ptx.sreg.tid.x"), ["-mtriple=nvptx64-nvidia-cuda"]
     source = CALLER.replace("KERNEL", words[0]).replace("ID", words[1])

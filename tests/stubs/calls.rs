@@ -1,8 +1,9 @@
 //! `Math::Extern`. Public functions of our own stand in for the vendor's library.
 
-use wavesmith::exec::{Launch, ptx};
+use wavesmith::exec::{Launch, amd, ptx};
 use wavesmith::ir::text;
-use wavesmith::{Compiled, Context, Error, Math, OptLevel, Options};
+use wavesmith::isa::{Operand, Program};
+use wavesmith::{Code, Compiled, Context, Error, Math, OptLevel, Options};
 
 use crate::{from_buffer, options, parse, refusal, run, to_buffer};
 
@@ -92,6 +93,44 @@ fn ptx_calls_give_the_built_in_values() {
         let (text, mut buffer) = (caller + callees.split_once(".address_size 64").unwrap().1, to_buffer(&items()));
         ptx::run(&text, None, &Launch::linear(1, 70), &mut buffer).unwrap();
         assert_eq!(from_buffer(buffer), run(&kernel(2), "interp", &items()));
+    }
+}
+
+/// Does a linker's work: each callee's blocks follow the kernel's, and a call goes to the first of them.
+fn link(caller: &mut Compiled, callees: Vec<Program>) {
+    let Code::Amd { programs, data, .. } = &mut caller.code else { unreachable!() };
+    let blocks = &mut programs[0].blocks;
+    for callee in callees {
+        let (start, symbol) = (blocks.len() as u32, data.iter().position(|it| it.name == callee.info.name).unwrap());
+        blocks.extend(callee.blocks);
+        for (number, block) in (0..).zip(blocks.iter_mut()) {
+            for source in block.insts.iter_mut().flat_map(|inst| &mut inst.srcs) {
+                *source = match *source {
+                    Operand::Block(own) if number >= start => Operand::Block(start + own),
+                    Operand::DataDistance { index, .. } if index as usize == symbol => Operand::Block(start),
+                    other => other,
+                };
+            }
+        }
+    }
+    data.clear();
+    caller.is_relocatable = false;
+}
+
+/// With 40 values, both kinds of register spill round the calls.
+#[test]
+fn amd_calls_give_the_built_in_values() {
+    for (target, live, level) in
+        [("gfx900", 2, OptLevel::O0), ("gfx900", 2, OptLevel::O2), ("gfx900", 40, OptLevel::O2)]
+    {
+        let mut caller = compile(&kernel(live), target, level);
+        assert_eq!(caller.object().unwrap()[16], 1, "the type of a relocatable ELF file");
+        let callees = compile(&library(["__ocml_fdim_f64", "__ocml_frexp_f64"], "ptr.private"), target, level);
+        let Code::Amd { programs, .. } = callees.code else { unreachable!() };
+        link(&mut caller, programs);
+        let mut buffer = to_buffer(&items());
+        amd::run(&caller.object().unwrap(), None, &Launch::linear(1, 70), &mut buffer).unwrap();
+        assert_eq!(from_buffer(buffer), run(&kernel(live), "interp", &items()), "{target}, {live} values, {level:?}");
     }
 }
 

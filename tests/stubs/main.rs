@@ -3,6 +3,7 @@
 mod calls;
 mod names;
 mod search;
+mod values;
 
 use wavesmith::exec::{Argument, Launch, amd, interp, ptx};
 use wavesmith::ir::{Module, Type, text};

@@ -6,7 +6,7 @@ use wavesmith_ir::{self as ir, Function, Kernel, Space, Type, Value};
 use wavesmith_isa::Opcode::*;
 use wavesmith_isa::{
     Argument, ArgumentKind, Class, CodeObjectVersion, Features, Format, Generation, Hidden, Inputs, Inst, KernelInfo,
-    Operand, Reg, Target, Temp,
+    Operand, Reg, Target, Temp, call,
 };
 
 use crate::amd::code::Code;
@@ -17,7 +17,7 @@ use crate::{Error, ErrorKind};
 /// The HSA runtime promises this much room for arguments.
 const MOST_ARGUMENT_BYTES: u64 = 4096;
 /// For each axis, where one VGPR holds all the ids of a work-item.
-const ID_BITS: u32 = 10;
+pub(crate) const ID_BITS: u32 = 10;
 
 #[derive(Debug)]
 pub(crate) struct Abi {
@@ -27,6 +27,10 @@ pub(crate) struct Abi {
     /// gfx8's trap handler wants it.
     pub queue: Temp,
     pub uses_scratch: bool,
+    /// The functions of other files, in the order of their `Data`.
+    pub callees: Vec<ir::FuncId>,
+    /// Only in a function, while its body is selected.
+    pub callee: Option<crate::amd::calls::Callee>,
     /// A workgroup is at most one wave, whose lanes need no barrier.
     pub is_one_wave: bool,
     pub variables: Vec<(Value, crate::amd::variables::Place)>,
@@ -57,6 +61,7 @@ impl Abi {
             max_group_size: kernel.group_size.map_or(kernel.max_group_size, |size| size.iter().product()),
             whole_groups: kernel.whole_groups,
             kernarg_align: 4,
+            is_function: function.kernel.is_none(),
             ..KernelInfo::default()
         };
         let mut end = 0_u64;
@@ -80,6 +85,8 @@ impl Abi {
             kernargs: code.temp(Class::Sgpr, 2),
             queue: code.temp(Class::Sgpr, 2),
             uses_scratch: false,
+            callees: Vec::new(),
+            callee: None,
             is_one_wave: info.max_group_size <= target.wave_size,
             variables: Vec::new(),
             computed_hidden: Vec::new(),
@@ -120,7 +127,7 @@ impl Abi {
         if self.missing_address.is_some_and(|address| dead_code.is_read(address.into())) {
             return Err(ErrorKind::HiddenAddressInVersion4);
         }
-        let target = code.target;
+        let (target, is_function) = (code.target, self.info.is_function);
         let [x, y, z] = self.group_ids;
         let scalars = [
             (Inputs::DISPATCH_PACKET, self.dispatch_packet),
@@ -146,22 +153,23 @@ impl Abi {
             let (upper_ids, def) = (Reg::ttmp(7).into(), [temp.into()]);
             match input {
                 _ if target.generation < Generation::Gfx12 || !Inputs::GROUP_IDS.contains(input) => {
-                    start.push(copy(temp, Reg::sgpr(inputs.first_sgpr(input), temp.size)));
+                    let of_kernel = Reg::sgpr(inputs.first_sgpr(input), temp.size);
+                    start.push(copy(temp, if is_function { call::input(input) } else { of_kernel }));
                 }
                 Inputs::GROUP_ID_X => start.push(copy(temp, Reg::ttmp(9))),
                 Inputs::GROUP_ID_Y => unpacking.push(Inst::new(S_AND_B32, &def, &[upper_ids, Operand::word(0xffff)])),
                 _ => unpacking.push(Inst::new(S_LSHR_B32, &def, &[upper_ids, Operand::word(16)])),
             }
         }
-        if target.has(Features::PACKED_IDS) && last_axis > 0 {
+        if is_function || target.has(Features::PACKED_IDS) && last_axis > 0 {
             let packed = code.temp(Class::Vgpr, 1);
-            start.push(copy(packed, Reg::vgpr(0, 1)));
+            start.push(copy(packed, if is_function { call::LOCAL_IDS } else { Reg::vgpr(0, 1) }));
             let field = |axis: u16| [packed.into(), Operand::word(ID_BITS * u32::from(axis)), Operand::word(ID_BITS)];
             unpacking.extend(local_ids.map(|(axis, id)| Inst::new(V_BFE_U32, &[id.into()], &field(axis))));
         } else {
             start.extend(local_ids.map(|(axis, id)| copy(id, Reg::vgpr(axis, 1))));
         }
-        if inputs.contains(Inputs::SCRATCH) {
+        if inputs.contains(Inputs::SCRATCH) && !is_function {
             let [low, high] = [0, 1].map(|half| Operand::from(Reg::sgpr(Inputs::SCRATCH_DESCRIPTOR.index + half, 1)));
             let wave_offset = Reg::sgpr(inputs.sgpr_count(), 1);
             start.push(Inst::new(S_ADD_U32, &[low], &[low, wave_offset.into()]));

@@ -112,6 +112,10 @@ impl Selection<'_> {
                 match terminator {
                     Terminator::Jump(edge) => self.record(edge.target, Lanes::All),
                     Terminator::Trap => self.trap(),
+                    Terminator::Return(results) if results.len > 0 => {
+                        self.steering.block.lane_successors.push(self.steering.end);
+                        self.keep_results(self.function.list(results));
+                    }
                     _ => {}
                 }
                 self.save_lanes(&mut saved);
@@ -128,7 +132,10 @@ impl Selection<'_> {
     }
 
     pub fn end_program(&mut self) {
-        self.code.emit(S_ENDPGM, &[], &[]);
+        match self.abi.callee.take() {
+            Some(callee) => self.leave_function(callee),
+            None => self.code.emit(S_ENDPGM, &[], &[]),
+        }
         self.code.end_block(MachineBlock::default());
     }
 
@@ -219,7 +226,7 @@ impl Selection<'_> {
         if self.follows(place) {
             let target = self.steering.entry(place);
             self.steering.block.wave_successors.push(target);
-        } else if place == END {
+        } else if place == END && !self.abi.info.is_function {
             self.code.emit(S_ENDPGM, &[], &[]);
         } else {
             self.branch_if(S_BRANCH, place);

@@ -2,6 +2,7 @@
 
 mod abi;
 mod arithmetic;
+mod calls;
 mod code;
 mod dead_code;
 mod edges;
@@ -30,7 +31,7 @@ use crate::amd::edges::Steering;
 use crate::amd::selection::Selection;
 use crate::amd::word::{Location, Word};
 use crate::flow::{Layout, Plan, Uniformity};
-use crate::{Error, ErrorKind, atomics, uses};
+use crate::{Error, atomics, uses};
 
 /// What a kernel is selected for.
 #[derive(Clone, Copy, Debug)]
@@ -78,10 +79,12 @@ impl Selector {
         self.analyse(function, target)?;
 
         let at_kernel = |kind| Error { pos: function.pos, kind };
-        let kernel = function.kernel.as_ref().ok_or_else(|| at_kernel(ErrorKind::NotAKernel))?;
+        let any_launch = calls::ANY_LAUNCH;
+        let kernel = function.kernel.as_ref().unwrap_or(&any_launch);
         let mut abi = Abi::new(function, kernel, target, version, &mut self.code)?;
         abi.variables = variables::assign_places(function, &self.use_counts, globals, data, target, &mut abi.info)?;
-        abi.uses_scratch = wants_scratch || abi.info.scratch_bytes > 0;
+        abi.uses_scratch = wants_scratch || abi.info.scratch_bytes > 0 || abi.info.is_function;
+        abi.callees = data.callees();
         abi.computed_hidden = computed_hidden;
         let mut selection = Selection {
             function,

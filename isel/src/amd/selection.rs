@@ -62,6 +62,7 @@ impl Selection<'_> {
             Op::Store(access) => self.store(value, access),
             Op::Fence(ordering, scope) => self.fence(ordering, scope),
             Op::Barrier => self.barrier(),
+            Op::Call(callee) => self.call(value, callee)?,
             _ => {
                 let location = self.select_result(value).ok_or(ErrorKind::Operation { op, ty })?;
                 self.define(value, location);

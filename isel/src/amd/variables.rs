@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 
 use rustc_hash::FxHashMap;
-use wavesmith_ir::{Function, Global, GlobalId, GlobalKind, InitialAddress, Op, Space, Value};
+use wavesmith_ir::{FuncId, Function, Global, GlobalId, GlobalKind, InitialAddress, Op, Space, Value};
 use wavesmith_isa::Opcode::*;
 use wavesmith_isa::{Class, Data, DataAddress, Generation, KernelInfo, Operand, Target};
 
@@ -20,11 +20,24 @@ pub(crate) enum Place {
 /// The variables in device memory that a module's kernels use.
 #[derive(Debug, Default)]
 pub struct DataTable {
+    /// The functions of other files, which come first.
+    callees: Vec<(FuncId, String)>,
     ids: Vec<GlobalId>,
     indices: FxHashMap<GlobalId, u32>,
 }
 
 impl DataTable {
+    /// For a module with these functions, which may call the declarations among them.
+    pub fn new(functions: &[Function]) -> Self {
+        let declarations = (0..).map(FuncId).zip(functions).filter(|(_, function)| function.is_declaration());
+        Self { callees: declarations.map(|(id, function)| (id, function.name.clone())).collect(), ..Self::default() }
+    }
+
+    /// In the order of their `Data`.
+    pub(crate) fn callees(&self) -> Vec<FuncId> {
+        self.callees.iter().map(|callee| callee.0).collect()
+    }
+
     /// Adds the variables that only the host or other variables use.
     pub fn into_data(mut self, globals: &[Global]) -> Vec<Data> {
         for id in Global::needed(globals, |id| self.indices.contains_key(&id)) {
@@ -39,15 +52,18 @@ impl DataTable {
             let Global { name, size, align, init, space, addresses, kind, .. } = globals[id.index()].clone();
             // The loader or the host writes even a constant.
             let writable = space == Space::Global || kind == GlobalKind::Public || !addresses.is_empty();
-            Data { name, size, align, init, addresses: addresses.iter().map(address).collect(), writable }
+            let addresses = addresses.iter().map(address).collect();
+            Data { name, size, align, init, addresses, writable, is_declaration: false }
         };
-        self.ids.iter().map(data).collect()
+        let declaration =
+            |(_, name): &(_, String)| Data { name: name.clone(), align: 1, is_declaration: true, ..Data::default() };
+        self.callees.iter().map(declaration).chain(self.ids.iter().map(data)).collect()
     }
 
     fn index(&mut self, id: GlobalId) -> u32 {
         *self.indices.entry(id).or_insert_with(|| {
             self.ids.push(id);
-            self.ids.len() as u32 - 1
+            (self.callees.len() + self.ids.len()) as u32 - 1
         })
     }
 }
@@ -91,6 +107,9 @@ pub(crate) fn assign_places(
             }
             _ => {}
         }
+    }
+    if function.kernel.is_none() {
+        crate::amd::calls::check_function(function, !shared.is_empty())?;
     }
     let mut fill = |variables: Vec<Small>, what: &'static str, limit: u32| {
         let needed = pack(variables, &mut places);

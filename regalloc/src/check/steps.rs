@@ -173,6 +173,10 @@ impl Pairing<'_> {
             self.steps.push(Step::Read(Equation { symbol, place, reader: self.reader }));
         }
         before.implied_reads().for_each(|reg| self.read_unmoved(reg));
+        if before.opcode == Opcode::CALL {
+            let lost = crate::frames::clobbers(self.input, self.target).map(Operand::Reg);
+            self.steps.push(Step::Write(lost.flat_map(|reg| words((reg, reg))).collect()));
+        }
         self.steps.push(Step::Write(all_writes(before).zip(all_writes(after)).flat_map(words).collect()));
         self.uses_lanes |= before.reads().chain(before.writes()).any(|operand| operand.class() == Some(Class::Vgpr));
         require(!(self.has_spilled && writes_to(after, Inputs::SCRATCH_DESCRIPTOR)), Problem::BadAddition)?;

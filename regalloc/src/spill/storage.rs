@@ -174,6 +174,8 @@ enum Direction {
 fn spare_agprs(program: &Program, target: &Target) -> u32 {
     let vgprs = register_limit(Class::Vgpr, program, target);
     match target.has(Features::CDNA2) {
+        // Functions don't preserve them for each other.
+        _ if program.info.is_function || program.info.makes_calls => 0,
         true => (target.vgpr_file() / target.least_waves(program.info.max_group_size)).saturating_sub(vgprs) & !7,
         false => vgprs * u32::from(target.has(Features::AGPRS)),
     }

@@ -53,6 +53,11 @@ fn wait_for(counters: Depctr) -> Inst {
     bare(S_WAITCNT_DEPCTR, counters.pack())
 }
 
+/// A wait for all counters follows the code of another function, which may have read any register.
+fn follows_unknown_code(inst: &Inst) -> bool {
+    inst.opcode == S_WAITCNT_DEPCTR && inst.imm == 0
+}
+
 /// What one family must remember. `|=` joins two paths.
 trait State: Copy + Default + PartialEq + BitOrAssign {
     /// Calls `add` with each cure, and with 0 if it goes before `inst` or 1 if after.
@@ -168,6 +173,9 @@ impl State for Rdna3 {
     fn step(&mut self, inst: &Inst, target: &Target, add: &mut impl FnMut(usize, Inst)) {
         let info = inst.opcode.info();
         let is_vector = info.format.is_valu();
+        if follows_unknown_code(inst) {
+            *self = Self { masks: ORDINARY, ..Self::default() };
+        }
         let is_early = |reg| self.latest.meets(Unforwarded::of(reg)) || self.earlier.meets(Unforwarded::of(reg));
         let must_wait = is_vector
             && ((self.latest.countdown != 0 && vgprs_read(inst).any(is_early))
@@ -238,6 +246,9 @@ impl State for Rdna4 {
     fn step(&mut self, inst: &Inst, _: &Target, add: &mut impl FnMut(usize, Inst)) {
         const EVEN: Scalars = Scalars::MAX / 3;
         let format = inst.opcode.info().format;
+        if follows_unknown_code(inst) {
+            *self = Self { unwatched: ORDINARY, ..Self::default() };
+        }
         if format == Format::Smem {
             (self.scalar_writes, self.vector_writes) = (0, 0);
         }

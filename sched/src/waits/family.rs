@@ -46,7 +46,8 @@ impl Family {
     pub fn drains_before(&self, inst: &Inst) -> bool {
         match inst.has(Switches::SCOPE_SYS) {
             true => inst.opcode.info().has(Props::STORE),
-            false => inst.opcode == S_BARRIER && self.drains_at_barrier,
+            false if inst.opcode == S_BARRIER => self.drains_at_barrier,
+            false => matches!(inst.opcode, S_SWAPPC_B64 | S_SETPC_B64),
         }
     }
 }

@@ -77,6 +77,11 @@ impl Waits {
             }
             edit::insert_all(&mut block.insts, &self.additions);
         }
+        // A caller may leave any access pending.
+        if let Some(entry) = program.blocks.first_mut().filter(|_| program.info.is_function) {
+            let all = std::array::from_fn(|which| if which < self.family.count { 0 } else { NO_WAIT });
+            family::spell(all, target, |wait| entry.insts.insert(0, wait));
+        }
     }
 
     fn visit(&mut self, blocks: &[Block], index: usize, target: &Target) {

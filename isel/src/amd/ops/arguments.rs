@@ -25,6 +25,9 @@ impl Selection<'_> {
     pub fn read_inputs(&mut self) {
         self.find_wanted_words();
         self.load_wanted_words();
+        if self.abi.info.is_function {
+            return self.enter_function();
+        }
         for (index, &param) in self.function.params().iter().enumerate() {
             let offset = self.abi.info.arguments[index].offset;
             let location = match self.struct_size(index) {
@@ -45,7 +48,8 @@ impl Selection<'_> {
     }
 
     fn find_wanted_words(&mut self) {
-        for (index, &param) in self.function.params().iter().enumerate() {
+        let params = if self.abi.info.is_function { &[] } else { self.function.params() };
+        for (index, &param) in params.iter().enumerate() {
             if self.use_counts[param] > 0 && self.struct_size(index).is_none() {
                 let Argument { offset, size, .. } = self.abi.info.arguments[index];
                 self.want_bytes(ArgumentBytes::Explicit(offset), size);
@@ -162,7 +166,7 @@ impl Selection<'_> {
         (word, 8 * (offset % 4) as u8)
     }
 
-    fn argument_address(&mut self, offset: u32) -> Pair {
+    pub fn argument_address(&mut self, offset: u32) -> Pair {
         self.code.add_wide(Word::pair(self.abi.kernargs), Word::constant_pair(offset.into()))
     }
 
