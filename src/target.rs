@@ -33,6 +33,22 @@ impl Target {
         }
     }
 
+    /// The name of the architecture, such as "RDNA 3" or "Hopper".
+    pub const fn family(&self) -> &'static str {
+        match self {
+            Self::Amd(target) => target.family(),
+            Self::Nvidia(target) => target.family(),
+        }
+    }
+
+    /// Some of the products that it stands for.
+    pub const fn products(&self) -> &'static str {
+        match self {
+            Self::Amd(target) => target.products(),
+            Self::Nvidia(target) => target.products(),
+        }
+    }
+
     pub const fn wave_size(&self) -> u32 {
         match self {
             Self::Amd(target) => target.wave_size,
@@ -43,14 +59,25 @@ impl Target {
 
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 pub enum TargetError {
-    #[error("target `{name}` is not supported; the supported targets are: {}", supported_names())]
+    #[error(
+        "target `{name}` is not supported; the nearest are {} (`wavesmith targets` lists them all)",
+        nearest_names(name)
+    )]
     Unknown { name: String },
     #[error(transparent)]
     Feature(isa::TargetError),
 }
 
-fn supported_names() -> String {
-    Target::all().map(|target| target.to_string()).collect::<Vec<_>>().join(", ")
+/// The three with the fewest edits and, among equals, the longest common start.
+fn nearest_names(name: &str) -> String {
+    // No target's name is nearly this long, and the distance takes quadratic time.
+    let name: String = name.chars().take(32).collect::<String>().to_lowercase();
+    let mut names: Vec<String> = Target::all().map(|target| target.to_string()).collect();
+    names.sort_by_cached_key(|known| {
+        let common = known.bytes().zip(name.bytes()).take_while(|(a, b)| a == b).count();
+        (strsim::osa_distance(known, &name), std::cmp::Reverse(common))
+    });
+    names[..3].join(", ")
 }
 
 impl FromStr for Target {

@@ -233,7 +233,7 @@ fn wrong_command_lines_have_status_two() {
     let cases = [
         ("", "Usage"),
         ("saxpy.ir", "no target"),
-        ("--gfx1300 saxpy.ir", "`gfx1300` is not supported"),
+        ("--gfx1103 saxpy.ir", "`gfx1103` is not supported; the nearest are gfx1100, gfx1101, gfx1102"),
         ("--sm_35 saxpy.ir", "`sm_35` is not supported"),
         ("--gfx900 --gfx900:xnack+ saxpy.ir", "several targets"),
         ("--gfx900 --sm_90 --emit bundle saxpy.ir", "only AMD targets"),
@@ -337,5 +337,14 @@ fn any_line_ending_gives_the_same_code() {
         folder.write("other.ir", SAXPY.replace('\n', ending));
         folder.succeeds("--gfx900 other.ir");
         assert_eq!(folder.read("other.hsaco"), folder.read("saxpy.hsaco"));
+    }
+}
+
+#[test]
+fn every_target_is_listed_with_products() {
+    let listing = String::from_utf8(Folder::new().command("targets").output().unwrap().stdout).unwrap();
+    for (target, line) in wavesmith::Target::all().zip(listing.lines().skip(1).chain(std::iter::repeat(""))) {
+        assert!(line.starts_with(&format!("{target} ")) && !target.products().is_empty(), "{line}");
+        assert!(line.ends_with(target.products()), "{line}");
     }
 }

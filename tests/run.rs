@@ -171,6 +171,7 @@ fn a_bad_file_or_launch_has_status_one() {
         (format!("k.ir {SCALE} null"), "takes 3 arguments, but 2"),
         (format!("k.hsaco {SCALE} i64:0 null"), "argument 2 must be a buffer"),
         (format!("k.hsaco {SCALE} null null --block 2000"), "at most"),
+        (format!("k.hsaco {SCALE} --on gfx1100"), "the code object is for gfx900, not gfx1100"),
         (format!("bad.hsaco {SCALE}"), "not a 64-bit ELF file"),
         (format!("bad.ptx {SCALE}"), "bad.ptx: line 2 of the PTX: expected `.version`"),
         (format!("k.ptx --on sm_75 {SCALE} null null"), "the PTX is for sm_90"),

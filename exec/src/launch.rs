@@ -18,7 +18,7 @@ pub struct Launch {
     pub shared_bytes: u32,
     /// The lanes in a wave of the interpreter, unless the kernel states them: 32 or 64.
     pub wave_size: u32,
-    /// The most instructions that one work-item (in the gfx900 emulator, one wave) may run.
+    /// The most instructions that one work-item (in AMD's emulator, one wave) may run.
     pub step_limit: u64,
     /// Chooses the noise in unset registers and memory, and the errors of approximate operations.
     pub seed: u64,
@@ -26,6 +26,9 @@ pub struct Launch {
     pub approximate: bool,
     /// Whether the emulator's waves take turns at every instruction, instead of each running up to a barrier.
     pub interleave: bool,
+    /// Whether AMD's emulator also faults on two things that work from gfx9 on, but that wavesmith never does: a
+    /// misaligned wide LDS access, and a negative base in a buffer access to scratch.
+    pub cautious: bool,
 }
 
 impl Default for Launch {
@@ -41,6 +44,7 @@ impl Default for Launch {
             seed: 0,
             approximate: false,
             interleave: false,
+            cautious: true,
         }
     }
 }

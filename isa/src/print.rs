@@ -302,6 +302,7 @@ impl Program {
             ("lds_bytes", info.lds_bytes),
             ("scratch_bytes", info.scratch_bytes),
             ("vgprs", info.vgprs),
+            ("agprs", info.agprs),
             ("sgprs", info.sgprs),
             ("uses_vcc", info.uses_vcc.into()),
         ];

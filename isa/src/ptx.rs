@@ -83,6 +83,45 @@ impl Target {
         Self::ALL.iter().copied().find(|target| target.name == name)
     }
 
+    /// The name of the architecture.
+    pub const fn family(&self) -> &'static str {
+        match self.number {
+            ..60 => "Maxwell",
+            60..70 => "Pascal",
+            70..75 => "Volta",
+            75 => "Turing",
+            76..89 => "Ampere",
+            89 => "Ada",
+            90..100 => "Hopper",
+            100.. => "Blackwell",
+        }
+    }
+
+    /// Some of the products that have this compute capability.
+    pub const fn products(&self) -> &'static str {
+        match self.number {
+            50 => "GeForce GTX 750, Tesla M10",
+            52 => "GeForce GTX 900, Tesla M40 and M60",
+            53 => "Jetson TX1 and Nano",
+            60 => "Tesla P100",
+            61 => "GeForce GTX 10, Tesla P4 and P40",
+            62 => "Jetson TX2",
+            70 => "Tesla V100, Titan V",
+            72 => "Jetson Xavier",
+            75 => "GeForce GTX 16 and RTX 20, T4",
+            80 => "A100, A30",
+            86 => "GeForce RTX 30, A10, A40",
+            87 => "Jetson Orin",
+            89 => "GeForce RTX 40, L4, L40",
+            90 => "H100, H200, GH200",
+            100 => "B200, GB200",
+            101 => "Jetson Thor",
+            103 => "B300, GB300",
+            120 => "GeForce RTX 50, RTX PRO 6000",
+            _ => "",
+        }
+    }
+
     pub const fn has_half_arithmetic(&self) -> bool {
         self.number >= 53
     }

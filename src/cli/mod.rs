@@ -13,6 +13,7 @@ mod plan;
 mod progress;
 mod run;
 mod stats;
+mod targets;
 mod workers;
 
 use std::ffi::OsString;
@@ -52,6 +53,8 @@ enum Command {
     Run(run::Arguments),
     /// Show the arguments, resources, occupancy and disassembly of a source or a code object
     Inspect(inspect::Arguments),
+    /// List the GPUs that code can be made for
+    Targets,
     /// Print a script that completes the options in a shell
     Completions { shell: clap_complete::Shell },
 }
@@ -68,6 +71,7 @@ pub fn main(arguments: impl Iterator<Item = OsString>) -> u8 {
     let outcome = match &cli.command {
         Some(Command::Run(arguments)) => run::run(arguments),
         Some(Command::Inspect(arguments)) => inspect::run(arguments),
+        Some(Command::Targets) => targets::run(),
         Some(Command::Completions { shell }) => print_completions(*shell),
         None => compile::run(&cli.compile),
     };

@@ -14,7 +14,7 @@ import tempfile
 from pathlib import Path
 
 import numpy as np
-from launching import FAMILIES, FAULT, WAVE64_FAMILIES, link_with_llvm, run, tool
+from launching import FAMILIES, WAVE64_FAMILIES, link_with_llvm, run, tool
 from numpy.typing import NDArray
 
 CASES = Path(__file__).resolve().parents[1] / "cases"
@@ -35,7 +35,7 @@ NVPTX_SPELLINGS = {
 Words = NDArray[np.uint32]
 
 
-def llvm_answer(case: str, level: str, inputs: Words, expected: Words, got: Words) -> Words:
+def llvm_answer(case: str, target: str, level: str, inputs: Words, expected: Words, got: Words) -> Words:
     """The right answer with LLVM's known mistakes put in. A row holds one word of each work-item."""
     inputs, answer, got = inputs.reshape(8, 128), expected.reshape(8, 128).copy(), got.reshape(8, 128)
     if case == "div_narrow":
@@ -48,6 +48,9 @@ def llvm_answer(case: str, level: str, inputs: Words, expected: Words, got: Word
         x_low, _, y_low, y_high = inputs[:4].astype(np.uint64)
         unmasked = x_low * y_low + (y_high << 32 | y_low)
         answer[6], answer[7] = unmasked & 0xFFFFFFFF, unmasked >> 32
+    if case == "half_rounding" and target not in ("gfx803", "gfx900"):
+        product = inputs[0].view(np.float32).astype(float) * inputs[4].view(np.float32)
+        answer[2, product == 0] = 0
     return answer.ravel()
 
 
@@ -68,16 +71,11 @@ def check(binary: Path, script: Path, target: str, level: str, work: Path) -> st
     np.save(work / "in.npy", inputs)
     code = compile_with_llvm(source, target, level, work)
     outcome = run(binary, code, ["--on", target.partition("/")[0], *LAUNCH], work)
-    if script.stem == "private_array" and target.startswith("gfx"):
-        if outcome.status == FAULT and "negative base" in outcome.message:
-            return None
-        if target == "gfx900":
-            return f"expected a fault on a negative scratch base, not: {outcome}"
     if outcome.status != 0:
         return outcome.message
     got, expected = np.load(work / "out.npy"), case["expected"](inputs)
     if target == "gfx900" or (target.startswith("gfx") and (got != expected).any()):
-        expected = llvm_answer(script.stem, level, inputs, expected, got)
+        expected = llvm_answer(script.stem, target, level, inputs, expected, got)
     wrong = np.flatnonzero(got != expected)
     return f"{wrong.size} words differ, first out[{wrong[0]}]" if wrong.size else None
 

@@ -45,7 +45,9 @@ def main() -> int:
         ctypes.CDLL(str(work / "host.so")).k(expected.ctypes, inputs.ctypes)
         for target, (clang_options, llc_options, instructions) in builds:
             name = " ".join([target, *clang_options, *llc_options])
-            module = tool(*CLANG, *GPU, *clang_options)
+            # From version 5, a function that is not a kernel looks for gfx803's apertures at address 0.
+            version = ["-mcode-object-version=4"] if target == "gfx803" and "-O0" in llc_options else []
+            module = tool(*CLANG, *GPU, *clang_options, *version)
             code_object = link_with_llvm(module, work / "k.hsaco", *llc_options, target=target)
             if target == "gfx900":
                 listing = tool("llvm-objdump-22", "-d", code_object).decode()

@@ -47,7 +47,12 @@ pub fn run(mut image: Image, kernel: &Kernel, launch: &Launch, arguments: &mut [
         machine: Machine {
             kernel,
             launch,
-            device: Device::new(memory, &image, lds_bytes),
+            device: Device::new(
+                memory,
+                &image,
+                lds_bytes,
+                launch.cautious || kernel.target.generation == Generation::Gfx8,
+            ),
             budget: Budget::new(kernel),
             counts: Counts::default(),
         },

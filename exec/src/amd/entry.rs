@@ -1,6 +1,6 @@
 //! A kernel as a driver's launcher sees it.
 
-use wavesmith_isa::CodeObjectVersion;
+use wavesmith_isa::{CodeObjectVersion, Target};
 
 use super::dispatch::lay_out_arguments;
 use super::load::{self, Kernel, Kind};
@@ -16,6 +16,10 @@ impl Entry {
 
     pub fn name(&self) -> &str {
         &self.0.note.name
+    }
+
+    pub fn target(&self) -> Target {
+        self.0.target
     }
 
     pub fn version(&self) -> CodeObjectVersion {

@@ -1,6 +1,6 @@
 use wavesmith_exec::amd::{self, Counts};
 use wavesmith_exec::{Argument, Error, FaultKind, Launch};
-use wavesmith_isa::{self as isa, ArgumentKind, CodeObjectVersion, Program, Target};
+use wavesmith_isa::{self as isa, ArgumentKind, CodeObjectVersion, Features, Generation, Program, Target};
 
 /// The buffer's address is in `s[8:9]`, `v1` is four times the work-item's id, and scratch is ready.
 const PROLOGUE: &str = "
@@ -21,8 +21,29 @@ const PROLOGUE: &str = "
 
 /// A kernel with one buffer. A `|` between spaces also ends a line.
 pub fn program(body: &str) -> Program {
-    let text = format!("{PROLOGUE}{}\ns_endpgm", body.replace(" | ", "\n"));
-    let mut program: Program = text.parse().unwrap_or_else(|error| panic!("{error} in {text}"));
+    with_buffer(&format!("{PROLOGUE}{body}"), &Target::GFX900)
+}
+
+/// The same on any target, but with scratch only where the hardware sets it up.
+pub fn program_on(target: &Target, body: &str) -> Program {
+    let only_with = |feature, text| if target.has(feature) { text } else { "" };
+    let padding = only_with(Features::SGPR_INIT_BUG, "PADDING");
+    let scratch = only_with(Features::ARCHITECTED_SCRATCH, "scratch_bytes 16");
+    let agprs = if body.contains("accvgpr") { "agprs 4" } else { "" };
+    let wait = if target.generation == Generation::Gfx12 { "s_wait_kmcnt 0" } else { "s_waitcnt lgkmcnt(0)" };
+    let facts = format!("inputs KERNARGS {padding} | {scratch} | {agprs} | max_group_size 256 | lds_bytes 1024");
+    let start = format!("s_load_dwordx2 s[8:9], s[0:1], 0x0 | v_lshlrev_b32 v1, 2, v0 | {wait}");
+    with_buffer(&format!("{facts} | vgprs 24 | sgprs 32 | uses_vcc 1 | block0: | {start} | {body}"), target)
+}
+
+pub fn object_on(target: &Target, body: &str) -> Vec<u8> {
+    object_for(program_on(target, body), target)
+}
+
+fn with_buffer(text: &str, target: &Target) -> Program {
+    // Twice, because an empty line shares a space with each of its neighbours.
+    let text = format!("{text}\ns_endpgm").replace(" | ", " \n ").replace(" | ", " \n ");
+    let mut program = Program::parse(&text, target).unwrap_or_else(|error| panic!("{error} in {text}"));
     program.info.name = "k".into();
     program.info.arguments =
         vec![isa::Argument { name: String::new(), offset: 0, size: 8, kind: ArgumentKind::GlobalBuffer }];

@@ -1,5 +1,6 @@
 //! The emulator, on hand-written machine code.
 
+mod families;
 mod faults;
 mod floats;
 mod harness;

@@ -72,8 +72,6 @@ fn accepts_cache_policy(inst: &Inst, target: &Target) -> bool {
     let is_cdna3 = target.has(Features::CDNA3);
     match (target.generation, inst.opcode) {
         (Generation::Gfx12, _) => syntax::temporal_hint(inst).is_some(),
-        (_, Opcode::BUFFER_WBL2 | Opcode::BUFFER_INV) => is_cdna3,
-        _ if inst.opcode.info().has(Props::SIDE_EFFECT) => false,
         // The first of these atomics give nothing back.
         (_, Opcode::GLOBAL_ATOMIC_ADD_F32 | Opcode::GLOBAL_ATOMIC_PK_ADD_F16)
             if inst.has(Switches::GLC) && target.has(Features::AGPRS) && !target.has(Features::CDNA2) =>

@@ -2,8 +2,8 @@
 
 use super::Layout;
 use super::alu::*;
-use super::memory::{GFX9, LAYOUTS, SMEM_BOTH, SMEM_REGISTER};
-use crate::{Form, Format, Generation, Inst, Opcode, Operand, OperandType, Props, Switches, Target};
+use super::memory::{GFX9, LAYOUTS, MUBUF_SCOPED, SMEM_BOTH, SMEM_REGISTER};
+use crate::{Features, Form, Format, Generation, Inst, Opcode, Operand, OperandType, Props, Switches, Target};
 
 impl Inst {
     /// Calls `action` with the instruction's layout, if it has one. Each call is inlined, which lets the compiler
@@ -54,6 +54,7 @@ impl Inst {
             (Format::Scratch, _) => &memory.scratch,
             (Format::Global, _) if info.has(Props::SIDE_EFFECT) => &memory.global_bare,
             (Format::Global, _) => &memory.global,
+            (_, BUFFER_WBL2 | BUFFER_INV) if target.has(Features::CDNA3) => &MUBUF_SCOPED,
             (Format::Mubuf, _) if info.has(Props::SIDE_EFFECT) => &memory.mubuf_bare,
             (Format::Mubuf, _) => &memory.mubuf,
 

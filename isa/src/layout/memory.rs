@@ -55,6 +55,8 @@ pub const SMEM_REGISTER: Layout = Layout {
 };
 pub const SMEM_BOTH: Layout =
     Layout { fixed: GFX9.smem.fixed | SMEM_HAS_BOTH, srcs: [SMEM_BASE, sgpr(57), UNUSED, UNUSED], ..GFX9.smem };
+/// Cache control on gfx942.
+pub const MUBUF_SCOPED: Layout = Layout { modifiers: switches([14, 0, 0, 0, 0, 15, 0]), ..GFX9.mubuf_bare };
 /// On gfx10, what the scalar base of a scratch access holds if there is no VGPR either.
 pub const SCRATCH_WITHOUT_REGISTERS: u128 = 0x7f << 48;
 
@@ -92,7 +94,7 @@ impl Layouts {
                 ..plain
             },
             mubuf,
-            mubuf_bare: Layout { imm: Field::ABSENT, modifiers: switches([14, 0, 0, 0, 0, 15, 0]), ..mubuf },
+            mubuf_bare: Layout { imm: Field::ABSENT, modifiers: switches([0; 7]), ..mubuf },
             global_bare: Layout {
                 fixed: global.fixed | no_base,
                 imm: Field::ABSENT,

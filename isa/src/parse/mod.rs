@@ -23,7 +23,7 @@
 //!
 //! Instructions are written as for `llvm-mc`, followed by their memory flags. Temporaries are named by their words,
 //! which both classes number together. Operands that overlap belong to one tuple, and `tuple` declares a wider one.
-//! The other facts are `lds_bytes`, `scratch_bytes`, `vgprs`, `sgprs` and `uses_vcc`; the kernel's name and
+//! The other facts are `lds_bytes`, `scratch_bytes`, `vgprs`, `agprs`, `sgprs` and `uses_vcc`; the kernel's name and
 //! arguments have no text form. A semicolon starts a comment.
 
 mod inst;
@@ -131,6 +131,7 @@ impl Parser {
             "lds_bytes" => info.lds_bytes = inst::number(word)?,
             "scratch_bytes" => info.scratch_bytes = inst::number(word)?,
             "vgprs" => info.vgprs = inst::number(word)?,
+            "agprs" => info.agprs = inst::number(word)?,
             "sgprs" => info.sgprs = inst::number(word)?,
             "uses_vcc" => info.uses_vcc = inst::number::<u8>(word)? != 0,
             _ => return Err(expected("a fact about the kernel, or `block0:`", name)),

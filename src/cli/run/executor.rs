@@ -29,7 +29,7 @@ impl FromStr for Executor {
             "cuda" => Ok(Self::Cuda),
             "hip" => Ok(Self::Hip),
             _ => name.parse().map(Self::Emulator).map_err(|error| match error {
-                TargetError::Unknown { .. } => format!("{error}, and `interp`, `cuda` and `hip`"),
+                TargetError::Unknown { .. } => format!("{error}; there are also `interp`, `cuda` and `hip`"),
                 TargetError::Feature(error) => error.to_string(),
             }),
         }

@@ -47,7 +47,7 @@ pub struct Arguments {
     #[arg(value_name = "ARGUMENT")]
     arguments: Vec<Written>,
 
-    /// Print the gfx900 emulator's counts of instructions, accesses and estimated cycles on standard output
+    /// Print the AMD emulator's counts of instructions, accesses and estimated cycles on standard output
     #[arg(long, value_name = "FORMAT", value_parser = ["json"])]
     counts: Option<String>,
 

@@ -10,7 +10,7 @@ use super::executor::{Executor, Format, Gpu, Measure};
 use crate::cli::failure::{Failure, Status};
 use crate::cli::options::CompileOptions;
 use crate::exec::interp::{self, Report};
-use crate::exec::{Argument, Error, Launch};
+use crate::exec::{Argument, Error, Launch, amd};
 use crate::ir::Module;
 use crate::{Diagnostic, Language, Source, Target};
 
@@ -117,7 +117,11 @@ impl RunOptions {
         Failure::catch(name, || {
             let gpu = Gpu::open(executor, self.driver.as_deref()).map_err(Failure::rejected)?;
             match (gpu, self.format(name, bytes)) {
-                (Some(gpu), Some(_)) => Ok(Finding::Measured(self.run_code(&gpu, name, bytes, arguments)?, Vec::new())),
+                (Some(gpu), Some(_)) => {
+                    self.check_processor(name, bytes)?;
+                    let launch = Launch { cautious: false, ..self.launch() };
+                    Ok(Finding::Measured(self.run_code(&gpu, name, bytes, &launch, arguments)?, Vec::new()))
+                }
                 (gpu, _) => self.run_source(gpu, &self.compile.source(name, bytes)?, arguments),
             }
         })
@@ -164,11 +168,30 @@ impl RunOptions {
             seed,
             approximate,
             interleave,
+            cautious: true,
         }
     }
 
-    fn run_code(&self, gpu: &Gpu, name: &str, code: &[u8], arguments: &mut [Argument]) -> Result<Measure, Failure> {
-        let measure = gpu.run(code, self.kernel.as_deref(), &self.launch(), arguments, self.time.unwrap_or(0));
+    /// The emulator takes its processor from a code object, so `--on` may not name another.
+    fn check_processor(&self, name: &str, code: &[u8]) -> Result<(), Failure> {
+        let Some(Executor::Emulator(Target::Amd(wanted))) = self.on else { return Ok(()) };
+        match amd::Entry::find(code, self.kernel.as_deref()).map(|entry| entry.target().name) {
+            Ok(found) if found != wanted.name => {
+                Err(Failure::rejected(format!("{name}: the code object is for {found}, not {}", wanted.name)))
+            }
+            _ => Ok(()),
+        }
+    }
+
+    fn run_code(
+        &self,
+        gpu: &Gpu,
+        name: &str,
+        code: &[u8],
+        launch: &Launch,
+        arguments: &mut [Argument],
+    ) -> Result<Measure, Failure> {
+        let measure = gpu.run(code, self.kernel.as_deref(), launch, arguments, self.time.unwrap_or(0));
         measure.map_err(|stop| stop.in_file(name))
     }
 
@@ -204,7 +227,7 @@ impl RunOptions {
             return interp::run(&module, kernel, &launch, arguments).map(Finding::Interpreted).map_err(stop);
         };
         let (code, remarks) = self.compile(source, module, &gpu)?;
-        Ok(Finding::Measured(self.run_code(&gpu, source.name, &code, arguments)?, remarks))
+        Ok(Finding::Measured(self.run_code(&gpu, source.name, &code, &launch, arguments)?, remarks))
     }
 
     fn compile(&self, source: &Source, module: Module, gpu: &Gpu) -> Result<(Vec<u8>, Vec<Diagnostic>), Failure> {

@@ -31,6 +31,8 @@ impl ScalarReuse {
     pub fn advance(&mut self, decoded: &Decoded) -> Result<(), FaultKind> {
         let format = decoded.inst.opcode.info().format;
         let [reads, writes] = [&decoded.reads, &decoded.writes].map(|registers| sgpr_set(registers) & AFFECTED);
+        // As in LLVM, only the last write of either half of VCC counts.
+        let written_vcc = if writes & VCC == 0 { 0 } else { VCC };
         match format {
             Format::Smem | Format::Mubuf => (self.scalar_wrote, self.vector_wrote) = (0, 0),
             _ if format == Format::Ds || format.is_vmem() => {}
@@ -39,15 +41,17 @@ impl ScalarReuse {
                 forbid(reads & self.vector_wrote != 0, "a vector read of an SGPR, a vector write, then a vector read")?;
                 self.copied |= ((reads | reads >> 1) & EVEN) * 3;
                 self.vector_wrote |= writes & self.copied;
-                self.scalar_wrote &= !(writes & VCC);
+                self.scalar_wrote &= !written_vcc;
             }
             _ => {
                 self.check_read(reads)?;
                 // The scalar unit waits for vector writes by itself.
                 let parts = [VCC, !VCC].into_iter().filter(|part| reads & part != 0);
                 parts.for_each(|part| self.vector_wrote &= !part);
-                self.scalar_wrote |= writes & self.copied;
-                self.vector_wrote &= !(writes & VCC);
+                // LLVM leaves the return address of a call unguarded.
+                self.scalar_wrote |=
+                    if decoded.inst.opcode.info().has(Props::BRANCH) { 0 } else { writes & self.copied };
+                self.vector_wrote &= !written_vcc;
             }
         }
         Ok(())

@@ -1,7 +1,7 @@
 //! Loads, stores and atomics of global memory, LDS and scratch.
 
 use wavesmith_ir::Space;
-use wavesmith_isa::{Format, Generation, Inst, Props, Reg};
+use wavesmith_isa::{Features, Format, Generation, Inst, Props, Reg};
 
 use super::Device;
 use super::address::{addresses, resolve_flat};
@@ -80,12 +80,12 @@ impl Access {
         }
         let [result, data, more_data] = [inst.defs[0], inst.srcs[1], inst.srcs[2]].map(vgpr_number);
         let Some(unit) = self.pair_unit else {
-            let (space, addresses) = addresses(wave, inst, inst.imm)?;
+            let (space, addresses) = addresses(wave, inst, inst.imm, device.is_cautious)?;
             let flat = inst.opcode.info().format == Format::Flat;
             return self.transfer(&mut Port { device, wave, space, flat }, &addresses, result, [data, more_data]);
         };
-        let (space, first) = addresses(wave, inst, (inst.imm & 0xff) * unit)?;
-        let (_, second) = addresses(wave, inst, (inst.imm >> 8 & 0xff) * unit)?;
+        let (space, first) = addresses(wave, inst, (inst.imm & 0xff) * unit, device.is_cautious)?;
+        let (_, second) = addresses(wave, inst, (inst.imm >> 8 & 0xff) * unit, device.is_cautious)?;
         let port = &mut Port { device, wave, space, flat: false };
         self.transfer(port, &first, result, [data, None])?;
         self.transfer(port, &second, result.map(|number| number + self.size as usize / 4), [more_data, None])
@@ -114,7 +114,10 @@ impl Access {
     }
 
     fn check_alignment(&self, port: &Port, addresses: &Lanes<u64>) -> Result<(), FaultKind> {
-        let is_strict = self.size > 4 || self.pair_unit.is_some() || port.wave.target.generation == Generation::Gfx8;
+        let aligns_wide = port.device.is_cautious || port.wave.target.has(Features::RDNA1);
+        let is_strict = (self.size > 4 && aligns_wide)
+            || self.pair_unit.is_some()
+            || port.wave.target.generation == Generation::Gfx8;
         let is_wide = port.space == Space::Shared && is_strict;
         if !is_wide && !matches!(self.kind, Kind::Atomic(_)) {
             return Ok(());

@@ -34,17 +34,17 @@ pub fn scratch_descriptor() -> [u32; 4] {
 }
 
 /// The space that an instruction reaches, and each lane's address there. A flat address counts as global.
-pub fn addresses(wave: &Wave, inst: &Inst, offset: i32) -> Result<(Space, Lanes<u64>), FaultKind> {
+pub fn addresses(wave: &Wave, inst: &Inst, offset: i32, is_cautious: bool) -> Result<(Space, Lanes<u64>), FaultKind> {
     let low = wave.words(inst.srcs[0], OperandType::I32, 0);
     let (format, offset) = (inst.opcode.info().format, i64::from(offset));
     Ok(match format {
         Format::Ds => (Space::Shared, low.map(|base| base.wrapping_add(offset as u32).into())),
         Format::Mubuf => {
             let frame = scratch_frame(wave, inst)?;
-            if let Some(base) = active(wave.exec()).map(|lane| low[lane] as i32).find(|&base| base < 0) {
+            if let Some(base) = active(wave.exec()).map(|lane| low[lane] as i32).find(|&base| base < 0 && is_cautious) {
                 return Err(FaultKind::NegativeScratchBase { base });
             }
-            (Space::Private, low.map(|base| frame.wrapping_add(base.into()).wrapping_add_signed(offset)))
+            (Space::Private, low.map(|base| frame.wrapping_add(base.wrapping_add(offset as u32).into())))
         }
         Format::Scratch => (Space::Private, scratch_addresses(wave, inst, low)?),
         _ if inst.srcs[0].size() == 1 => {

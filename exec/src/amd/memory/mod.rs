@@ -26,14 +26,22 @@ pub struct Device<'a> {
     pub memory: Memory,
     /// Of the workgroup that is running.
     pub lds: Vec<u8>,
+    /// See [`crate::Launch::cautious`]. gfx803 needs the caution.
+    is_cautious: bool,
     image: &'a Image,
     /// For each buffer, which of its bytes the scalar cache may hold an old copy of. Empty if none.
     written: Vec<Vec<bool>>,
 }
 
 impl<'a> Device<'a> {
-    pub fn new(memory: Memory, image: &'a Image, lds_bytes: u32) -> Self {
-        Self { written: vec![Vec::new(); memory.buffer_count()], memory, lds: vec![0; lds_bytes as usize], image }
+    pub fn new(memory: Memory, image: &'a Image, lds_bytes: u32, is_cautious: bool) -> Self {
+        Self {
+            written: vec![Vec::new(); memory.buffer_count()],
+            memory,
+            lds: vec![0; lds_bytes as usize],
+            is_cautious,
+            image,
+        }
     }
 
     #[inline]
