@@ -14,12 +14,12 @@ fn check(file: &str, pass: fn(&mut Scheduler, &mut Program, &Target)) {
         let side = |kept: char, dropped: char| {
             let lines = body.lines().filter(|line| !line.starts_with(dropped));
             let text: String = lines.flat_map(|line| [line.trim_start_matches(kept), "\n"]).collect();
-            text.parse::<Program>().unwrap_or_else(|error| panic!("{name}: {error}"))
+            Program::parse(&text, &target).unwrap_or_else(|error| panic!("{name}: {error}"))
         };
         let (mut program, expected) = (side('-', '+'), side('+', '-'));
         pass(&mut scheduler, &mut program, &target);
-        if program.to_string() != expected.to_string() {
-            failures += &format!("== {name}\n{program}\n");
+        if program.display(&target).to_string() != expected.display(&target).to_string() {
+            failures += &format!("== {name}\n{}\n", program.display(&target));
         }
     }
     assert!(failures.is_empty(), "these cases gave other programs:\n{failures}");

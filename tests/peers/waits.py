@@ -237,6 +237,12 @@ def gaps(mir: str, cpu: str) -> Iterator[tuple[int, dict[str, int], list[str]]]:
             added.append(line.strip().split(", implicit")[0])
 
 
+def covers(own: int, added: str) -> bool:
+    """Whether `added` is an ALU wait for no more than the one with the immediate `own`. Bits 5 and 6 are unused."""
+    name, _, number = added.partition(" ")
+    return name == "S_WAITCNT_DEPCTR" and own & ~int(number) & 0xFF9F == 0
+
+
 def check(target: str, source: str) -> Iterator[str]:
     cpu, *features = target.split(":")
     attrs = [f[-1] + f[:-1] for f in features]
@@ -272,6 +278,8 @@ def check(target: str, source: str) -> Iterator[str]:
             inst = insts[tag - 1]
             if inst.text == "s_endpgm" and added[-1:] == ["S_SENDMSG 3"]:
                 added = []  # freeing the VGPRs early is only a speed-up
+            if inst.opcode.startswith("S_WAITCNT_DEPCTR"):  # LLVM follows a mask's write with one, even before ours
+                added = [x for x in added if not covers(int(inst.operands[0][1]), x)]
             needs = [f"{k}({n})" for k, n in waits.items() if n < idle.get(k, 63)] + added
             if needs:
                 yield f"{owners[tag - 1]}: `{inst.text}` ({inst.place}) needs {', '.join(needs)}"

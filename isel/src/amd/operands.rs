@@ -17,7 +17,7 @@ impl Code {
     /// The same, but not yet appended. A lane mask beyond `sources` is VCC.
     pub fn legal_valu(&mut self, opcode: Opcode, defs: &[Operand], sources: &[Source]) -> Inst {
         let info = opcode.info();
-        if sources.iter().any(|source| source.high) && !self.can_read_high_halves(opcode) {
+        if sources.iter().any(|source| source.high) && !self.can_read_high_halves() {
             let lower = |&source: &Source| match source.high {
                 true => {
                     Source { words: [self.field(source.words[0], 16, 16, false), Word::ZERO], high: false, ..source }
@@ -85,13 +85,9 @@ impl Code {
         users
     }
 
-    /// gfx12 can in any instruction, but `llvm-mc` would need an option to assemble that.
-    fn can_read_high_halves(&self, opcode: Opcode) -> bool {
-        match self.target.generation {
-            Generation::Gfx8 => false,
-            Generation::Gfx12 => opcode.info().has(Props::OP_SEL),
-            _ => true,
-        }
+    /// gfx12 has a way, but `llvm-mc` would need an option to assemble it.
+    fn can_read_high_halves(&self) -> bool {
+        !matches!(self.target.generation, Generation::Gfx8 | Generation::Gfx12)
     }
 
     fn read_high_half(&self, inst: &mut Inst, index: usize) {

@@ -114,6 +114,30 @@ impl Generator {
         }
     }
 
+    /// A sum of products of two words' bytes or halves, at times with a term that doesn't belong.
+    pub(super) fn dot_product(&mut self) {
+        let (narrow, signed) = (self.dice.pick(&[Type::I8, Type::I8, Type::I16]), self.dice.percent(50));
+        let (words, width) = ([self.variable(Type::I32), self.variable(Type::I32)], i64::from(narrow.bits()));
+        let mut sum = self.dice.percent(70).then(|| self.operand(Type::I32));
+        for start in (0..32).step_by(width as usize) {
+            let mut factors = words.map(|word| {
+                let start = if self.dice.percent(3) { (start + 8) % (40 - width) } else { start };
+                let signed = signed != self.dice.percent(3);
+                if self.dice.percent(50) {
+                    let raised = self.apply_int("shl", word, 32 - width - start);
+                    return self.apply_int(if signed { "ashr" } else { "lshr" }, raised, 32 - width);
+                }
+                let lowered = self.apply_int("lshr", word, start);
+                let part = self.resize(lowered, narrow, false);
+                self.resize(part, Type::I32, signed)
+            });
+            factors.rotate_left(self.dice.below(2));
+            let product = self.apply("mul", &factors);
+            sum = Some(sum.map_or(product, |sum| self.apply("add", &[sum, product])));
+        }
+        sum.into_iter().for_each(|sum| self.keep(sum));
+    }
+
     /// Reads one of many values by an index, and then replaces it, as for an array in registers.
     pub(super) fn indexed_choice(&mut self) {
         let (ty, count) = (self.number_type(), self.dice.pick(&[4, 20]));
@@ -169,7 +193,8 @@ impl Generator {
 
     /// The same operations on each element of a short vector, at times around a loop.
     pub(super) fn vector_operation(&mut self) {
-        let ty = if self.dice.percent(50) { Type::F16 } else { self.number_type() };
+        let ty =
+            if self.dice.percent(65) { self.dice.pick(&[Type::F16, Type::F16, Type::F32]) } else { self.number_type() };
         let count = self.dice.pick(&[2, 2, 3, 4]);
         let mut vector = self.load_input(ty, count);
         if self.dice.percent(40) {

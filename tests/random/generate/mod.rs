@@ -179,6 +179,7 @@ impl Generator {
             (40, 4, Self::division_idiom),
             (15, 2, Self::long_product),
             (10, 1, Self::indexed_choice),
+            (10, 1, Self::dot_product),
             (25, 3, Self::distance_idiom),
             (30, 4, Self::vector_operation),
             (20, 2, Self::undefined_operand),
