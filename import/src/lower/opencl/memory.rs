@@ -94,7 +94,9 @@ impl Lowering {
         let lane = self.number_lane(ty, if layout.part.is_float() { Class::Float } else { Class::Integer })?;
         let packed = self.types.array(TypeId::of(lane), layout.parts.into(), self.pos)?;
         let pointer = self.element_address(pointer, if aligned { ty } else { packed }, index)?;
-        Ok((pointer, if aligned { layout.align } else { lane.bytes() }))
+        // Programs pass plain arrays in the small spaces to the aligned forms, and get away with it elsewhere.
+        let is_trusted = aligned && matches!(self.pointer_value(pointer)?.1, Space::Global | Space::Constant);
+        Ok((pointer, if is_trusted { layout.align } else { lane.bytes() }))
     }
 
     fn element_address(&mut self, pointer: Operand, element: TypeId, index: Operand) -> Result<Operand> {
