@@ -59,7 +59,9 @@ def translate(program: Program, form: str, target: str) -> Path:
         folder.mkdir(parents=True, exist_ok=True)
         with tempfile.TemporaryDirectory(dir=folder) as scratch:
             made = Path(scratch, file.name)
-            steps = [[*command, "-fno-crash-diagnostics", "-o", str(made)]] + [["spirv-val", str(made)]] * (form == "spv")
+            steps = [[*command, "-fno-crash-diagnostics", "-o", str(made)]] + [["spirv-val", str(made)]] * (
+                form == "spv"
+            )
             results = (subprocess.run(step, capture_output=True, check=False) for step in steps)
             failed = next((result for result in results if result.returncode != 0), None)
             if failed:
