@@ -14,10 +14,9 @@ const R_AMDGPU_REL64: u32 = 5;
 const R_AMDGPU_REL32_LO: u32 = 10;
 const R_AMDGPU_REL32_HI: u32 = 11;
 
-/// The sections with contents. Each has its place here as its number, from 1, and so has its symbol.
+/// Places among the sections with contents. The first symbols stand for those sections, in the same order.
 const TEXT: usize = 0;
 const CONSTANTS: usize = 1;
-const SECTIONS: usize = 4;
 
 struct Section {
     name: &'static str,
@@ -47,7 +46,6 @@ pub fn relocatable_object(
     let [constants, variables] = module.contents(programs, data, (target, version), |_, _| 0);
     let target_id = metadata::target_id(target);
     let metadata = metadata::describe(programs, &module.descriptor_names, target, &target_id, version);
-    let note = if module.descriptor_names.is_empty() { Vec::new() } else { note(&metadata) };
     let section = |name, relocations_name, kind, flags, align, bytes| Section {
         name,
         relocations_name,
@@ -57,12 +55,23 @@ pub fn relocatable_object(
         bytes,
         relocations: Vec::new(),
     };
-    let mut sections: [Section; SECTIONS] = [
+    let mut sections = vec![
         section(".text", ".rela.text", elf::SHT_PROGBITS, elf::SHF_EXECINSTR, KERNEL_ALIGN, module.code.bytes.clone()),
         section(".rodata", ".rela.rodata", elf::SHT_PROGBITS, 0, module.extents[0].align, constants),
-        section(".data", ".rela.data", elf::SHT_PROGBITS, elf::SHF_WRITE, module.extents[1].align, variables),
-        section(".note", "", elf::SHT_NOTE, 0, 4, note),
     ];
+    if data.iter().any(|variable| variable.writable) {
+        sections.push(section(
+            ".data",
+            ".rela.data",
+            elf::SHT_PROGBITS,
+            elf::SHF_WRITE,
+            module.extents[1].align,
+            variables,
+        ));
+    }
+    if !module.descriptor_names.is_empty() {
+        sections.push(section(".note", "", elf::SHT_NOTE, 0, 4, note(&metadata)));
+    }
 
     let mut symbols = Vec::new();
     let section_of = |variable: &Data| CONSTANTS + usize::from(variable.writable);
@@ -70,7 +79,7 @@ pub fn relocatable_object(
     let mut places = Vec::with_capacity(data.len());
     for (variable, &offset) in data.iter().zip(&module.data_offsets) {
         let section = (!variable.is_declaration).then(|| section_of(variable));
-        places.push(section.map_or((SECTIONS + symbols.len(), 0), |section| (section, offset as i64)));
+        places.push(section.map_or((sections.len() + symbols.len(), 0), |section| (section, offset as i64)));
         if section.is_none() || is_exportable(&variable.name) {
             let offset = section.map_or(0, |_| offset);
             symbols.push(Symbol { name: &variable.name, section, offset, size: variable.size as usize });
@@ -101,7 +110,7 @@ pub fn relocatable_object(
     write(&FileHeader { e_type: elf::ET_REL, ..file_header(target, version) }, &sections, &symbols)
 }
 
-fn write(header: &FileHeader, sections: &[Section; SECTIONS], symbols: &[Symbol]) -> Result<Vec<u8>, Error> {
+fn write(header: &FileHeader, sections: &[Section], symbols: &[Symbol]) -> Result<Vec<u8>, Error> {
     let mut bytes = Vec::new();
     let mut writer = Writer::new(object::Endianness::Little, true, &mut bytes);
     let index = |section: usize| SectionIndex(section as u32 + 1);
@@ -109,11 +118,12 @@ fn write(header: &FileHeader, sections: &[Section; SECTIONS], symbols: &[Symbol]
     writer.reserve_file_header();
     writer.reserve_null_section_index();
     writer.reserve_null_symbol_index();
-    let placed = sections.each_ref().map(|section| {
+    let reserve_section = |section: &Section| {
         let index = writer.reserve_section_index();
         writer.reserve_symbol_index(Some(index));
         (writer.add_section_name(section.name.as_bytes()), writer.reserve(section.bytes.len(), section.align))
-    });
+    };
+    let placed: Vec<_> = sections.iter().map(reserve_section).collect();
     let reserve_relocations = |(_, section): (usize, &Section)| {
         writer.reserve_section_index();
         let name = writer.add_section_name(section.relocations_name.as_bytes());
@@ -144,7 +154,7 @@ fn write(header: &FileHeader, sections: &[Section; SECTIONS], symbols: &[Symbol]
     }
     writer.write_null_symbol();
     let blank = Sym { name: None, section: None, st_info: 0, st_other: 0, st_shndx: 0, st_value: 0, st_size: 0 };
-    for section in 0..SECTIONS {
+    for section in 0..sections.len() {
         writer.write_symbol(&Sym { section: Some(index(section)), st_info: elf::STT_SECTION, ..blank });
     }
     for (symbol, name) in symbols.iter().zip(names) {
@@ -180,7 +190,7 @@ fn write(header: &FileHeader, sections: &[Section; SECTIONS], symbols: &[Symbol]
         let count = section.relocations.len();
         writer.write_relocation_section_header(name, index(number), symbol_table, offset, count, true);
     }
-    writer.write_symtab_section_header(1 + SECTIONS as u32);
+    writer.write_symtab_section_header(1 + sections.len() as u32);
     writer.write_strtab_section_header();
     writer.write_shstrtab_section_header();
     Ok(bytes)

@@ -51,13 +51,19 @@ pub fn call_stubs(module: &mut Module, vendor: Vendor, space: Space) -> Result<(
     declarations.sort_by_key(|(.., stub)| stub.map(|stub| stub.results().len()));
     for (id, call, stub) in declarations {
         let (function, Some(stub)) = (&mut module.functions[id], stub) else { continue };
-        if stub.vendor() != vendor || stub.is_always_built_in() {
-            build_in(stub, function, call)?;
-        } else if !function.param_types().eq(stub.scalar().parameters_in(space)) {
-            function.name.push_str(".adapted");
-            function.linkage = Linkage::Internal;
-            let callee = declare(module, stub.scalar(), space, call);
-            stub.define_as_call(&mut module.functions[id], callee, space);
+        let own = match stub.vendor() == vendor {
+            true => Some(stub.scalar()).filter(|_| !stub.is_always_built_in()),
+            false => stub.counterpart().filter(|_| !stub.is_built_in()),
+        };
+        match own {
+            None => build_in(stub, function, call)?,
+            Some(own) if stub.vendor() == vendor && function.param_types().eq(own.parameters_in(space)) => {}
+            Some(own) => {
+                function.name.push_str(".adapted");
+                function.linkage = Linkage::Internal;
+                let callee = declare(module, own, space, call);
+                stub.define_as_call(&mut module.functions[id], callee, space);
+            }
         }
     }
     let mut calls = Calls { vendor, callees: Vec::new() };

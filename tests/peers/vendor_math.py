@@ -35,6 +35,8 @@ TYPES = {"half": "f16", "float": "f32", "double": "f64", "i8": "i8", "i16": "i16
 SPECIAL = [0.0, -0.0, 1.0, -1.0, 0.5, 2.5, -3.0, np.inf, -np.inf, np.nan, 1e-40, 1e-310, 6e4, 3e38, 1e300]
 # These have no bound, and are tried only on numbers near one.
 ROUGH = r".*_(native|fast)_.*"
+# In LLVM's PTX, these are instructions that the emulator lacks.
+NOT_EMULATED = r"__nv_d(mul|div|rcp|sqrt)_r[dzu]"
 # The vendors and their releases disagree on these at zeros, infinities or NaN, or promise nothing there.
 ORDINARY_ONLY = r".*_(ilogb|remquo|frexp|lgamma_r|scalb|r?len\d|r?norm\dd|powi|llround|pred|succ|fract).*"
 
@@ -99,6 +101,8 @@ class Way:
         return self.target.startswith("gfx")
 
     def has(self, name: str) -> bool:
+        if self.math == "extern" and re.fullmatch(NOT_EMULATED, name):
+            return False
         is_own = name.startswith("__ocml") if self.is_amd() else name.startswith("__nv")
         return self.library is None or not is_own or name.replace("_2f", "_f").encode() in contents(self.library)
 
@@ -163,10 +167,12 @@ class Checker:
             for caller, path in zip(callers, theirs, strict=True):
                 path.write_bytes(caller)
             assembled = text.with_name("assembled.o")
-            tool("llvm-mc-22", "-triple=amdgcn-amd-amdhsa", f"-mcpu={way.target}", "-filetype=obj", text, "-o", assembled)
+            tool(
+                "llvm-mc-22", "-triple=amdgcn-amd-amdhsa", f"-mcpu={way.target}", "-filetype=obj", text, "-o", assembled
+            )
             codes = []
-            for first in (assembled, ours):
-                linked = self.link_for_amd(first, *theirs, compiled_ocml(way.target))
+            for own in (assembled, ours):
+                linked = self.link_for_amd(compiled_ocml(way.target), own, *theirs)
                 codes.append(tool("llvm-objcopy-22", "-O", "binary", "-j", ".text", self.work / linked, "-"))
             if codes[0] != codes[1]:
                 raise RuntimeError("the assembly text links to other code than the object")
@@ -264,7 +270,10 @@ def check_controls(checker: Checker, way: Way) -> Iterator[str]:
             lines += [f'@{name} = private constant [{len(name) + 8} x i8] c"__CUDA_{name}\\00"']
             lines += [f"define i32 @ask_{name}() {{ %v = call i32 @__nvvm_reflect(ptr @{name}) ret i32 %v }}"]
         functions = [Function(f"ask_{name}", (), ("i32",)) for name in names]
-        plain, changes = [10 * int(way.target[3:]), 0, 1], {"--denormals-are-zero": (1, 1), "--approximate-sqrt": (2, 0)}
+        plain, changes = (
+            [10 * int(way.target[3:]), 0, 1],
+            {"--denormals-are-zero": (1, 1), "--approximate-sqrt": (2, 0)},
+        )
     file.parent.mkdir(parents=True, exist_ok=True)
     tool("llvm-as-22", "-o", file, stdin="\n".join(lines).encode())
     (checker.work / "k.ir").write_text(kernel(functions))
@@ -353,7 +362,11 @@ def library_functions() -> list[Function]:
 
     functions = []
     for library in (device_libraries() / "ocml.bc", cuda() / LIBDEVICE):
-        text = re.sub(r" (range|captures|addrspace|nofpclass|initializes)\(+[^)]*\)+", "", tool("llvm-dis-22", library, "-o", "-").decode())
+        text = re.sub(
+            r" (range|captures|addrspace|nofpclass|initializes)\(+[^)]*\)+",
+            "",
+            tool("llvm-dis-22", library, "-o", "-").decode(),
+        )
         for result, name, listed in re.findall(r"(?m)^define (.*) @(__(?:ocml|nv)_\w+)\((.*?)\)", text):
             parameters = [ty for parameter in listed.split(",") for ty in scalars(parameter)]
             operands, results = tuple(ty for ty in parameters if ty != "ptr"), scalars(result)
@@ -371,7 +384,11 @@ def made_up_inputs(function: Function) -> list[Array]:
             rows.append(generator.integers(-3, 9, COUNT).astype(dtype(ty)))
         elif ty[0] == "i":
             bits = np.frombuffer(generator.bytes(COUNT * dtype(ty).itemsize), dtype(ty))
-            rows.append(bits >> generator.integers(0, int(ty[1:]), COUNT).astype(dtype(ty)) * (np.arange(COUNT) % 2).astype(dtype(ty)))
+            rows.append(
+                bits
+                >> generator.integers(0, int(ty[1:]), COUNT).astype(dtype(ty))
+                * (np.arange(COUNT) % 2).astype(dtype(ty))
+            )
         elif re.fullmatch(ROUGH, function.name):
             rows.append(generator.uniform(0.1, 1.4, COUNT).astype(dtype(ty)))
         else:

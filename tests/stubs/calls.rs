@@ -120,9 +120,9 @@ fn link(caller: &mut Compiled, callees: Vec<Program>) {
 /// With 40 values, both kinds of register spill round the calls.
 #[test]
 fn amd_calls_give_the_built_in_values() {
-    for (target, live, level) in
-        [("gfx900", 2, OptLevel::O0), ("gfx900", 2, OptLevel::O2), ("gfx900", 40, OptLevel::O2)]
-    {
+    let families = ["gfx803", "gfx900", "gfx90a", "gfx942", "gfx1010", "gfx1030", "gfx1100", "gfx1201"];
+    let cases = families.into_iter().flat_map(|target| [(target, 2, OptLevel::O0), (target, 40, OptLevel::O2)]);
+    for (target, live, level) in cases {
         let mut caller = compile(&kernel(live), target, level);
         assert_eq!(caller.object().unwrap()[16], 1, "the type of a relocatable ELF file");
         let callees = compile(&library(["__ocml_fdim_f64", "__ocml_frexp_f64"], "ptr.private"), target, level);

@@ -65,6 +65,13 @@ fn a_misspelt_stub_is_refused_at_its_call_with_the_right_name() {
 }
 
 #[test]
+fn a_stub_without_a_built_in_version_becomes_that_of_the_target() {
+    let compiled =
+        Context::default().compile(parse(&caller(stub("__ocml_fma_rtz_f64"))), &options("sm_90", Math::Extern));
+    assert!(compiled.unwrap().assembly().unwrap().contains("call ($s0), __nv_fma_rz,"));
+}
+
+#[test]
 fn a_stub_with_other_types_is_refused() {
     let source = caller(stub("__nv_exp")).replace("__nv_exp", "__nv_expf");
     let error = refusal(&source, &options("sm_90", Math::Extern)).to_string();

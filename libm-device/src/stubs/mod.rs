@@ -119,6 +119,12 @@ impl Stub {
         }
     }
 
+    /// The other vendor's function of the same row, type and rounding.
+    pub(crate) fn counterpart(self) -> Option<Self> {
+        let other = if self.vendor == Vendor::Amd { Vendor::Nvidia } else { Vendor::Amd };
+        self.row.stubs(other).find(|stub| (stub.ty, stub.rounding, stub.lanes) == (self.ty, self.rounding, 1))
+    }
+
     /// The function on single values.
     pub(crate) fn scalar(self) -> Self {
         Self { lanes: 1, ..self }

@@ -66,7 +66,7 @@ pub fn load(file: &[u8], wanted: Option<&str>) -> Result<(Image, Kernel), Reject
         }
     }
 
-    let note = Note::read(metadata(segments, file)?, version, &target, wanted)?;
+    let note = Note::read(&metadata(segments, file)?, version, &target, wanted)?;
     let target = target.with_wave_size(note.wave_size).map_err(|_| invalid("the note has the wrong wave size"))?;
     let symbols = sections.symbols(ENDIAN, file, elf::SHT_SYMTAB).map_err(invalid)?;
     let (descriptor, entry) = find_kernel(&note, &symbols, &image, &target)?;
@@ -74,16 +74,18 @@ pub fn load(file: &[u8], wanted: Option<&str>) -> Result<(Image, Kernel), Reject
     Ok((image, Kernel { target, version, descriptor, note, entry }))
 }
 
-fn metadata<'a>(segments: &[elf::ProgramHeader64<LittleEndian>], file: &'a [u8]) -> Result<&'a [u8], Rejection> {
+/// A linker keeps the note of each of its inputs.
+fn metadata<'a>(segments: &[elf::ProgramHeader64<LittleEndian>], file: &'a [u8]) -> Result<Vec<&'a [u8]>, Rejection> {
+    let mut found = Vec::new();
     for segment in segments {
         for note in segment.notes(ENDIAN, file).map_err(invalid)?.into_iter().flatten() {
             let note = note.map_err(invalid)?;
             if note.name() == b"AMDGPU" && note.n_type(ENDIAN) == METADATA_NOTE {
-                return Ok(note.desc());
+                found.push(note.desc());
             }
         }
     }
-    Err(invalid("it has no metadata note"))
+    require(!found.is_empty(), "it has no metadata note").map(|()| found)
 }
 
 fn find_kernel(note: &Note, symbols: &Symbols, image: &Image, target: &Target) -> Result<(Descriptor, u64), Rejection> {

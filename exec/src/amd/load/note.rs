@@ -56,21 +56,25 @@ pub enum Kind {
 
 impl Note {
     pub(super) fn read(
-        mut bytes: &[u8],
+        notes: &[&[u8]],
         version: CodeObjectVersion,
         target: &Target,
         wanted: Option<&str>,
     ) -> Result<Self, Rejection> {
-        let root = rmpv::decode::read_value_ref_with_max_depth(&mut bytes, DEPTH_LIMIT)
-            .map_err(|error| invalid(format!("its note is not MessagePack: {error}")))?;
-        let root = Map(&root);
-        let minor = if version == CodeObjectVersion::V4 { 1 } else { 2 };
-        require(root.numbers("amdhsa.version")? == [1, minor], "the note and the header disagree on the version")?;
-        let same_target = root.text("amdhsa.target")? == format!("amdgcn-amd-amdhsa--{target}");
-        require(same_target, "the note and the header disagree on the target")?;
-
-        let kernels = root.list("amdhsa.kernels")?.iter().map(|kernel| Ok((Map(kernel), Map(kernel).text(".name")?)));
-        let kernels = kernels.collect::<Result<Vec<_>, Rejection>>()?;
+        let decode = |mut bytes| rmpv::decode::read_value_ref_with_max_depth(&mut bytes, DEPTH_LIMIT);
+        let roots = notes.iter().copied().map(decode).collect::<Result<Vec<_>, _>>();
+        let roots = roots.map_err(|error| invalid(format!("its note is not MessagePack: {error}")))?;
+        let mut kernels = Vec::new();
+        for root in roots.iter().map(Map) {
+            let minor = if version == CodeObjectVersion::V4 { 1 } else { 2 };
+            require(root.numbers("amdhsa.version")? == [1, minor], "the note and the header disagree on the version")?;
+            let same_target = root.text("amdhsa.target")? == format!("amdgcn-amd-amdhsa--{target}");
+            for kernel in root.list("amdhsa.kernels")?.iter().map(Map) {
+                // The code of a library may allow any setting of the features.
+                require(same_target, "the note and the header disagree on the target")?;
+                kernels.push((kernel, kernel.text(".name")?));
+            }
+        }
         Self::of_kernel(choose_kernel(kernels.into_iter(), wanted)?, target)
     }
 
