@@ -110,10 +110,11 @@ impl Decoded {
             return Err(unsupported());
         }
         hazards::check_alone(&inst, target, kernel.descriptor.vgprs)?;
-        let partner = |&half: &Inst| Ok(Box::new((half, vector::operation(half.opcode).ok_or_else(unsupported)?)));
+        let partner =
+            |&half: &Inst| vector::operation(half.opcode).map(|it| Box::new((half, it))).ok_or_else(unsupported);
         Ok(Self {
             inst,
-            partner: insts.get(1).map(partner).transpose().map_err(|stop: Stop| stop)?,
+            partner: insts.get(1).map(partner).transpose()?,
             size,
             cycles: clock::issue_cycles(&inst),
             action: Action::of(&inst, target).ok_or_else(unsupported)?,

@@ -1,7 +1,7 @@
 //! Dot products of the parts of two words, added to a third.
 
 use super::{Alu, Operation};
-use crate::amd::lane::{Float, Half, Integer, Lanes, flushed};
+use crate::amd::lane::{Float, Half, Integer, Lane, Lanes, flushed};
 
 pub fn single(name: &str) -> Option<Operation> {
     Some(match name {
@@ -47,7 +47,7 @@ fn floats(alu: &mut Alu) {
     let addends = alu.read::<f32>(2);
     let part = |slot: usize, lane: usize, half: usize| {
         let sign = u64::from(negated[half] >> slot & 1) << 15;
-        <Half as crate::amd::lane::Lane>::from_bits(u64::from(factors[slot][lane] >> (16 * half)) ^ sign).wide() as f32
+        Half::from_bits(u64::from(factors[slot][lane] >> (16 * half)) ^ sign).wide() as f32
     };
     alu.write(|lane| {
         flushed((0..2).fold(flushed(addends[lane]), |sum, half| sum + part(0, lane, half) * part(1, lane, half)))
