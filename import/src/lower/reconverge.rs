@@ -1,10 +1,11 @@
 //! Keeps the blocks of a structured loop within that loop, where it matters which lanes run them together.
 //!
 //! In the IR, a block that ends in a break runs after the loop, with the lanes of all iterations. In a structured source
-//! it runs in its own iteration. An edge back to the header, whose condition the optimiser can't see through, does that.
+//! it runs in its own iteration. An edge back to the header does that. It is taken when no lane is active, which the
+//! optimiser doesn't know to be never.
 
 use wavesmith_ir::analysis::{Cfg, Dominators, Loops};
-use wavesmith_ir::{Block, Builder, Emit, Function, Op, Terminator, Type, Value};
+use wavesmith_ir::{Block, Builder, Emit, Function, IntCond, Op, Terminator, Type, Value};
 
 /// `constructs` has the header and the merge block of each loop.
 pub fn keep_in_loops(function: &mut Function, constructs: &[(Block, Block)], uses_lanes: impl Fn(Op) -> bool) {
@@ -43,7 +44,8 @@ fn add_back_edge(function: &mut Function, block: Block, header: Block) {
     function.blocks[rest].terminator = std::mem::replace(&mut function.blocks[block].terminator, Terminator::Trap);
     let unchanged: Vec<Value> = function.blocks[header].params.to_vec();
     let mut builder = Builder { function, block, pos };
-    let never = builder.constant(Type::I1, 0);
-    let never = builder.apply(Op::Copy, &[never]);
+    let (yes, none) = (builder.constant(Type::I1, 1), builder.constant(Type::I64, 0));
+    let active = builder.convert(Op::Ballot, Type::I64, yes);
+    let never = builder.icmp(IntCond::Eq, active, none);
     builder.branch(never, (header, &unchanged), (rest, &[]));
 }
