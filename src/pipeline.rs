@@ -88,7 +88,12 @@ impl Context {
     }
 
     /// Compiles every kernel of a module.
-    pub fn compile(&mut self, module: Module, options: &Options) -> Result<Compiled, Error> {
+    pub fn compile(&mut self, mut module: Module, options: &Options) -> Result<Compiled, Error> {
+        // Code for either size of wave folds once the size is known.
+        let lanes = with_demanded_waves(options.target, &module.functions).wave_size();
+        for kernel in module.functions.iter_mut().filter_map(|function| function.kernel.as_mut()) {
+            kernel.wave_size.get_or_insert(lanes);
+        }
         let (module, remarks) = self.optimize(module, options)?;
         Ok(Compiled { code: self.generate(module, options)?, remarks, is_relocatable: options.math == Math::Extern })
     }

@@ -238,8 +238,11 @@ impl Folder<'_> {
     }
 
     pub(super) fn simplify_query(&mut self, query: Query) -> Option<Value> {
-        let Query::GroupSize(axis) = query else { return None };
-        let size = self.function().kernel.as_ref()?.group_size?[axis as usize];
+        let size = match query {
+            Query::GroupSize(axis) => self.function().kernel.as_ref()?.group_size?[axis as usize],
+            Query::WaveSize => self.function().kernel.as_ref()?.wave_size?,
+            _ => return None,
+        };
         Some(self.constant(Type::I32, size.into()))
     }
 }

@@ -62,3 +62,42 @@ fn expectation(bindings: &Bindings) -> String {
         ),
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::import::spirv::Binding;
+
+    fn arguments_for(values: &[&[u8]]) -> Result<Vec<Argument>, String> {
+        let mut bindings = Bindings::default();
+        bindings.buffers = vec![Binding { set: 0, binding: 3, element: 0 }];
+        (bindings.push_constants, bindings.sized) = (vec![0..1, 4..8], vec![0]);
+        let mut given = vec![Argument::Buffer(vec![9; 5])];
+        given.extend(values.iter().map(|bytes| Argument::Bytes(bytes.to_vec())));
+        let completed = with_arguments(&bindings, &mut given, |arguments| arguments.to_vec());
+        assert_eq!(given[0], Argument::Buffer(vec![9; 5]));
+        completed
+    }
+
+    #[test]
+    fn push_constants_come_whole_or_by_members_and_sizes_follow() {
+        let block = [1, 0, 0, 0, 2, 3, 4, 5];
+        let [values, size] = [block, 5_u64.to_le_bytes()].map(|bytes| Argument::Bytes(bytes.to_vec()));
+        let expected = vec![Argument::Buffer(vec![9; 5]), values, size];
+        assert_eq!(arguments_for(&[&block]).unwrap(), expected);
+        assert_eq!(arguments_for(&[&[block, [0; 8]].concat()]).unwrap(), expected);
+        assert_eq!(arguments_for(&[&[1], &[2, 3, 4, 5]]).unwrap(), expected);
+        assert_eq!(arguments_for(&[&[1], &[2, 3], &[4, 5]]).unwrap(), expected);
+    }
+
+    #[test]
+    fn values_that_do_not_fill_the_members_are_refused() {
+        for values in [&[][..], &[&[1][..]], &[&[1, 1], &[2, 3, 4]], &[&[1], &[2, 3, 4, 5], &[6]]] {
+            let message = arguments_for(values).unwrap_err();
+            assert!(
+                message.contains("set 0 binding 3") && message.contains("values of 1, 4 bytes, or all 8"),
+                "{message}"
+            );
+        }
+    }
+}
