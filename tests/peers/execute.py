@@ -1,7 +1,8 @@
 #!/usr/bin/env python3
 """Run a corpus on made-up inputs: LLVM's code, ours at -O2 and -O0, and the interpreter must agree.
 
-The corpus may be for AMD or for NVIDIA. LLVM compiles it for that vendor, and wavesmith for both.
+The corpus may be for AMD or for NVIDIA. LLVM compiles it for that vendor, and wavesmith for both. A kernel that is there
+as SPIR-V too is also compiled from that.
 
 A launch is kept if LLVM's code finishes, changes a buffer and gives the same bytes under other noise, and if the
 interpreter finds the result defined. If those two disagree and LLVM's result changes with the order of the waves, the
@@ -176,6 +177,10 @@ class Kernel:
         if difference(ours["sm_90 -O0"], reference, doubts) and self.races_within_a_wave(launch):
             del ours["sm_90 -O0"], ours["sm_90 -O2"]
             report.racy_in_ptx += 1
+        if (spirv := self.source.with_suffix(".spv")).exists():
+            for target, options in self.emulated.items():
+                if f"{target} -O2" in ours:
+                    ours[f"{target} from SPIR-V"] = self.run(spirv, launch, [*options, *self.wave_size[target]])
         for name, result in {"LLVM": llvm, **ours}.items():
             if problem := difference(result, reference, doubts):
                 report.failures.append(f"attempt {attempt}, {name}: {problem}")

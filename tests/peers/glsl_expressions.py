@@ -98,10 +98,13 @@ def of_a(function: Callable[[Array], Any], stretch: float = 1, shift: float = 0)
 
 
 ON_FLOATS: Table = {
-    **{f"{name}(a * 4)": of_a(getattr(np, name), 4) for name in "abs sign floor ceil trunc radians degrees".split()},
-    **{f"{name}(a)": of_a(getattr(np, name)) for name in "sin cos tan sinh cosh tanh exp exp2".split()},
-    **{f"a{name}(a)": of_a(getattr(np, f"arc{name}")) for name in "sin cos tan sinh tanh".split()},
-    **{f"{name}(p)": of_a(getattr(np, name), shift=1.25) for name in "log log2 sqrt".split()},
+    **{
+        f"{name}(a * 4)": of_a(getattr(np, name), 4)
+        for name in ["abs", "sign", "floor", "ceil", "trunc", "radians", "degrees"]
+    },
+    **{f"{name}(a)": of_a(getattr(np, name)) for name in ["sin", "cos", "tan", "sinh", "cosh", "tanh", "exp", "exp2"]},
+    **{f"a{name}(a)": of_a(getattr(np, f"arc{name}")) for name in ["sin", "cos", "tan", "sinh", "tanh"]},
+    **{f"{name}(p)": of_a(getattr(np, name), shift=1.25) for name in ["log", "log2", "sqrt"]},
     "acosh(p + 1)": lambda x: np.arccosh(x.p + 1),
     "round(a * 4), roundEven(floor(a * 4) + 0.5)": lambda x: np.rint([x.a * 4, np.floor(x.a * 4) + 0.5]),
     "fract(a * 4), mod(a * 4, -0.75)": lambda x: [x.a * 4 % 1, x.a * 4 % -0.75],

@@ -16,6 +16,7 @@ FORMS = {
     "ll-rocm": "unoptimised LLVM IR with ROCm's libraries linked in",
     "bc": "`ll` as bitcode",
     "spv": "SPIR-V, where spirv-val accepts it",
+    "spv-translated": "unoptimised SPIR-V from clang-15 and llvm-spirv-15, where spirv-val accepts it",
     "llvm": "a code object that LLVM makes for each gfx target",
 }
 # Clang has made errors of these since piglit's tests were written.
@@ -31,7 +32,9 @@ def options(form: str, target: str) -> tuple[str, tuple[str, ...]]:
     """The file's extension, and clang's options."""
     if form == "spv":
         return "spv", ("--target=spirv64", "-c")
-    amd = ("--target=amdgcn-amd-amdhsa", f"-mcpu={target if form == 'llvm' else 'gfx900'}")
+    if form == "spv-translated":
+        return "spv", ("--target=spir64", "-emit-llvm", "-c", "-Xclang", "-no-opaque-pointers", *UNOPTIMISED)
+    amd: tuple[str, ...] = ("--target=amdgcn-amd-amdhsa", f"-mcpu={target if form == 'llvm' else 'gfx900'}")
     if form in ("llvm", "ll-rocm"):
         amd += (f"--rocm-device-lib-path={device_libraries()}",)
     else:
@@ -50,7 +53,17 @@ def clang_version() -> bytes:
 def translate(program: Program, form: str, target: str) -> Path:
     """The program in a form. Failures are cached too, and files appear whole, so that runs can share the cache."""
     extension, flags = options(form, target)
-    command = ["clang-22", "-x", "cl", "-O2", *LENIENCE, *flags, *program.flags, str(program.source)]
+    is_translated = form == "spv-translated"
+    command = [
+        "clang-15" if is_translated else "clang-22",
+        "-x",
+        "cl",
+        "-O2",
+        *LENIENCE,
+        *flags,
+        *program.flags,
+        str(program.source),
+    ]
     key = hashlib.sha256(clang_version() + repr(command).encode() + program.source.read_bytes()).hexdigest()[:12]
     folder = CACHE / "piglit" / (target if form == "llvm" else form)
     file = folder / f"{Path(program.name).stem}-{key}.{extension}"
@@ -59,9 +72,10 @@ def translate(program: Program, form: str, target: str) -> Path:
         folder.mkdir(parents=True, exist_ok=True)
         with tempfile.TemporaryDirectory(dir=folder) as scratch:
             made = Path(scratch, file.name)
-            steps = [[*command, "-fno-crash-diagnostics", "-o", str(made)]] + [["spirv-val", str(made)]] * (
-                form == "spv"
-            )
+            first = made.with_suffix(".bc") if is_translated else made
+            steps = [[*command, "-fno-crash-diagnostics", "-o", str(first)]]
+            steps += [["llvm-spirv-15", str(first), "-o", str(made)]] * is_translated
+            steps += [["spirv-val", str(made)]] * (extension == "spv")
             results = (subprocess.run(step, capture_output=True, check=False) for step in steps)
             failed = next((result for result in results if result.returncode != 0), None)
             if failed:
