@@ -21,6 +21,8 @@ pub struct Source<'a> {
 #[derive(Clone, Debug, Default)]
 #[non_exhaustive]
 pub struct ReadOptions {
+    /// An MLIR kernel takes a memref as one pointer, and not as its descriptor.
+    pub bare_pointers: bool,
     /// For SPIR-V's specialisation constants.
     #[cfg(feature = "import")]
     pub specializations: Vec<spirv::Specialization>,
@@ -71,7 +73,7 @@ impl<'a> Source<'a> {
             #[cfg(feature = "import")]
             Language::Bitcode => wavesmith_import::llvm::bitcode::read(self.bytes)?.into(),
             #[cfg(feature = "import")]
-            Language::Mlir => wavesmith_import::mlir::read(self.text()?)?.into(),
+            Language::Mlir => wavesmith_import::mlir::read(self.text()?, options.bare_pointers)?.into(),
             language => return Err(Error::NoReader(language)),
         })
     }

@@ -42,6 +42,11 @@ pub fn from_f64(ty: Type, value: f64) -> u64 {
     }
 }
 
+/// The same for `bfloat16`, which the IR holds as an integer.
+pub fn bfloat_from_f64(value: f64) -> u64 {
+    half::bf16::from_f32(round_to_odd(value)).to_bits().into()
+}
+
 /// An inexact result gets an odd last bit, so that rounding it again to fewer bits is no double rounding.
 fn round_to_odd(value: f64) -> f32 {
     let nearest = value as f32;

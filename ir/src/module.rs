@@ -114,6 +114,16 @@ pub struct Kernel {
 impl Kernel {
     pub const GROUP_SIZE_LIMIT: u32 = 1024;
 
+    /// With the limits that `.ir` text has by default.
+    pub fn new(arguments: Vec<Argument>, group_size: Option<[u32; 3]>) -> Self {
+        let max_group_size = Self::default_max_group_size(group_size);
+        Self { arguments, group_size, max_group_size, whole_groups: true, wave_size: None }
+    }
+
+    pub(crate) fn default_max_group_size(group_size: Option<[u32; 3]>) -> u32 {
+        group_size.map_or(Self::GROUP_SIZE_LIMIT, |size| size.into_iter().fold(1, u32::saturating_mul))
+    }
+
     /// The largest size that a workgroup can have along each axis.
     pub fn group_extent(&self) -> [u32; 3] {
         self.group_size.unwrap_or([self.max_group_size; 3])

@@ -21,6 +21,10 @@ pub struct CompileOptions {
     #[arg(long, value_name = "CONSTANT=VALUE")]
     spec: Vec<Specialization>,
 
+    /// Pass each memref of an MLIR kernel as one pointer, and not as its descriptor
+    #[arg(long)]
+    bare_pointers: bool,
+
     /// -O0 or -O2; -O1 and -O3 are the same as -O2
     #[arg(short = 'O', value_name = "LEVEL", default_value_t = 2, value_parser = clap::value_parser!(u8).range(..=3))]
     level: u8,
@@ -115,7 +119,7 @@ impl CompileOptions {
     }
 
     pub fn for_reading(&self) -> ReadOptions {
-        ReadOptions { specializations: self.spec.clone() }
+        ReadOptions { bare_pointers: self.bare_pointers, specializations: self.spec.clone() }
     }
 
     pub fn for_target(&self, target: Target) -> Result<Options, Failure> {

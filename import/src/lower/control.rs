@@ -176,11 +176,16 @@ impl Lowering {
         if block == Block::ENTRY {
             return Err(self.invalid("the entry block cannot have a phi"));
         }
-        Ok(self.build(ty, |this, part| {
+        Ok(self.block_parameter(block, ty))
+    }
+
+    /// A phi of a block that need not be open.
+    pub fn block_parameter(&mut self, block: Block, ty: TypeId) -> Operand {
+        self.build(ty, |this, part| {
             let param = this.function.add_param(block, part);
             this.function.positions[param] = this.pos;
             param
-        }))
+        })
     }
 
     #[inline]

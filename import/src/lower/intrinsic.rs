@@ -318,7 +318,7 @@ impl Lowering {
         Ok(self.map(ty, [value], |this, [value]| this.convert(test, Type::I1, value)))
     }
 
-    fn reduce(
+    pub fn reduce(
         &mut self,
         op: Op,
         class: Class,

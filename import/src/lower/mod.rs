@@ -41,7 +41,7 @@ pub use intrinsic::{Argument, Intrinsic};
 pub use opencl::OpenCl;
 pub use parameters::ParameterAttributes;
 pub use reconverge::keep_in_loops;
-pub use subgroup::{Collective, Scan, workgroup_scratch};
+pub use subgroup::{Collective, Scan, class_of, workgroup_scratch};
 pub use transfer::Transfer;
 pub use types::{Shape, TypeId, Types};
 pub use wave::WaveOp;

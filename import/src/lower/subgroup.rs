@@ -336,6 +336,11 @@ impl Lowering {
     }
 }
 
-fn class_of(op: Op) -> Class {
-    if matches!(op, Op::FAdd | Op::FMul | Op::FMin | Op::FMax) { Class::Float } else { Class::Integer }
+/// Of the values that a reduction with `op` takes.
+pub fn class_of(op: Op) -> Class {
+    if matches!(op, Op::FAdd | Op::FMul | Op::FMin | Op::FMax | Op::FMinimum | Op::FMaximum) {
+        Class::Float
+    } else {
+        Class::Integer
+    }
 }

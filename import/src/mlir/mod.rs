@@ -4,6 +4,7 @@
 //! custom syntax, which fills in the same tree. What the operations mean is left to those who walk it.
 
 mod dialects;
+mod kernels;
 pub mod syntax;
 
 use wavesmith_ir::{Module, Pos};
@@ -12,11 +13,12 @@ use crate::error::{Error, Result};
 use syntax::{Document, Operation, Type, TypeId};
 
 /// Reads a module. The result is not yet verified.
-pub fn read(text: &str) -> Result<Module> {
+/// With `bare_pointers`, a kernel takes a memref as one pointer.
+pub fn read(text: &str, bare_pointers: bool) -> Result<Module> {
     let document = syntax::parse(text)?;
     match is_on_tensors(&document) {
         true => Err(Error::unsupported(Pos(0), "StableHLO")),
-        false => Err(Error::unsupported(Pos(0), "MLIR's GPU dialect")),
+        false => kernels::read(&document, bare_pointers),
     }
 }
 
@@ -29,4 +31,8 @@ fn is_on_tensors(document: &Document) -> bool {
     };
     let operations = document.module_body();
     operations.iter().all(|operation| operation.dialect() != "gpu") && operations.iter().any(has_tensors)
+}
+
+fn unoutlined_launch(launch: &Operation) -> Error {
+    launch.invalid("holds a kernel that has no function yet; run `mlir-opt --gpu-kernel-outlining` first")
 }

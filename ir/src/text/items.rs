@@ -297,14 +297,10 @@ fn parse_kernel(lexer: &mut Lexer, arguments: Vec<Argument>) -> Parsed<Kernel> {
         } else if lexer.eat("partial_groups") {
             whole_groups = false;
         } else {
-            let max_group_size = max_group_size.unwrap_or(default_max_group_size(group_size));
+            let max_group_size = max_group_size.unwrap_or(Kernel::default_max_group_size(group_size));
             return Ok(Kernel { arguments, group_size, max_group_size, whole_groups, wave_size });
         }
     }
-}
-
-pub(super) fn default_max_group_size(group_size: Option<[u32; 3]>) -> u32 {
-    group_size.map_or(Kernel::GROUP_SIZE_LIMIT, |size| size.into_iter().fold(1, u32::saturating_mul))
 }
 
 /// Up to `N` sizes in parentheses. The rest are 1.

@@ -4,7 +4,7 @@ use std::fmt::{self, Display, Write};
 
 use rustc_hash::FxHashSet;
 
-use super::items::{default_max_group_size, is_numeral};
+use super::items::is_numeral;
 use super::lexer::is_name_byte;
 use super::literal::Literal;
 use super::{VERSION, names};
@@ -174,7 +174,7 @@ fn write_launch_bounds(out: &mut fmt::Formatter, kernel: &Kernel) -> fmt::Result
     if let Some([x, y, z]) = kernel.group_size {
         write!(out, " group_size({x}, {y}, {z})")?;
     }
-    if kernel.max_group_size != default_max_group_size(kernel.group_size) {
+    if kernel.max_group_size != Kernel::default_max_group_size(kernel.group_size) {
         write!(out, " max_group_size({})", kernel.max_group_size)?;
     }
     if let Some(lanes) = kernel.wave_size {

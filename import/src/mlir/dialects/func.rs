@@ -12,9 +12,12 @@ pub(super) fn custom_form<'a>(parser: &mut Parser<'a>, operation: &mut Operation
             parser.keyword_attributes(operation)?;
             operation.regions.push(parser.region(&[])?);
         }
-        "func.func" => {
+        "func.func" | "llvm.func" => {
             let arguments = function_head(parser, operation)?;
             parser.keyword_attributes(operation)?;
+            if parser.is_on_host && parser.cursor.peek() == b'{' {
+                parser.cursor.bracketed()?;
+            }
             let has_body = parser.cursor.peek() == b'{';
             operation.regions.push(if has_body { parser.region(&arguments)? } else { Region::default() });
         }

@@ -151,7 +151,7 @@ impl<'a> Parser<'a> {
         Ok(Attribute::Opaque { name, body: self.cursor.bracketed()?, pos: inside.pos() })
     }
 
-    fn word_or_string(&mut self, what: &str) -> Result<&'a str> {
+    pub fn word_or_string(&mut self, what: &str) -> Result<&'a str> {
         if self.cursor.peek() == b'"' { self.cursor.string() } else { self.cursor.word(what) }
     }
 

@@ -14,7 +14,7 @@ use crate::error::{Error, Result};
 use crate::limits;
 pub use attributes::Attribute;
 pub use tree::{Block, Document, Operation, Region, ValueData, ValueId, Values};
-pub use types::{Extent, Layout, MemorySpace, Type, TypeId, TypeList, Types};
+pub use types::{DYNAMIC, Extent, Layout, MemorySpace, Type, TypeId, TypeList, Types};
 pub use values::{Argument, Binding};
 
 /// Parses a file. No tree is deeper than `limits::NESTING`, so a walk may recurse.
@@ -28,6 +28,7 @@ pub fn parse(text: &str) -> Result<Document<'_>> {
         attribute_aliases: FxHashMap::default(),
         alias_bytes: 0,
         depth: 0,
+        is_on_host: has_gpu_module(text),
     };
     let mut operations = Vec::new();
     while !parser.cursor.is_done() {
@@ -45,10 +46,17 @@ pub fn parse(text: &str) -> Result<Document<'_>> {
     Ok(Document { cursor: parser.cursor, operations, values: parser.scopes.values, types: parser.types })
 }
 
+fn has_gpu_module(text: &str) -> bool {
+    text.contains("gpu.module")
+        && text.lines().any(|line| line.split("//").next().is_some_and(|it| it.contains("gpu.module")))
+}
+
 /// A dialect's custom syntax is written with its methods, and with those of its `cursor`.
 pub struct Parser<'a> {
     pub cursor: Cursor<'a>,
     pub types: Types<'a>,
+    /// Outside the `gpu.module`s of a file that has some. Functions there may use any dialect, and are skipped.
+    pub is_on_host: bool,
     scopes: values::Scopes<'a>,
     labels: operations::Labels<'a>,
     type_aliases: FxHashMap<&'a str, TypeId>,

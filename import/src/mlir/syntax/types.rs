@@ -14,6 +14,9 @@ pub type TypeList = SmallVec<[TypeId; 4]>;
 /// A size, stride or offset. `None` is `?`.
 pub type Extent = Option<i64>;
 
+/// In an attribute's list of numbers, the place of one that an operand gives.
+pub const DYNAMIC: i64 = i64::MIN;
+
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Type<'a> {
     /// `i32`

@@ -1,0 +1,176 @@
+//! MLIR's GPU dialect. `tests/peers/mlir.py` compares the files of `tests/mlir` with LLVM.
+#![cfg(feature = "cli")]
+
+use std::ffi::OsString;
+
+use wavesmith::cli::{Compiler, Failure, RunOptions, Settings};
+use wavesmith::exec::Argument;
+
+const FILES: [&str; 5] = [
+    include_str!("mlir/arithmetic.mlir"),
+    include_str!("mlir/flow.mlir"),
+    include_str!("mlir/math.mlir"),
+    include_str!("mlir/memory.mlir"),
+    include_str!("mlir/threads.mlir"),
+];
+const THREADS: usize = 256;
+
+fn words(options: &str) -> impl Iterator<Item = OsString> {
+    options.split_whitespace().map(Into::into)
+}
+
+fn compile(text: &str, options: &str) -> Result<String, Failure> {
+    let output = Compiler::default().compile("k.mlir", text.as_bytes(), &Settings::parse(words(options))?)?;
+    Ok(String::from_utf8(output.bytes).unwrap())
+}
+
+fn kernel(body: &str) -> String {
+    format!(
+        "gpu.module @m {{ gpu.func @k(%data: memref<{THREADS}xi32>) kernel {{
+            %t = gpu.thread_id x
+            %v = memref.load %data[%t] : memref<{THREADS}xi32>
+            {body}
+            memref.store %r, %data[%t] : memref<{THREADS}xi32>
+            gpu.return
+        }} }}"
+    )
+}
+
+fn input(thread: usize) -> i32 {
+    (thread as i32 * 37 % 101) - 50
+}
+
+/// `body` makes `%r` from the thread's id `%t` and its number `%v`.
+#[track_caller]
+fn check(body: &str, threads: usize, expected: impl Fn(usize) -> i32) {
+    for on in ["interp", "gfx900", "gfx1100", "sm_90"] {
+        let mut arguments = [Argument::Buffer((0..THREADS).flat_map(|it| input(it).to_le_bytes()).collect())];
+        let options = RunOptions::parse(words(&format!("--on {on} --bare-pointers --grid 1 --block {threads}")));
+        let outcome = options.unwrap().run("k.mlir", kernel(body).as_bytes(), &mut arguments);
+        outcome.map(drop).unwrap_or_else(|failure| panic!("{on}: {failure}"));
+        let [Argument::Buffer(bytes)] = arguments else { unreachable!() };
+        let found: Vec<_> = bytes.as_chunks().0.iter().take(threads).map(|&it| i32::from_le_bytes(it)).collect();
+        assert_eq!(found, Vec::from_iter((0..threads).map(&expected)), "{on}");
+    }
+}
+
+#[test]
+fn reductions_take_workgroups_of_any_size() {
+    let region = "%r = gpu.all_reduce %v { ^bb0(%a: i32, %b: i32): %c = arith.addi %a, %b : i32 gpu.yield %c : i32 }";
+    for threads in [1, 5, 33, 64, 97, 200] {
+        check(&format!("{region} : (i32) -> i32"), threads, |_| (0..threads).map(input).sum());
+        check("%r = gpu.all_reduce minsi %v {} : (i32) -> i32", threads, |_| (0..threads).map(input).min().unwrap());
+    }
+    check("%r = gpu.subgroup_reduce add %v cluster(size = 4, stride = 2) : (i32) -> i32", 64, |thread| {
+        (0..4).map(|member| input((thread & !6) + 2 * member)).sum()
+    });
+}
+
+#[test]
+fn a_shuffle_from_outside_keeps_the_value() {
+    let shuffle = |mode| {
+        format!(
+            "%two = arith.constant 2 : i32 %w = arith.constant 32 : i32 %r, %ok = gpu.shuffle {mode} %v, %two, %w : i32"
+        )
+    };
+    check(&shuffle("up"), 32, |thread| input(thread.checked_sub(2).unwrap_or(thread)));
+    check(&shuffle("down"), 32, |thread| input(if thread < 30 { thread + 2 } else { thread }));
+    check(&shuffle("idx"), 32, |_| input(2));
+    check("%r, %ok = gpu.rotate %v, 3, 16 : i32", 16, |thread| input((thread + 3) % 16));
+}
+
+#[test]
+fn divisions_round_as_named() {
+    for divisor in [7, -7] {
+        let divide = |op| format!("%d = arith.constant {divisor} : i32 %r = arith.{op} %v, %d : i32");
+        let exact = |thread| f64::from(input(thread)) / f64::from(divisor);
+        check(&divide("floordivsi"), 101, |thread| exact(thread).floor() as i32);
+        check(&divide("ceildivsi"), 101, |thread| exact(thread).ceil() as i32);
+    }
+}
+
+#[test]
+fn a_copy_follows_both_layouts() {
+    let body = "%own = memref.alloca() : memref<2x3xi32>
+        %view = memref.reinterpret_cast %data to offset: [100], sizes: [2, 3], strides: [1, 10]
+            : memref<256xi32> to memref<2x3xi32, strided<[1, 10], offset: 100>>
+        memref.copy %view, %own : memref<2x3xi32, strided<[1, 10], offset: 100>> to memref<2x3xi32>
+        %flat = memref.collapse_shape %own [[0, 1]] : memref<2x3xi32> into memref<6xi32>
+        %r = memref.load %flat[%t] : memref<6xi32>";
+    check(body, 6, |thread| input(100 + thread / 3 + thread % 3 * 10));
+}
+
+#[test]
+fn a_memref_is_passed_as_its_descriptor() {
+    let text = compile(FILES[2], "--emit ir -O0").unwrap();
+    let expected =
+        "kernel @math(%x.allocated: ptr.global, %x: ptr.global, %x.offset: i64, %x.size0: i64, %x.stride0: i64,";
+    assert!(text.contains(expected) && text.contains("%floats.size1: i64, %floats.stride0: i64"), "{text}");
+}
+
+#[test]
+fn a_module_without_kernels_keeps_its_public_functions() {
+    let text = "gpu.module @m {
+        func.func private @unused() { return }
+        func.func @both(%a: f32, %b: f64) -> (f32, f64) {
+            %x = math.exp %a : f32
+            %y = math.exp %b : f64
+            %z = math.exp %x : f32
+            return %z, %y : f32, f64
+        } }";
+    let ir = compile(text, "--gfx900 --math extern --emit ir").unwrap();
+    assert!(ir.contains("public function @both") && !ir.contains("unused"), "{ir}");
+    assert_eq!(["declare @__ocml_exp_f32", "declare @__ocml_exp_f64"].map(|it| ir.matches(it).count()), [1, 1]);
+    assert!(compile(text, "--sm_90 --math extern").unwrap().contains("__nv_expf"));
+}
+
+#[test]
+fn outlined_kernels_of_one_name_stay_apart() {
+    let module = |name| format!("gpu.module @{name} {{ gpu.func @k() kernel {{ gpu.return }} }}\n");
+    let text = compile(&(module("a") + &module("b")), "--emit ir").unwrap();
+    assert!(text.contains("kernel @k(") && text.contains("kernel @\"b::k\"("), "{text}");
+}
+
+#[test]
+fn refusals_name_the_construct_and_its_line() {
+    let cases = [
+        ("gpu.printf \"%d\", %v : i32", "`gpu.printf`"),
+        ("%m = memref.alloc() : memref<4xf32>", "`memref.alloc`"),
+        ("%m = memref.alloca(%t) : memref<?xf32>", "`memref<?xf32>`"),
+        ("%m = arith.constant dense<1> : vector<2x2xi32>", "`vector<2x2xi32>`"),
+        ("%m = arith.addi %later, %v : i32", "`%later`"),
+        ("%m = memref.load %data[%t, %t] : memref<256xi32>", "one index for each dimension"),
+        ("func.call @nowhere() : () -> ()", "`@nowhere`"),
+    ];
+    for (line, words) in cases {
+        let text = kernel(&format!("{line}\n%later = arith.constant 1 : i32 %r = arith.addi %v, %later : i32"));
+        let failure = compile(&text, "--sm_90").unwrap_err();
+        assert!(
+            failure.message.contains(words) && failure.place.is_some_and(|it| it.1.line == 4),
+            "{line}: {}",
+            failure.message
+        );
+    }
+    let wide = kernel("%w = arith.constant 64 : i32 %r, %ok = gpu.shuffle xor %v, %v, %w : i32");
+    assert!(compile(&wide, "--sm_90").unwrap_err().message.contains("64 lanes"));
+}
+
+#[test]
+fn files_read_alike_however_they_were_saved() {
+    for text in FILES {
+        let saved = format!("\u{feff}{}", text.replace('\n', "\r\n").replace("  ", "\t"));
+        assert_eq!(compile(&saved, "--gfx900 -S --check").unwrap(), compile(text, "--gfx900 -S").unwrap());
+    }
+}
+
+#[test]
+fn a_missing_word_is_never_an_internal_error() {
+    for text in FILES {
+        let tokens: Vec<_> = text.split_inclusive([' ', '\n']).filter(|token| *token != " ").collect();
+        for gap in (0..tokens.len()).step_by(7) {
+            let damaged = [&tokens[..gap], &tokens[gap + 1..]].concat().concat();
+            let outcome = compile(&damaged, "--emit ir -O0");
+            assert!(!outcome.is_err_and(|it| it.message.contains("internal error")), "{damaged}");
+        }
+    }
+}
