@@ -348,3 +348,43 @@ fn every_target_is_listed_with_products() {
         assert!(line.ends_with(target.products()), "{line}");
     }
 }
+
+const SINE: &str = "kernel @k(%p: ptr.global, %x: f32) {\n%y = sin %x\nstore %p, %y\nreturn\n}";
+
+/// Each library is broken, so the message tells which was found.
+#[test]
+fn options_come_before_variables_in_the_search_for_a_vendors_library() {
+    let folder = Folder::new();
+    folder.write("sine.ir", SINE);
+    for root in ["a", "b", "c"] {
+        for file in ["ocml.bc", "amdgcn/bitcode/ocml.bc", "nvvm/libdevice/libdevice.10.bc"] {
+            fs::create_dir_all(folder.path(root).join(file).parent().unwrap()).unwrap();
+            folder.write(&format!("{root}/{file}"), "broken");
+        }
+    }
+    for (options, [first, second], expected) in [
+        ("--gfx900 --rocm-path c", ["a", "b"], "cannot read c/amdgcn/bitcode/ocml.bc"),
+        ("--gfx900 --rocm-path none", ["a", "b"], "none/amdgcn/bitcode"),
+        ("--gfx900", ["none:a", "b"], "cannot read a/ocml.bc"),
+        ("--gfx900", ["", "b"], "cannot read b/amdgcn/bitcode/ocml.bc"),
+        ("--sm_90 --cuda-path c", ["a", "b"], "cannot read c/nvvm"),
+        ("--sm_90", ["a", "b"], "cannot read a/nvvm"),
+        ("--sm_90", ["none", "b"], "cannot read b/nvvm"),
+    ] {
+        let variables =
+            [("HIP_DEVICE_LIB_PATH", first), ("ROCM_PATH", second), ("CUDA_HOME", first), ("CUDA_PATH", second)];
+        let output = folder.command(&format!("--math vendor {options} sine.ir")).envs(variables).output().unwrap();
+        let message = String::from_utf8(output.stderr).unwrap();
+        assert!(output.status.code() == Some(1) && message.contains(expected), "{options}: {message}");
+    }
+}
+
+#[test]
+fn extern_math_gives_a_file_for_a_linker() {
+    let folder = Folder::new();
+    folder.write("sine.ir", SINE);
+    folder.succeeds("--gfx900 --math extern sine.ir");
+    assert_eq!(folder.read("sine.o")[16], 1, "the type of a relocatable ELF file");
+    assert!(folder.prints("--gfx900 --math extern -S -o - sine.ir").contains(".hidden __ocml_sin_f32"));
+    assert_eq!(folder.run("run sine.ir --math extern --grid 1 --block 1 null f32:1").status, 2);
+}

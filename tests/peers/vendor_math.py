@@ -101,6 +101,9 @@ class Way:
         return self.target.startswith("gfx")
 
     def has(self, name: str) -> bool:
+        # In ROCm 5.2, a selection is the wrong way round, so that this is NaN for every finite number.
+        if self.library == DEBIAN and re.fullmatch(r"__ocml_sin_2?f16", name):
+            return False
         if self.math == "extern" and re.fullmatch(NOT_EMULATED, name):
             return False
         is_own = name.startswith("__ocml") if self.is_amd() else name.startswith("__nv")
@@ -191,7 +194,7 @@ class Checker:
     def evaluate(self, functions: list[Function], inputs: list[Array], way: Way) -> list[Array]:
         """A row of values for each output."""
         (self.work / "k.ir").write_text(kernel(functions))
-        np.save(self.work / "in.npy", np.array([row.view(f"u{row.itemsize}") for row in inputs] or [[0]], np.uint64))
+        np.save(self.work / "in.npy", np.array([row.view(f"u{row.itemsize}") for row in inputs], np.uint64))
         types, options = [ty for function in functions for ty in function.outputs()], [f"--on={way.target}"]
         if way.math == "extern":
             rows = self.launch(self.link(way, "k.ir"), options, len(types))
@@ -202,7 +205,7 @@ class Checker:
 
     def is_built_in(self, function: Function) -> bool:
         (self.work / "k.ir").write_text(kernel([function]))
-        command = [self.binary, "--emit=ir", "-o-", self.work / "k.ir"]
+        command: list[str | Path] = [self.binary, "--emit=ir", "-o-", self.work / "k.ir"]
         message = subprocess.run(command, capture_output=True, text=True, check=False).stderr
         return not re.search("is not defined in this module|has no built-in version", message)
 
@@ -314,6 +317,7 @@ done:
 CALLER = """
 declare hidden double @blend(float, i32, double, i32, ptr addrspace(1))
 define KERNEL void @k(ptr addrspace(1) %in, ptr addrspace(1) %out) {
+    RESERVE
     %id = call i32 @ID()
     %at = getelementptr double, ptr addrspace(1) %in, i32 %id
     %b = load double, ptr addrspace(1) %at
@@ -342,6 +346,8 @@ def check_public_function(checker: Checker, way: Way) -> Iterator[str]:
     else:
         words, options = ("ptx_kernel", "llvm.nvvm.read.ptx.sreg.tid.x"), ["-mtriple=nvptx64-nvidia-cuda"]
     source = CALLER.replace("KERNEL", words[0]).replace("ID", words[1])
+    # LLVM reserves no registers for a callee that it can't see.
+    source = source.replace("RESERVE", 'call void asm sideeffect "", "~{v63},~{s95}"()' * way.is_amd())
     caller, ids = tool("llc-22", *options, f"-mcpu={way.target}", stdin=source.encode()), np.arange(COUNT)
     start = np.linspace(-2, 2, COUNT)
     np.save(checker.work / "in.npy", start)

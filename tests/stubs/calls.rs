@@ -48,16 +48,16 @@ fn kernel(live: usize) -> String {
     )
 }
 
-/// With a frame, and with enough values at once to need the registers that a callee must preserve.
+/// With a frame, and with enough values at once to need the registers that a callee must preserve, and to spill.
 fn library([fdim, frexp]: [&str; 2], pointer: &str) -> String {
-    let loads: String = (0..24).map(|n| format!("%x{n} = load volatile f64 %slot\n")).collect();
-    let least: String = (0..24).rev().map(|n| format!("%m{n} = fmin %m{}, %x{n}\n", n + 1)).collect();
+    let loads: String = (0..40).map(|n| format!("%x{n} = load volatile f64 %slot\n")).collect();
+    let least: String = (0..40).rev().map(|n| format!("%m{n} = fmin %m{}, %x{n}\n", n + 1)).collect();
     format!(
         "public function @{fdim}(%a: f64, %b: f64) -> f64 {{
             %slot = private f64
             store volatile %slot, %a
             {loads}
-            %m24 = load volatile f64 %slot
+            %m40 = load volatile f64 %slot
             {least}
             %difference = fsub %m0, %b
             %result = fmax %difference, 0.0

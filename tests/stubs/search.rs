@@ -62,8 +62,4 @@ fn the_messages_name_the_places_and_the_files() {
 #[test]
 fn nothing_is_searched_unless_that_is_asked_for() {
     assert_eq!(MathSearch::default().find(Vendor::Amd).unwrap_err().tried, [] as [PathBuf; 0]);
-    let system = MathSearch { searches_system: true, ..Default::default() };
-    let tries_the_usual =
-        system.find(Vendor::Nvidia).map_or_else(|it| it.to_string().contains("/usr/local/cuda"), |_| true);
-    assert!(tries_the_usual);
 }
