@@ -20,6 +20,9 @@ pub enum Error {
     #[cfg(feature = "import")]
     #[error(transparent)]
     Import(#[from] wavesmith_import::Error),
+    #[cfg(feature = "import")]
+    #[error(transparent)]
+    Tensor(#[from] wavesmith_tensor::Error),
     #[error(transparent)]
     Verify(#[from] VerifyError),
     #[error(transparent)]
@@ -55,6 +58,8 @@ impl Error {
             Self::Parse(error) => Some(error.pos),
             #[cfg(feature = "import")]
             Self::Import(error) => Some(error.pos()),
+            #[cfg(feature = "import")]
+            Self::Tensor(error) => Some(error.pos),
             Self::Verify(error) => Some(error.pos),
             Self::RelocatableBundle => None,
             Self::Resolve(error) => Some(error.pos),

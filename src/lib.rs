@@ -70,6 +70,8 @@ mod language;
 mod math;
 mod options;
 mod pipeline;
+#[cfg(all(feature = "exec", feature = "import"))]
+mod plan;
 mod source;
 mod summary;
 mod target;
@@ -83,6 +85,8 @@ pub use math::LibraryError;
 pub use math::{Math, MathControls};
 pub use options::Options;
 pub use pipeline::Context;
+#[cfg(all(feature = "exec", feature = "import"))]
+pub use plan::{RunPlanError, run_plan};
 pub use source::{Input, ReadOptions, Source};
 pub use summary::{ArgumentKind, ArgumentSummary, KernelSummary, Occupancy, Registers};
 pub use target::{Target, TargetError};
@@ -97,3 +101,5 @@ pub use wavesmith_isa as isa;
 pub use wavesmith_libm_device::Stub;
 pub use wavesmith_libm_device::search::Search as MathSearch;
 pub use wavesmith_opt::{OptLevel, Remark, Snapshots, Stopwatch};
+#[cfg(feature = "import")]
+pub use wavesmith_tensor as tensor;

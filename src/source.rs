@@ -26,6 +26,8 @@ pub struct ReadOptions {
     /// For SPIR-V's specialisation constants.
     #[cfg(feature = "import")]
     pub specializations: Vec<spirv::Specialization>,
+    /// In HLO and StableHLO, `minimum` and `maximum` of floats may ignore an operand that is NaN.
+    pub fast_min_max: bool,
 }
 
 /// What a source holds.
@@ -37,6 +39,18 @@ pub struct Input {
     /// What the arguments of a Vulkan shader are.
     #[cfg(feature = "import")]
     pub bindings: Option<spirv::Bindings>,
+    /// For HLO and StableHLO, how to launch the module's kernels.
+    #[cfg(feature = "import")]
+    pub plan: Option<wavesmith_tensor::Plan>,
+}
+
+#[cfg(feature = "import")]
+impl Input {
+    fn of_program(program: &wavesmith_tensor::Program, options: &ReadOptions) -> Result<Self, Error> {
+        let options = wavesmith_tensor::Options { fast_min_max: options.fast_min_max };
+        let (module, plan) = wavesmith_tensor::compile(program, options)?;
+        Ok(Self { plan: Some(plan), ..module.into() })
+    }
 }
 
 impl From<Module> for Input {
@@ -45,6 +59,8 @@ impl From<Module> for Input {
             module,
             #[cfg(feature = "import")]
             bindings: None,
+            #[cfg(feature = "import")]
+            plan: None,
         }
     }
 }
@@ -73,7 +89,13 @@ impl<'a> Source<'a> {
             #[cfg(feature = "import")]
             Language::Bitcode => wavesmith_import::llvm::bitcode::read(self.bytes)?.into(),
             #[cfg(feature = "import")]
-            Language::Mlir => wavesmith_import::mlir::read(self.text()?, options.bare_pointers)?.into(),
+            Language::Hlo => Input::of_program(&wavesmith_import::hlo::read(self.text()?)?, options)?,
+            #[cfg(feature = "import")]
+            Language::Mlir => match wavesmith_import::mlir::read(self.text()?, options.bare_pointers)? {
+                wavesmith_import::mlir::Contents::Kernels(module) => module.into(),
+                wavesmith_import::mlir::Contents::Tensors(program) => Input::of_program(&program, options)?,
+            },
+            #[cfg(not(feature = "import"))]
             language => return Err(Error::NoReader(language)),
         })
     }

@@ -5,6 +5,7 @@
 
 mod cursor;
 mod error;
+pub mod hlo;
 pub mod limits;
 pub mod literal;
 pub mod llvm;
@@ -12,5 +13,6 @@ mod lower;
 pub mod mlir;
 pub mod spirv;
 mod waves;
+mod xla;
 
 pub use error::{Error, ErrorKind};

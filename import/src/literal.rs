@@ -21,3 +21,10 @@ pub fn integer_bits(text: &str, width: u32) -> Option<u64> {
 pub fn float_bits(text: &str, width: u32, round: impl FnOnce(f64) -> u64) -> Option<u64> {
     if text.starts_with("0x") { integer_bits(text, width) } else { text.parse().ok().map(round) }
 }
+
+/// Two digits for each byte.
+pub fn hex_bytes(digits: &str) -> Option<Vec<u8>> {
+    let value = |digit| char::from(digit).to_digit(16);
+    let (pairs, []) = digits.as_bytes().as_chunks() else { return None };
+    pairs.iter().map(|&[high, low]| Some((value(high)? << 4 | value(low)?) as u8)).collect()
+}

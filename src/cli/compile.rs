@@ -10,7 +10,7 @@ use clap::Args;
 use super::compiler::{Compiler, Emit, OutputOptions, Settings};
 use super::failure::{Failure, tell};
 use super::input::{InputFile, is_standard_stream};
-use super::plan::{Destination, Job, plan};
+use super::plan::{Destination, Job, plan, plan_beside};
 use super::progress::Progress;
 use super::{output, stats, workers};
 use crate::Stopwatch;
@@ -28,6 +28,10 @@ pub struct Arguments {
     /// The folder for the outputs, which are named after the inputs [default: the current folder]
     #[arg(long, value_name = "DIR")]
     out_dir: Option<PathBuf>,
+
+    /// Where the launch plan of HLO or StableHLO goes [default: the output's name with `.json` added]
+    #[arg(long, value_name = "PATH", conflicts_with = "out_dir")]
+    plan: Option<PathBuf>,
 
     /// How many files to compile at once [default: one for each core]
     #[arg(short, long, value_name = "N")]
@@ -82,9 +86,19 @@ pub fn run(arguments: &Arguments) -> Result<(), Failure> {
 }
 
 impl Arguments {
+    /// Nothing lies beside standard output or a device.
+    fn plan_path(&self, job: &Job) -> Option<PathBuf> {
+        let is_file =
+            !is_standard_stream(&job.output) && std::fs::metadata(&job.output).map_or(true, |it| it.is_file());
+        self.plan.clone().or_else(|| is_file.then(|| plan_beside(&job.output)))
+    }
+
     fn jobs(&self, settings: &Settings) -> Result<Vec<Job<'_>>, Failure> {
         if settings.emit == Emit::Ir && self.stats.is_some() {
             return Err(Failure::usage("`--stats` describes machine code, which `--emit ir` doesn't make"));
+        }
+        if self.plan.is_some() && self.inputs.len() > 1 {
+            return Err(Failure::usage("`--plan` takes one input"));
         }
         let destination = match (&self.output, &self.out_dir) {
             (Some(path), _) => Destination::File(path),
@@ -112,7 +126,12 @@ impl Worker {
         settings.given.check_language_of(job.input)?;
         let file = InputFile::read(job.input, &mut self.buffer)?;
         let compiled = self.compiler.compile(&file.name, file.bytes, settings)?;
+        let plan = compiled.plan.as_ref().zip(compiled.plan.as_ref().and_then(|_| arguments.plan_path(job)));
+        if let Some((_, path)) = &plan {
+            output::check_places(&[&job.output, path], job.input)?;
+        }
         output::write(&job.output, &compiled.bytes)?;
+        plan.map_or(Ok(()), |(plan, path)| output::write(&path, plan.to_json().as_bytes()))?;
         let stopwatch = self.compiler.context.stopwatch();
         stopwatch.lap("write");
         let codes = compiled.codes.iter().filter(|_| arguments.stats.is_some());

@@ -117,6 +117,8 @@ pub struct Output {
     pub remarks: Vec<Diagnostic>,
     /// One for each target, and none under `--emit ir`.
     pub codes: Vec<Code>,
+    /// For HLO and StableHLO.
+    pub plan: Option<crate::tensor::Plan>,
     /// For `--print-after`.
     pub snapshots: String,
 }
@@ -152,7 +154,7 @@ impl Compiler {
         self.context.set_math_search(&settings.given.math_search());
         let source = settings.given.source(name, bytes)?;
         let reject = |error| Failure::in_source(&source, error);
-        let module = source.read(&settings.reading).map_err(reject)?.module;
+        let crate::Input { module, plan, .. } = source.read(&settings.reading).map_err(reject)?;
         self.context.stopwatch().lap("read");
         let (bytes, remarks, codes) = if settings.emit == Emit::Ir {
             let (module, remarks) = self.final_ir(module, &settings.options).map_err(reject)?;
@@ -171,7 +173,7 @@ impl Compiler {
         };
         self.context.stopwatch().lap("emit");
         let snapshots = std::mem::take(&mut self.context.snapshots().text);
-        Ok(Output { bytes, remarks: source.remarks(&remarks), codes, snapshots })
+        Ok(Output { bytes, remarks: source.remarks(&remarks), codes, plan, snapshots })
     }
 
     /// At `-O0` this is the module as it was read, with its calls.

@@ -23,7 +23,7 @@ use clap::{Args, CommandFactory, Parser, Subcommand};
 pub use compiler::{Compiler, Output, Settings};
 pub use failure::{Failure, Status};
 pub use inspect::InspectOptions;
-pub use run::RunOptions;
+pub use run::{RunOptions, Tensor};
 
 const EXAMPLES: &str = "\
 Examples:

@@ -45,6 +45,10 @@ pub struct CompileOptions {
     #[arg(long, value_name = "LIBRARY", default_value = "builtin")]
     math: MathSource,
 
+    /// Let `minimum` and `maximum` in HLO and StableHLO ignore a NaN operand, which is cheaper
+    #[arg(long)]
+    fast_min_max: bool,
+
     /// Say which loops were unrolled, which were not, and why
     #[arg(long)]
     remarks: bool,
@@ -119,7 +123,11 @@ impl CompileOptions {
     }
 
     pub fn for_reading(&self) -> ReadOptions {
-        ReadOptions { bare_pointers: self.bare_pointers, specializations: self.spec.clone() }
+        ReadOptions {
+            bare_pointers: self.bare_pointers,
+            specializations: self.spec.clone(),
+            fast_min_max: self.fast_min_max,
+        }
     }
 
     pub fn for_target(&self, target: Target) -> Result<Options, Failure> {

@@ -1,8 +1,9 @@
 //! Writing results: a file is written whole or not at all.
 
+use std::collections::HashSet;
 use std::fs::{self, File};
 use std::io::{self, ErrorKind, Write};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use super::failure::Failure;
 use super::input::is_standard_stream;
@@ -45,4 +46,28 @@ fn replace(path: &Path, bytes: &[u8]) -> io::Result<()> {
     copy.write_all(bytes)?;
     copy.as_file().set_permissions(old.permissions())?;
     copy.persist(path).map(drop).map_err(|failure| failure.error)
+}
+
+/// Checks that each output has a place of its own, so that a run doesn't save some and fail on the rest.
+pub fn check_places(outputs: &[&Path], program: &Path) -> Result<(), Failure> {
+    let mut taken: HashSet<PathBuf> = fs::canonicalize(program).into_iter().collect();
+    for path in outputs {
+        let place =
+            place(path).map_err(|error| Failure::rejected(format!("cannot write {}: {error}", path.display())))?;
+        let is_device = place.exists() && !place.is_file();
+        if !is_device && !taken.insert(place) {
+            return Err(Failure::usage(format!("{} is already the kernel's file or another output", path.display())));
+        }
+    }
+    Ok(())
+}
+
+/// The one name of a file that may not exist yet.
+fn place(path: &Path) -> io::Result<PathBuf> {
+    let path = std::path::absolute(path)?;
+    match (fs::canonicalize(&path), path.parent(), path.file_name()) {
+        (Ok(place), ..) if !place.is_dir() => Ok(place),
+        (Err(_), Some(folder), Some(name)) => Ok(fs::canonicalize(folder)?.join(name)),
+        _ => Err(io::ErrorKind::IsADirectory.into()),
+    }
 }

@@ -41,6 +41,11 @@ pub fn plan<'a>(inputs: &'a [PathBuf], destination: Destination, extension: &str
     Ok(jobs)
 }
 
+/// Where the launch plan of compiled code lies.
+pub fn plan_beside(code: &Path) -> PathBuf {
+    code.with_added_extension("json")
+}
+
 fn output_name(input: &Path, extension: &str) -> PathBuf {
     let stem = input.file_stem().filter(|_| !is_standard_stream(input)).unwrap_or(OsStr::new("stdin"));
     Path::new(stem).with_added_extension(extension)

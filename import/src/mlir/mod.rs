@@ -5,20 +5,27 @@
 
 mod dialects;
 mod kernels;
+mod stablehlo;
 pub mod syntax;
 
-use wavesmith_ir::{Module, Pos};
+use wavesmith_ir::Module;
 
 use crate::error::{Error, Result};
 use syntax::{Document, Operation, Type, TypeId};
 
-/// Reads a module. The result is not yet verified.
+/// What a module holds. Neither is yet verified.
+#[derive(Clone, Debug)]
+pub enum Contents {
+    Kernels(Module),
+    Tensors(wavesmith_tensor::Program),
+}
+
 /// With `bare_pointers`, a kernel takes a memref as one pointer.
-pub fn read(text: &str, bare_pointers: bool) -> Result<Module> {
+pub fn read(text: &str, bare_pointers: bool) -> Result<Contents> {
     let document = syntax::parse(text)?;
     match is_on_tensors(&document) {
-        true => Err(Error::unsupported(Pos(0), "StableHLO")),
-        false => kernels::read(&document, bare_pointers),
+        true => stablehlo::read(&document).map(Contents::Tensors),
+        false => kernels::read(&document, bare_pointers).map(Contents::Kernels),
     }
 }
 

@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::str::FromStr;
 
+use crate::import::literal::hex_bytes;
 use crate::ir::{Type, float};
 
 use super::array::{Array, SIZE_LIMIT};
@@ -11,7 +12,13 @@ use super::array::{Array, SIZE_LIMIT};
 pub enum Written {
     Bytes(Vec<u8>),
     In(PathBuf),
-    Out { path: PathBuf, element: Element, length: u64 },
+    Out {
+        path: PathBuf,
+        element: Element,
+        length: u64,
+    },
+    /// One whose type and shape a plan gives.
+    Result(PathBuf),
     InOut(PathBuf, PathBuf),
     Shared(u32),
     Null,
@@ -26,7 +33,7 @@ pub enum Element {
 
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
-    #[error("expected TYPE:VALUE, bytes:HEX, in:FILE, out:FILE:TYPE:LENGTH, inout:FILE:FILE, shared:BYTES or null")]
+    #[error("expected TYPE:VALUE, bytes:HEX, in:FILE, out:FILE[:TYPE:LENGTH], inout:FILE:FILE, shared:BYTES or null")]
     Form,
     #[error("`{0}` is not one of the types i8, i16, i32, i64, u8, u16, u32, u64, f16, f32 and f64")]
     Type(String),
@@ -42,7 +49,7 @@ impl Written {
     /// Where the buffer is saved.
     pub fn output(&self) -> Option<&Path> {
         match self {
-            Self::Out { path, .. } | Self::InOut(_, path) => Some(path),
+            Self::Out { path, .. } | Self::Result(path) | Self::InOut(_, path) => Some(path),
             _ => None,
         }
     }
@@ -64,6 +71,7 @@ impl FromStr for Written {
                 let colon = files.find(".npy:").map(|at| at + ".npy".len()).or(files.find(':')).ok_or(Error::Form)?;
                 Ok(Self::InOut(path(&files[..colon])?, path(&files[colon + 1..])?))
             }
+            Some(("out", file)) if !file.contains(':') || file.ends_with(".npy") => Ok(Self::Result(path(file)?)),
             Some(("out", rest)) => {
                 let (rest, length) = rest.rsplit_once(':').ok_or(Error::Form)?;
                 let (file, element) = rest.rsplit_once(':').ok_or(Error::Form)?;
@@ -80,12 +88,6 @@ impl FromStr for Written {
 
 fn number<T: FromStr>(text: &str) -> Result<T, Error> {
     text.parse().map_err(|_| Error::Number(text.to_owned()))
-}
-
-fn hex_bytes(digits: &str) -> Option<Vec<u8>> {
-    let value = |digit| char::from(digit).to_digit(16);
-    let (pairs, []) = digits.as_bytes().as_chunks() else { return None };
-    pairs.iter().map(|&[high, low]| Some((value(high)? << 4 | value(low)?) as u8)).collect()
 }
 
 impl FromStr for Element {

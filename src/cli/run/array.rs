@@ -66,6 +66,21 @@ impl Array {
 }
 
 impl Layout {
+    pub fn in_c_order(&self, data: Vec<u8>) -> Vec<u8> {
+        if !self.is_fortran_order {
+            return data;
+        }
+        let size = self.element_bytes as usize;
+        let elements = (0..data.len() / size).map(|place| {
+            // The same index with its axes in reverse.
+            let step = |(rest, mirrored), &extent: &u64| {
+                (rest / extent as usize, mirrored * extent as usize + rest % extent as usize)
+            };
+            &data[self.shape.iter().rev().fold((place, 0), step).1 * size..][..size]
+        });
+        elements.flatten().copied().collect()
+    }
+
     /// Also gives where the data starts.
     fn parse(file: &[u8]) -> Option<(Self, usize)> {
         let (length, rest) = match file.strip_prefix(MAGIC)? {

@@ -1,14 +1,14 @@
 //! Loads a launch's buffers from files, and saves them afterwards.
 
-use std::collections::HashSet;
-use std::path::{Path, PathBuf};
-use std::{fs, io};
+use std::io;
+use std::path::Path;
 
 use crate::exec::Argument;
 use crate::exec::interp::Report;
 
 use super::argument::Written;
 use super::array::Array;
+use super::planned::Tensor;
 use crate::cli::failure::Failure;
 use crate::cli::output;
 
@@ -37,6 +37,11 @@ impl<'a> Buffers<'a> {
             let Array { header, data } = match written {
                 Written::Bytes(bytes) => return Ok(Argument::Bytes(bytes.clone())),
                 Written::Shared(size) => return Ok(Argument::Shared(*size)),
+                Written::Result(_) => {
+                    return Err(Failure::usage(
+                        "a kernel's output is `out:FILE:TYPE:LENGTH`; a plain `out:FILE` is for HLO and StableHLO, without `--grid`",
+                    ));
+                }
                 Written::Null => return Ok(Argument::Null),
                 Written::In(path) | Written::InOut(path, _) => {
                     Array::read(path).map_err(|error| failure("read", path, error))?
@@ -65,25 +70,21 @@ impl<'a> Buffers<'a> {
     }
 }
 
-/// Checks that each output has a place of its own, so that a run doesn't save some and fail on the rest.
-pub fn check_outputs(outputs: &[&Path], program: &Path) -> Result<(), Failure> {
-    let mut taken: HashSet<PathBuf> = fs::canonicalize(program).into_iter().collect();
-    for path in outputs {
-        let place = place(path).map_err(|error| failure("write", path, error))?;
-        let is_device = place.exists() && !place.is_file();
-        if !is_device && !taken.insert(place) {
-            return Err(Failure::usage(format!("{} is already the kernel's file or another output", path.display())));
+/// The arrays of the parameters and the files for the results, for a run that follows a plan.
+pub fn load_tensors(written: &[Written]) -> Result<(Vec<Tensor>, Vec<&Path>), Failure> {
+    let (mut parameters, mut results) = (Vec::new(), Vec::new());
+    for argument in written {
+        match argument {
+            Written::In(path) => {
+                let (array, layout) = Array::read_with_layout(path).map_err(|error| failure("read", path, error))?;
+                let data = layout.in_c_order(array.data);
+                parameters.push(Tensor { element: layout.element, shape: layout.shape, data });
+            }
+            Written::Result(path) => results.push(path.as_path()),
+            _ => {
+                return Err(Failure::usage("without `--grid` and `--block`, each argument is `in:FILE` or `out:FILE`"));
+            }
         }
     }
-    Ok(())
-}
-
-/// The one name of a file that may not exist yet.
-fn place(path: &Path) -> io::Result<PathBuf> {
-    let path = std::path::absolute(path)?;
-    match (fs::canonicalize(&path), path.parent(), path.file_name()) {
-        (Ok(place), ..) if !place.is_dir() => Ok(place),
-        (Err(_), Some(folder), Some(name)) => Ok(fs::canonicalize(folder)?.join(name)),
-        _ => Err(io::ErrorKind::IsADirectory.into()),
-    }
+    Ok((parameters, results))
 }

@@ -5,6 +5,7 @@ mod array;
 mod buffers;
 mod executor;
 mod literal;
+mod planned;
 mod runner;
 mod shader;
 
@@ -17,10 +18,12 @@ use super::compiler::remark_lines;
 use super::failure::{Failure, tell};
 use super::input::{InputFile, is_standard_stream};
 use super::output;
-use crate::Target;
+use super::plan::plan_beside;
+use crate::{Language, Target};
 use argument::Written;
 use buffers::Buffers;
 use executor::{Executor, Measure};
+pub use planned::Tensor;
 pub use runner::RunOptions;
 use runner::{Finding, first_mistake};
 
@@ -34,7 +37,10 @@ Kernel arguments:
   shared:4096                A pointer to that many bytes of workgroup memory
   null                       A null pointer
 
-Example:
+HLO and StableHLO need no --grid or --block: give an in: for each parameter, and a plain out:b.npy for each result.
+
+Examples:
+  wavesmith run softmax.hlo --on sm_90 in:x.npy out:y.npy
   wavesmith run saxpy.ir --on gfx900 --grid 8 --block 128 f32:2 in:x.npy inout:y.npy:result.npy i32:1024";
 
 #[derive(Args)]
@@ -55,12 +61,19 @@ pub struct Arguments {
     #[arg(long, value_name = "FILE")]
     doubts: Option<PathBuf>,
 
+    /// The launch plan of code compiled from HLO or StableHLO [default: the file's name with `.json` added]
+    #[arg(long, value_name = "FILE", conflicts_with = "grid")]
+    plan: Option<PathBuf>,
+
     #[command(flatten)]
     options: RunOptions,
 }
 
 pub fn run(arguments: &Arguments) -> Result<(), Failure> {
     arguments.check()?;
+    if !arguments.options.has_grid() {
+        return run_planned(arguments);
+    }
     let mut buffers = Buffers::load(&arguments.arguments)?;
     let mut contents = Vec::new();
     let file = InputFile::read(&arguments.file, &mut contents)?;
@@ -72,16 +85,31 @@ pub fn run(arguments: &Arguments) -> Result<(), Failure> {
         }
         Finding::Measured(measure, remarks) => {
             tell(&remark_lines(&remarks));
-            match measure {
-                Measure::Counts(counts) if arguments.counts.is_some() => {
-                    let fields = counts.named().into_iter().map(|(name, count)| (name.to_owned(), count.into()));
-                    output::print(&format!("{}\n", serde_json::Value::Object(fields.collect())))
-                }
-                Measure::Times(times) if !times.is_empty() => print_times(times),
-                _ => Ok(()),
-            }
+            arguments.print_measures(&[measure])
         }
     }
+}
+
+fn run_planned(arguments: &Arguments) -> Result<(), Failure> {
+    let (mut contents, mut plan_contents) = (Vec::new(), Vec::new());
+    let file = InputFile::read(&arguments.file, &mut contents)?;
+    let is_compiled = arguments.options.format(&file.name, file.bytes).is_some();
+    let beside = Some(plan_beside(&arguments.file)).filter(|path| is_compiled && path.exists());
+    let plan = arguments.plan.as_ref().or(beside.as_ref());
+    let language = arguments.options.compile.language.or_else(|| Language::of_path(&arguments.file));
+    first_mistake([
+        (plan.is_none() && !matches!(language, Some(Language::Hlo | Language::Mlir)), planned::NEEDS_GRID),
+        (plan.is_some() && !is_compiled, "`--plan` goes with compiled code; a source brings its own"),
+        (arguments.doubts.is_some(), "`--doubts` is for a single launch"),
+    ])?;
+    let plan = plan.map(|path| InputFile::read(path, &mut plan_contents)).transpose()?.map(|plan| plan.bytes);
+    let (parameters, paths) = buffers::load_tensors(&arguments.arguments)?;
+    let outcome = arguments.options.run_planned(&file.name, file.bytes, plan, parameters, Some(paths.len()))?;
+    for (path, Tensor { element, shape, data }) in paths.into_iter().zip(outcome.results) {
+        output::write(path, &array::Array::new(&element, &shape, data).file())?;
+    }
+    tell(&remark_lines(&outcome.remarks));
+    arguments.print_measures(&outcome.measures)
 }
 
 fn print_times(mut times: Vec<Duration>) -> Result<(), Failure> {
@@ -94,6 +122,26 @@ fn print_times(mut times: Vec<Duration>) -> Result<(), Failure> {
 }
 
 impl Arguments {
+    /// The totals over the launches.
+    fn print_measures(&self, measures: &[Measure]) -> Result<(), Failure> {
+        let mut counts = crate::exec::amd::Counts::default().named();
+        let mut times = vec![Duration::ZERO; self.options.time.unwrap_or(0) as usize];
+        for measure in measures {
+            match measure {
+                Measure::Counts(more) => {
+                    counts.iter_mut().zip(more.named()).for_each(|(total, more)| total.1 += more.1)
+                }
+                Measure::Times(more) => times.iter_mut().zip(more).for_each(|(total, more)| *total += *more),
+                Measure::Nothing => {}
+            }
+        }
+        if self.counts.is_some() {
+            let fields = counts.into_iter().map(|(name, count)| (name.to_owned(), count.into()));
+            return output::print(&format!("{}\n", serde_json::Value::Object(fields.collect())));
+        }
+        if times.is_empty() { Ok(()) } else { print_times(times) }
+    }
+
     /// Finds what would otherwise show only after the run.
     fn check(&self) -> Result<(), Failure> {
         let name = self.file.to_string_lossy();
@@ -115,6 +163,6 @@ impl Arguments {
                 "a buffer cannot share standard output with `--counts` or `--time`",
             ),
         ])?;
-        buffers::check_outputs(&outputs, &self.file)
+        output::check_places(&outputs, &self.file)
     }
 }

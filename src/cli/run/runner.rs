@@ -26,12 +26,12 @@ pub struct RunOptions {
     kernel: Option<String>,
 
     /// The number of workgroups; the count of numbers is the launch's number of dimensions
-    #[arg(long, value_name = "X[,Y[,Z]]")]
-    grid: Extent,
+    #[arg(long, value_name = "X[,Y[,Z]]", requires = "block")]
+    grid: Option<Extent>,
 
     /// The number of work-items in each workgroup
-    #[arg(long, value_name = "X[,Y[,Z]]")]
-    block: Extent,
+    #[arg(long, value_name = "X[,Y[,Z]]", requires = "grid")]
+    block: Option<Extent>,
 
     /// The bytes of shared memory for the kernel's dynamic array: CUDA's and HIP's `extern __shared__`
     #[arg(long, value_name = "BYTES", default_value_t = 0)]
@@ -63,7 +63,7 @@ pub struct RunOptions {
 
     /// The CUDA or HIP library to load, instead of the system's
     #[arg(long, value_name = "FILE")]
-    driver: Option<PathBuf>,
+    pub(super) driver: Option<PathBuf>,
 
     #[command(flatten)]
     pub(super) compile: CompileOptions,
@@ -118,8 +118,8 @@ impl RunOptions {
             let gpu = Gpu::open(executor, self.driver.as_deref()).map_err(Failure::rejected)?;
             match (gpu, self.format(name, bytes)) {
                 (Some(gpu), Some(_)) => {
-                    self.check_processor(name, bytes)?;
-                    let launch = Launch { cautious: false, ..self.launch() };
+                    self.check_processor(name, bytes, self.kernel.as_deref())?;
+                    let launch = Launch { cautious: false, ..self.launch()? };
                     Ok(Finding::Measured(self.run_code(&gpu, name, bytes, &launch, arguments)?, Vec::new()))
                 }
                 (gpu, _) => self.run_source(gpu, &self.compile.source(name, bytes)?, arguments),
@@ -153,14 +153,25 @@ impl RunOptions {
         Ok(executor)
     }
 
-    fn launch(&self) -> Launch {
-        let Self { grid, block, step_limit, seed, approximate, interleave, .. } = *self;
+    pub(super) fn has_grid(&self) -> bool {
+        self.grid.is_some()
+    }
+
+    pub(super) fn names_launch(&self) -> bool {
+        self.has_grid() || self.kernel.is_some()
+    }
+
+    fn launch(&self) -> Result<Launch, Failure> {
+        let (grid, block) = self.grid.zip(self.block).ok_or_else(|| Failure::usage(super::planned::NEEDS_GRID))?;
         let dimensions = grid.dimensions.max(block.dimensions);
+        Ok(Launch { grid: grid.sizes, block: block.sizes, dimensions, ..self.settings() })
+    }
+
+    /// All of a launch but its shape.
+    pub(super) fn settings(&self) -> Launch {
+        let Self { step_limit, seed, approximate, interleave, .. } = *self;
         let wave_size = self.compile.wave_size.unwrap_or(Launch::default().wave_size);
         Launch {
-            grid: grid.sizes,
-            block: block.sizes,
-            dimensions,
             global_offset: self.offset.unwrap_or_default(),
             shared_bytes: self.shared,
             wave_size,
@@ -169,13 +180,14 @@ impl RunOptions {
             approximate,
             interleave,
             cautious: true,
+            ..Launch::default()
         }
     }
 
     /// The emulator takes its processor from a code object, so `--on` may not name another.
-    fn check_processor(&self, name: &str, code: &[u8]) -> Result<(), Failure> {
+    pub(super) fn check_processor(&self, name: &str, code: &[u8], kernel: Option<&str>) -> Result<(), Failure> {
         let Some(Executor::Emulator(Target::Amd(wanted))) = self.on else { return Ok(()) };
-        match amd::Entry::find(code, self.kernel.as_deref()).map(|entry| entry.target().name) {
+        match amd::Entry::find(code, kernel).map(|entry| entry.target().name) {
             Ok(found) if found != wanted.name => {
                 Err(Failure::rejected(format!("{name}: the code object is for {found}, not {}", wanted.name)))
             }
@@ -212,25 +224,32 @@ impl RunOptions {
         module: Module,
         arguments: &mut [Argument],
     ) -> Result<Finding, Failure> {
-        let (kernel, launch) = (self.kernel.as_deref(), self.launch());
-        let stop = |error: Error| match &error {
-            Error::Fault(fault) => Failure::of(Status::Fault, source.diagnostic(fault.pos, &error)),
-            Error::Rejected(_) => Failure::of(Status::Rejected, source.diagnostic(None, &error)),
-        };
+        let (kernel, launch) = (self.kernel.as_deref(), self.launch()?);
+        let stop = |error| interpreter_failure(source, error);
         // The interpreter verifies too, but can't say where.
         crate::ir::verify(&module).map_err(|error| Failure::in_source(source, error))?;
         // The IR knows more about the parameters than PTX does.
         interp::check_launch(&module, kernel, &launch, arguments).map_err(|error| stop(error.into()))?;
         let Some(gpu) = gpu else {
-            let resolved = self.compile.context().resolve(module, &self.compile.for_interpreter()?);
-            let module = resolved.map_err(|error| Failure::in_source(source, error))?;
+            let module = self.resolve(source, module)?;
             return interp::run(&module, kernel, &launch, arguments).map(Finding::Interpreted).map_err(stop);
         };
         let (code, remarks) = self.compile(source, module, &gpu)?;
         Ok(Finding::Measured(self.run_code(&gpu, source.name, &code, &launch, arguments)?, remarks))
     }
 
-    fn compile(&self, source: &Source, module: Module, gpu: &Gpu) -> Result<(Vec<u8>, Vec<Diagnostic>), Failure> {
+    /// For the interpreter.
+    pub(super) fn resolve(&self, source: &Source, module: Module) -> Result<Module, Failure> {
+        let resolved = self.compile.context().resolve(module, &self.compile.for_interpreter()?);
+        resolved.map_err(|error| Failure::in_source(source, error))
+    }
+
+    pub(super) fn compile(
+        &self,
+        source: &Source,
+        module: Module,
+        gpu: &Gpu,
+    ) -> Result<(Vec<u8>, Vec<Diagnostic>), Failure> {
         let reject = |error: crate::Error| Failure::in_source(source, error);
         let target = gpu.target().map_err(Failure::rejected)?;
         let compiled = self.compile.context().compile(module, &self.compile.for_target(target)?).map_err(reject)?;
@@ -239,6 +258,13 @@ impl RunOptions {
             Target::Nvidia(_) => compiled.assembly().map(String::into_bytes),
         };
         Ok((code.map_err(reject)?, source.remarks(&compiled.remarks)))
+    }
+}
+
+pub fn interpreter_failure(source: &Source, error: Error) -> Failure {
+    match &error {
+        Error::Fault(fault) => Failure::of(Status::Fault, source.diagnostic(fault.pos, &error)),
+        Error::Rejected(_) => Failure::of(Status::Rejected, source.diagnostic(None, &error)),
     }
 }
 

@@ -9,6 +9,7 @@ mod func;
 mod gpu;
 mod memref;
 mod phrases;
+mod stablehlo;
 
 use super::syntax::{Operation, Parser, TypeList};
 use crate::error::Result;
@@ -31,6 +32,7 @@ pub(super) fn custom_form<'a>(parser: &mut Parser<'a>, operation: &mut Operation
         "gpu" => gpu::custom_form(parser, operation),
         "memref" | "vector" => memref::custom_form(parser, operation),
         "llvm" if parser.is_on_host && operation.name == "llvm.func" => func::custom_form(parser, operation),
+        "stablehlo" | "mhlo" | "chlo" | "sdy" => stablehlo::custom_form(parser, operation),
         _ => Err(operation.unsupported()),
     }
 }

@@ -69,6 +69,11 @@ impl<'a> Operation<'a> {
         self.name.split_once('.').map_or("", |(dialect, _)| dialect)
     }
 
+    /// Without its dialect.
+    pub fn short_name(&self) -> &'a str {
+        self.name.split_once('.').map_or(self.name, |(_, name)| name)
+    }
+
     pub fn attribute(&self, name: &str) -> Option<&Attribute<'a>> {
         self.attributes.iter().find(|(key, _)| *key == name).map(|(_, attribute)| attribute)
     }
