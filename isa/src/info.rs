@@ -1,5 +1,6 @@
 //! What the instruction table says of each opcode.
 
+use crate::layout::Common;
 use crate::table::TABLE;
 use crate::{Generation, Opcode};
 
@@ -198,6 +199,9 @@ pub struct Info {
     pub props: Props,
     pub(crate) codes: [u16; Generation::ALL.len()],
     pub(crate) formats: [Format; Generation::ALL.len()],
+    pub(crate) common: [[Common; 2]; Generation::ALL.len()],
+    /// Of the results and then the sources, in wave32 and in wave64.
+    pub(crate) sizes: [[u8; 6]; 2],
     /// A bit for each processor that has it.
     pub(crate) processors: u32,
     pub(crate) twin: Option<Opcode>,

@@ -1,5 +1,6 @@
 //! What is derived from the table's rows while compiling: where each opcode exists, and its names.
 
+use crate::layout::Common;
 use crate::table::NAMES;
 use crate::{Features, Format, Generation, Info, Opcode, OperandType, Props, Target, Timing};
 
@@ -22,6 +23,7 @@ impl Info {
         twin: Option<Opcode>,
     ) -> Self {
         let (mut codes, mut formats, mut processors) = ([0; GENERATIONS], [format; GENERATIONS], 0);
+        let mut common = [[Common::Not; 2]; GENERATIONS];
         let mut rest = Target::ALL;
         while let [target, later @ ..] = rest {
             let generation = target.generation as usize;
@@ -32,6 +34,7 @@ impl Info {
                     Format::Vop2 => Format::Vop3,
                     _ => format,
                 };
+                common[generation] = Common::of(formats[generation], props, matches!(defs[1], OperandType::Mask));
                 if target.has(needs) && (lacks.is_empty() || !target.has(lacks)) {
                     processors |= target.bit();
                 }
@@ -42,7 +45,14 @@ impl Info {
         if has_halves && format.is_valu() && !matches!(format, Format::Vop3p) && !props.contains(Props::SCALAR_RESULT) {
             props = props.union(Props::HALVES);
         }
-        Self { format, defs, srcs, timing, props, codes, formats, processors, twin }
+        let types = [defs[0], defs[1], srcs[0], srcs[1], srcs[2], srcs[3]];
+        let (mut sizes, mut index) = ([[0; 6]; 2], 0);
+        while index < types.len() {
+            sizes[0][index] = if matches!(types[index], OperandType::Mask) { 1 } else { types[index].size() };
+            sizes[1][index] = types[index].size();
+            index += 1;
+        }
+        Self { common, sizes, format, defs, srcs, timing, props, codes, formats, processors, twin }
     }
 }
 

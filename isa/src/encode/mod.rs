@@ -4,11 +4,12 @@ mod modifiers;
 mod registers;
 mod vector;
 
+use std::hint::cold_path;
 use std::ops::RangeInclusive;
 
 use crate::constant::FIRST_FLOAT;
 use crate::layout::alu::{LITERAL_MARK, VOP3, vop3_base};
-use crate::layout::{Kinds, Layout, Slot};
+use crate::layout::{Kinds, Layout, Rules, Slot};
 use crate::{Class, Form, Format, Generation, Inst, Opcode, Operand, OperandType, Props, Reg, Target};
 
 /// Why an instruction has no encoding. Operands are numbered from 0.
@@ -99,12 +100,14 @@ fn pack_as(inst: &Inst, layout: &Layout, target: &Target) -> Result<Packed, Ille
     let is_vop3 = layout.opcode.width == VOP3.opcode.width;
     let base = if is_vop3 { vop3_base(target.format_of(inst.opcode), generation) } else { 0 };
     let fixed = layout.fixed ^ u128::from(if generation.is_rdna() { layout.rdna_flips } else { 0 });
-    let mut packer = Packer { bits: fixed, literal: None, scalars: 0, kinds: Kinds::empty(), target };
+    let sizes = &info.sizes[usize::from(target.wave_size == 64)];
+    let is_vector = matches!(layout.rules, Rules::Vector | Rules::Compare);
+    let mut packer = Packer { sizes, bits: fixed, literal: None, scalars: 0, kinds: Kinds::empty(), target };
     packer.bits |= layout.opcode.put((info.code(generation) + base).into());
     packer.def(inst, layout, 0)?;
     packer.def(inst, layout, 1)?;
     packer.scalars = 0;
-    if !(info.has(Props::BRANCH) && info.format == Format::Sopp && matches!(inst.srcs[0], Operand::Block(_))) {
+    if !(layout.srcs[0].accepts.is_empty() && info.has(Props::BRANCH) && matches!(inst.srcs[0], Operand::Block(_))) {
         packer.src(inst, layout, 0)?;
     }
     packer.src(inst, layout, 1)?;
@@ -117,12 +120,15 @@ fn pack_as(inst: &Inst, layout: &Layout, target: &Target) -> Result<Packed, Ille
         packer.bits |= layout.imm.put(inst.imm as u32);
     }
     if inst.modifiers.masks() != [0; 6] {
-        packer.bits |= modifiers::pack_modifiers(inst, layout, target).ok_or(Illegal::Modifier)?;
+        packer.bits |= u128::from(modifiers::pack_modifiers(inst, layout, target).ok_or(Illegal::Modifier)?);
     }
-    match inst.form {
-        Form::Plain | Form::Vop3 | Form::Dual => {}
-        Form::Sdwa(sdwa) => packer.bits |= modifiers::pack_sdwa(inst, sdwa, target).ok_or(Illegal::Modifier)?,
-        form => packer.bits |= modifiers::pack_dpp(form, layout, target).ok_or(Illegal::Modifier)?,
+    // Only SDWA and DPP narrow the first source.
+    if layout.srcs[0].field.width == 8 && is_vector {
+        let extension = match inst.form {
+            Form::Sdwa(sdwa) => modifiers::pack_sdwa(inst, sdwa, target),
+            form => modifiers::pack_dpp(form, layout, target),
+        };
+        packer.bits |= extension.ok_or(Illegal::Modifier)?;
     }
     if packer.kinds.contains(Kinds::AGPR) {
         packer.bits |= registers::pack_accumulators(inst, layout, target)?;
@@ -130,13 +136,13 @@ fn pack_as(inst: &Inst, layout: &Layout, target: &Target) -> Result<Packed, Ille
     if layout.srcs[0].accepts.contains(Kinds::NONE) {
         packer.bits |= registers::pack_scratch_mode(inst, target)?;
     }
-    if !is_vop3 && info.has(Props::HALVES) && generation >= Generation::Gfx11 {
-        packer.bits |= modifiers::pack_halves(inst, layout)?;
+    if is_vector && !is_vop3 && info.has(Props::HALVES) && generation >= Generation::Gfx11 {
+        packer.bits |= u128::from(modifiers::pack_halves(inst, layout)?);
     }
     if packer.literal.is_some() && layout.words > 1 && !generation.is_rdna() {
         return Err(Illegal::Source(inst.srcs.iter().take_while(|source| !source.is_literal()).count() as u8));
     }
-    if info.format.is_valu() {
+    if is_vector {
         vector::check_vector_operands(inst, packer.scalars, target)?;
     }
     let bits = packer.bits | u128::from(packer.literal.unwrap_or(0)) << (32 * layout.words);
@@ -150,13 +156,15 @@ struct Packer<'a> {
     scalars: usize,
     /// Of the operands that may be AGPRs.
     kinds: Kinds,
+    sizes: &'a [u8; 6],
     target: &'a Target,
 }
 
 impl Packer<'_> {
     #[inline(always)]
     fn def(&mut self, inst: &Inst, layout: &Layout, index: usize) -> Result<(), Illegal> {
-        let size = inst.def_size(index, self.target);
+        let varies = index == 0 && matches!(layout.rules, Rules::Compare | Rules::Memory);
+        let size = if varies { inst.def_size(index, self.target) } else { self.sizes[index] };
         self.operand(inst.defs[index], size, layout.defs[index], Illegal::Result(index as u8))
     }
 
@@ -164,21 +172,36 @@ impl Packer<'_> {
     fn src(&mut self, inst: &Inst, layout: &Layout, index: usize) -> Result<(), Illegal> {
         let error = Illegal::Source(index as u8);
         // An inline float would give a 16-bit integer operand the low half of its 32 bits, which nobody means.
-        if matches!(inst.srcs[index], Operand::Inline(FIRST_FLOAT..))
+        if matches!(layout.rules, Rules::Vector | Rules::Compare)
+            && matches!(inst.srcs[index], Operand::Inline(FIRST_FLOAT..))
             && inst.opcode.info().srcs[index] == OperandType::I16
             && !matches!(inst.opcode, Opcode::V_MOV_B16 | Opcode::V_CNDMASK_B16)
         {
             return Err(error);
         }
-        self.operand(inst.srcs[index], inst.src_size(index, self.target), layout.srcs[index], error)
+        let varies = index == 0 && layout.rules == Rules::Memory;
+        let size = if varies { inst.src_size(index, self.target) } else { self.sizes[2 + index] };
+        self.operand(inst.srcs[index], size, layout.srcs[index], error)
     }
 
     #[inline(always)]
     fn operand(&mut self, operand: Operand, size: u8, slot: Slot, error: Illegal) -> Result<(), Illegal> {
         if size == 0 || slot.accepts.is_empty() {
-            return if matches!(operand, Operand::None) { Ok(()) } else { Err(error) };
+            return if matches!(operand, Operand::None) {
+                Ok(())
+            } else {
+                cold_path();
+                Err(error)
+            };
         }
         let (kind, number) = match operand {
+            // The most common by far, with the fewest rules.
+            Operand::Reg(Reg { index: index @ 256..512, size: 1 })
+                if size == 1 && slot.accepts.contains(Kinds::VGPR) =>
+            {
+                self.bits |= slot.field.put(index.into());
+                return Ok(());
+            }
             Operand::Reg(reg) if slot.field.width != 0 || reg.index == Reg::VCC.index => {
                 self.scalars += usize::from(reg.class() == Class::Sgpr);
                 registers::register(reg, size, self.target)
@@ -187,13 +210,21 @@ impl Packer<'_> {
             Operand::Literal(bits) => (self.literal(bits)?, LITERAL_MARK),
             Operand::DataDistance { .. } | Operand::Block(_) => (self.literal(0)?, LITERAL_MARK),
             Operand::None => (Kinds::NONE, slot.none),
-            _ => return Err(error),
+            _ => {
+                cold_path();
+                return Err(error);
+            }
         };
         if slot.accepts.contains(Kinds::AGPR) {
             self.kinds |= kind;
         }
         self.bits |= slot.field.put(number >> slot.scale) | slot.scalar_flag.put((kind != Kinds::VGPR).into());
-        if slot.accepts.intersects(kind) { Ok(()) } else { Err(error) }
+        if slot.accepts.intersects(kind) {
+            Ok(())
+        } else {
+            cold_path();
+            Err(error)
+        }
     }
 
     #[inline(always)]

@@ -6,13 +6,13 @@ use crate::{Dpp, Features, Form, Format, Generation, Illegal, Inst, Modifiers, O
 use crate::{Reg, Sdwa, Select, Switches, Target, syntax};
 
 /// Fails if a set bit has no place.
-fn scatter(mask: u8, places: &Places) -> Option<u128> {
+fn scatter(mask: u8, places: &Places) -> Option<u64> {
     let (mut rest, mut bits) = (mask, 0_u64);
     while rest != 0 {
         bits |= 1 << Some(places[rest.trailing_zeros() as usize]).filter(|&place| place != 0)?;
         rest &= rest - 1;
     }
-    Some(bits.into())
+    Some(bits)
 }
 
 impl Inst {
@@ -36,7 +36,7 @@ impl Inst {
     }
 }
 
-pub(super) fn pack_modifiers(inst: &Inst, layout: &Layout, target: &Target) -> Option<u128> {
+pub(super) fn pack_modifiers(inst: &Inst, layout: &Layout, target: &Target) -> Option<u64> {
     let info = inst.opcode.info();
     let is_sdwa = matches!(inst.form, Form::Sdwa(_));
     let sources = (1 << inst.opcode.source_count()) - 1;
@@ -84,7 +84,7 @@ fn accepts_cache_policy(inst: &Inst, target: &Target) -> bool {
 }
 
 /// From gfx11, the top bit of a 16-bit operand's VGPR number picks its half in the short encodings.
-pub(super) fn pack_halves(inst: &Inst, layout: &Layout) -> Result<u128, Illegal> {
+pub(super) fn pack_halves(inst: &Inst, layout: &Layout) -> Result<u64, Illegal> {
     let sources = (0..3).map(|index| (index, inst.srcs[index], layout.srcs[index], Illegal::Source(index as u8)));
     let operands = sources.chain([(3, inst.defs[0], layout.defs[0], Illegal::Result(0))]);
     let mut bits = 0;
@@ -97,14 +97,14 @@ pub(super) fn pack_halves(inst: &Inst, layout: &Layout) -> Result<u128, Illegal>
             _ => {}
         }
     }
-    Ok(bits)
+    Ok(bits as u64)
 }
 
 pub(super) fn pack_sdwa(inst: &Inst, sdwa: Sdwa, target: &Target) -> Option<u128> {
     let info = inst.opcode.info();
     let source_count = inst.opcode.source_count().min(2);
     let extensible = ((1 << source_count) - 1) & !inst.opcode.modifiable_sources();
-    let mut bits = scatter(sdwa.sext, &SDWA_SIGN_EXTENSIONS)?;
+    let mut bits = u128::from(scatter(sdwa.sext, &SDWA_SIGN_EXTENSIONS)?);
     for (field, select) in SDWA_SELECTS.into_iter().zip(sdwa.srcs).take(source_count) {
         bits |= field.put(select as u32);
     }

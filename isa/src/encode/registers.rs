@@ -22,6 +22,7 @@ fn is_aligned(reg: Reg) -> bool {
     reg.index & if reg.size > 2 { 3 } else { u16::from(reg.size).wrapping_sub(1) } == 0
 }
 
+#[cold]
 fn rare_register(reg: Reg, size: u8, target: &Target) -> (Kinds, u32) {
     let (generation, end) = (target.generation, reg.indices().end);
     let (kind, is_valid) = match reg.index {

@@ -17,6 +17,7 @@ pub(super) fn check_vector_operands(inst: &Inst, scalars: usize, target: &Target
     Ok(())
 }
 
+#[inline(never)]
 fn check_rare_operands(inst: &Inst, target: &Target) -> Result<(), Illegal> {
     let overlaps =
         |source: &Operand| matches!((inst.defs[0], *source), (Operand::Reg(a), Operand::Reg(b)) if a.overlaps(b));
@@ -30,6 +31,7 @@ fn check_rare_operands(inst: &Inst, target: &Target) -> Result<(), Illegal> {
     }
 }
 
+#[inline(never)]
 fn overloads_constant_bus(inst: &Inst, target: &Target) -> bool {
     let info = inst.opcode.info();
     let [first, second, third, _] = inst.srcs;

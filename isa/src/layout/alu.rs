@@ -1,7 +1,7 @@
 //! The layouts of scalar and vector arithmetic, which all generations share but for a few bits.
 
-use super::{Field, Kinds, Layout, Places, SCALAR, Slot, UNUSED, WRITABLE};
-use super::{field, long, modifiers, places, sgpr, short, slot, vgpr};
+use super::{Field, Kinds, Layout, Places, Rules, SCALAR, Slot, UNUSED, WRITABLE};
+use super::{field, long, modifiers, places, sgpr, short, slot, vector, vgpr};
 use crate::{Format, Generation};
 
 const fn scalar_source(shift: u32) -> Slot {
@@ -44,7 +44,7 @@ pub const SOPP_BARE: Layout = short(0xbf80_0000, field(16, 7), [UNUSED; 2], [UNU
 pub const SOPP_INDEX_MODE: Layout = Layout { imm: field(0, 4), ..SOPP_BARE };
 pub const SOPP: Layout = Layout { imm: field(0, 16), ..SOPP_BARE };
 
-pub const VOP1: Layout = short(0x7e00_0000, field(9, 8), [vgpr(17), UNUSED], [FIRST_SOURCE, UNUSED, UNUSED]);
+pub const VOP1: Layout = vector(short(0x7e00_0000, field(9, 8), [vgpr(17), UNUSED], [FIRST_SOURCE, UNUSED, UNUSED]));
 const VGPR_SOURCE: Slot = slot(0, 9, Kinds::VGPR);
 const LANE_READ_RESULT: Kinds = Kinds::SGPR.union(Kinds::EXEC);
 pub const READ_FIRST_LANE: Layout =
@@ -54,19 +54,27 @@ pub const AGPR_MOVE: Layout =
     Layout { defs: [slot(17, 8, Kinds::AGPR), UNUSED], srcs: only(slot(0, 9, Kinds::AGPR)), ..VOP1 };
 pub const SWAP: Layout =
     Layout { defs: [vgpr(17), VGPR_SOURCE], srcs: [VGPR_SOURCE, vgpr(17), UNUSED, UNUSED], ..VOP1 };
-pub const VOP2: Layout = short(0, field(25, 6), [vgpr(17), IMPLIED], [FIRST_SOURCE, vgpr(9), IMPLIED]);
+pub const VOP2: Layout = vector(short(0, field(25, 6), [vgpr(17), IMPLIED], [FIRST_SOURCE, vgpr(9), IMPLIED]));
 pub const MADAK: Layout = Layout { srcs: [FIRST_SOURCE, vgpr(9), LITERAL, UNUSED], ..VOP2 };
 pub const MADMK: Layout = Layout { srcs: [FIRST_SOURCE, LITERAL, vgpr(9), UNUSED], ..VOP2 };
-pub const VOPC: Layout = Layout { fixed: 0x7c00_0000, opcode: field(17, 8), defs: [IMPLIED, UNUSED], ..VOP2 };
+pub const VOPC: Layout = Layout {
+    rules: Rules::Compare,
+    fixed: 0x7c00_0000,
+    opcode: field(17, 8),
+    defs: [IMPLIED, UNUSED],
+    srcs: [FIRST_SOURCE, vgpr(9), UNUSED, UNUSED],
+    ..VOP2
+};
 
 pub const VOP3: Layout = Layout {
+    rules: Rules::Vector,
     rdna_flips: 1 << 26,
     modifiers: modifiers([&[61, 62, 63], &[8, 9, 10], &[11, 12, 13, 14], &[], &[59, 60], &[15]]),
     ..long(0xd000_0000, field(16, 10), [vgpr(0), UNUSED], [vop3_source(0), vop3_source(1), vop3_source(2)])
 };
 pub const VOP3_COMPARE: Layout = Layout { defs: [slot(0, 8, WRITABLE), UNUSED], ..VOP3 };
 /// From gfx10, `v_cmpx` writes only EXEC.
-pub const VOP3_COMPARE_EXEC: Layout = Layout { fixed: VOP3.fixed | 126, ..VOP3 };
+pub const VOP3_COMPARE_EXEC: Layout = Layout { fixed: VOP3.fixed | 126, defs: [UNUSED; 2], ..VOP3 };
 pub const VOP3_CARRY: Layout =
     Layout { defs: [vgpr(0), sgpr(8)], modifiers: modifiers([&[61, 62, 63], &[], &[], &[], &[59, 60], &[15]]), ..VOP3 };
 const LANE: Slot = slot(41, 9, SCALAR);

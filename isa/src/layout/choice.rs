@@ -2,42 +2,127 @@
 
 use super::Layout;
 use super::alu::*;
-use super::memory::{GFX9, LAYOUTS, MUBUF_SCOPED, SMEM_BOTH, SMEM_REGISTER};
+use super::memory::{LAYOUTS, MUBUF_SCOPED, SMEM_BOTH, SMEM_REGISTER};
 use crate::{Features, Form, Format, Generation, Inst, Opcode, Operand, OperandType, Props, Switches, Target};
+
+/// The layouts that most instructions take. The table holds one for each generation and form.
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum Common {
+    Not,
+    Sop1,
+    Sop2,
+    Sopk,
+    Sopc,
+    Sopp,
+    Vop1,
+    Vop2,
+    Vopc,
+    Vop3,
+    Vop3Carry,
+    Vop3Compare,
+    Smem,
+    Ds,
+    Global,
+}
+
+const fn has_vop3(format: Format, props: Props) -> bool {
+    matches!(format, Format::Vop3) || (format.has_forms() && !props.contains(Props::NO_VOP3))
+}
+
+impl Common {
+    /// In the plain form and in the VOP3 form.
+    pub const fn of(format: Format, props: Props, has_carry: bool) -> [Self; 2] {
+        let is_usual = !props.intersects(Props::BRANCH.union(Props::READS_M0).union(Props::SIDE_EFFECT))
+            && !props.contains(Props::TAKES_LITERAL);
+        let long = match format {
+            _ if !has_vop3(format, props) || props.intersects(Props::IGNORES_EXEC.union(Props::WRITES_EXEC)) => {
+                Self::Not
+            }
+            Format::Vopc => Self::Vop3Compare,
+            _ if has_carry => Self::Vop3Carry,
+            _ if is_usual && !props.contains(Props::READS_RESULT) => Self::Vop3,
+            _ => Self::Not,
+        };
+        let plain = match format {
+            Format::Sopp if props.intersects(Props::BRANCH) => Self::Sopp,
+            _ if !is_usual => Self::Not,
+            Format::Sop1 => Self::Sop1,
+            Format::Sop2 => Self::Sop2,
+            Format::Sopk => Self::Sopk,
+            Format::Sopc => Self::Sopc,
+            Format::Vop1 if !props.contains(Props::NO_VOP3) => Self::Vop1,
+            Format::Vop2 => Self::Vop2,
+            Format::Vopc => Self::Vopc,
+            Format::Vop3 => long,
+            Format::Smem => Self::Smem,
+            Format::Ds => Self::Ds,
+            Format::Global => Self::Global,
+            _ => Self::Not,
+        };
+        [plain, long]
+    }
+}
+
+/// Gives each caller's closure a function of its own, in which its values stay in registers.
+#[inline(never)]
+fn apart<R>(action: impl FnOnce() -> R) -> R {
+    action()
+}
+
+#[inline(never)]
+fn general<R>(layout: Option<&'static Layout>, action: impl FnOnce(&'static Layout) -> R) -> Option<R> {
+    layout.map(action)
+}
 
 impl Inst {
     /// Calls `action` with the instruction's layout, if it has one. Each call is inlined, which lets the compiler
     /// specialise the action for each common layout.
     #[inline(always)]
     pub(crate) fn with_layout<R>(&self, target: &Target, action: impl FnOnce(&'static Layout) -> R) -> Option<R> {
-        const UNUSUAL: Props = Props::BRANCH.union(Props::READS_M0).union(Props::SIDE_EFFECT);
-        let (info, format) = (self.opcode.info(), target.format_of(self.opcode));
-        let is_vop3 = match self.form {
-            Form::Plain => format == Format::Vop3,
-            Form::Vop3 if format == Format::Vop3 || (format.has_forms() && !info.has(Props::NO_VOP3)) => true,
-            Form::Vop3 | Form::Dual => return None,
-            Form::Sdwa(_) | Form::Dpp(_) | Form::Dpp8(_) => return self.extended_layout(target).map(action),
+        /// The same in each generation, with its own layout as a constant.
+        macro_rules! in_generation {
+            ($layout:ident) => {
+                match target.generation {
+                    Generation::Gfx9 => apart(|| action(&LAYOUTS[Generation::Gfx9 as usize].$layout)),
+                    Generation::Gfx11 => apart(|| action(&LAYOUTS[Generation::Gfx11 as usize].$layout)),
+                    generation => return general(Some(&LAYOUTS[generation as usize].$layout), action),
+                }
+            };
+        }
+        let [plain, long] = self.opcode.info().common[target.generation as usize];
+        let common = match self.form {
+            Form::Plain => plain,
+            Form::Vop3 => long,
+            _ => Common::Not,
         };
-        let is_gfx9 = target.generation == Generation::Gfx9;
-        Some(match format {
-            Format::Vopc if is_vop3 && !info.has(Props::WRITES_EXEC) => action(&VOP3_COMPARE),
-            _ if is_vop3 && info.defs[1] == OperandType::Mask => action(&VOP3_CARRY),
-            _ if is_vop3 && !info.has(UNUSUAL | Props::IGNORES_EXEC | Props::WRITES_EXEC | Props::READS_RESULT) => {
-                action(&VOP3)
-            }
-            Format::Sop1 if !info.has(UNUSUAL) => action(&SOP1),
-            Format::Sop2 if self.opcode != Opcode::S_FMAMK_F32 => action(&SOP2),
-            Format::Sopk if !info.has(UNUSUAL) => action(&SOPK),
-            Format::Sopc if !info.has(UNUSUAL) => action(&SOPC),
-            Format::Sopp if self.opcode == Opcode::S_WAITCNT || info.has(Props::BRANCH) => action(&SOPP),
-            Format::Vop1 if !is_vop3 && !info.has(UNUSUAL | Props::NO_VOP3) => action(&VOP1),
-            Format::Vop2 if !is_vop3 && !info.has(Props::TAKES_LITERAL) => action(&VOP2),
-            Format::Vopc if !is_vop3 => action(&VOPC),
-            Format::Smem if is_gfx9 && info.has(Props::LOAD) && self.srcs[1] == Operand::None => action(&GFX9.smem),
-            Format::Ds if is_gfx9 => action(&GFX9.ds),
-            Format::Global if is_gfx9 => action(&GFX9.global),
-            _ => action(self.rare_layout(target, is_vop3)?),
+        Some(match common {
+            Common::Sop1 => apart(|| action(&SOP1)),
+            Common::Sop2 => apart(|| action(&SOP2)),
+            Common::Sopk => apart(|| action(&SOPK)),
+            Common::Sopc => apart(|| action(&SOPC)),
+            Common::Sopp => apart(|| action(&SOPP)),
+            Common::Vop1 => apart(|| action(&VOP1)),
+            Common::Vop2 => apart(|| action(&VOP2)),
+            Common::Vopc => apart(|| action(&VOPC)),
+            Common::Vop3 => apart(|| action(&VOP3)),
+            Common::Vop3Carry => apart(|| action(&VOP3_CARRY)),
+            Common::Vop3Compare => apart(|| action(&VOP3_COMPARE)),
+            Common::Not if self.opcode == Opcode::S_WAITCNT && self.form == Form::Plain => apart(|| action(&SOPP)),
+            Common::Smem if self.srcs[1] == Operand::None => in_generation!(smem),
+            Common::Ds => in_generation!(ds),
+            Common::Global => in_generation!(global),
+            Common::Smem | Common::Not => return general(self.uncommon_layout(target), action),
         })
+    }
+
+    fn uncommon_layout(&self, target: &Target) -> Option<&'static Layout> {
+        let format = target.format_of(self.opcode);
+        match self.form {
+            Form::Plain => self.rare_layout(target, format == Format::Vop3),
+            Form::Vop3 if has_vop3(format, self.opcode.info().props) => self.rare_layout(target, true),
+            Form::Vop3 | Form::Dual => None,
+            Form::Sdwa(_) | Form::Dpp(_) | Form::Dpp8(_) => self.extended_layout(target),
+        }
     }
 
     fn rare_layout(&self, target: &Target, is_vop3: bool) -> Option<&'static Layout> {
@@ -68,7 +153,8 @@ impl Inst {
             (_, S_SENDMSG_RTN_B32 | S_SENDMSG_RTN_B64) => &SOP1_MESSAGE,
             (_, S_BARRIER_SIGNAL) => &SOP1_BARRIER,
             (Format::Sop1, _) => &SOP1_REGISTER,
-            (Format::Sop2, _) => &SOP2_FMAMK,
+            (_, S_FMAMK_F32) => &SOP2_FMAMK,
+            (Format::Sop2, _) => &SOP2,
             (Format::Sopk, _) => &SOPK,
             (Format::Sopp, _) => &SOPP,
 

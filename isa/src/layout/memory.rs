@@ -1,6 +1,6 @@
 //! The layouts of memory instructions, which every generation rearranges.
 
-use super::{Field, Kinds, Layout, Places, SCALAR, Slot, UNUSED, field, long, modifiers, sgpr, slot};
+use super::{Field, Kinds, Layout, Places, Rules, SCALAR, Slot, UNUSED, field, long, modifiers, sgpr, slot};
 use crate::Generation::{self, Gfx8, Gfx9, Gfx10, Gfx11, Gfx12};
 
 /// One generation's layouts.
@@ -21,7 +21,7 @@ pub struct Layouts {
     pub scratch_has_vgpr: u128,
 }
 
-pub const GFX9: Layouts = Layouts::of(Gfx9);
+const GFX9: Layouts = Layouts::of(Gfx9);
 pub static LAYOUTS: [Layouts; Generation::ALL.len()] =
     [Layouts::of(Gfx8), GFX9, Layouts::of(Gfx10), Layouts::of(Gfx11), Layouts::of(Gfx12)];
 
@@ -145,11 +145,15 @@ const fn flat(generation: Generation) -> (Field, u32, Layout) {
         Gfx12 => {
             let plain = long(0xec00_0000, field(14, 8), [data(32), UNUSED], [address(64), data(55), UNUSED]);
             let modifiers = switches([52, 53, 0, 0, 54, 50, 51]);
-            return (field(24, 2), 0, Layout { words: 3, imm: field(72, 24), modifiers, ..plain });
+            return (
+                field(24, 2),
+                0,
+                Layout { rules: Rules::Memory, words: 3, imm: field(72, 24), modifiers, ..plain },
+            );
         }
     };
     let accumulator = if matches!(generation, Gfx9) { field(55, 1) } else { Field::ABSENT };
-    (segment, 48, Layout { unsupported, imm, accumulator, modifiers: switches(places), ..plain })
+    (segment, 48, Layout { rules: Rules::Memory, unsupported, imm, accumulator, modifiers: switches(places), ..plain })
 }
 
 const fn mubuf(generation: Generation) -> Layout {
@@ -161,6 +165,7 @@ const fn mubuf(generation: Generation) -> Layout {
         Gfx12 => {
             let offset = slot(0, 7, Kinds::SGPR.union(Kinds::M0).union(Kinds::NULL));
             return Layout {
+                rules: Rules::Memory,
                 unsupported: 1 << 22,
                 words: 3,
                 srcs: [address(64), data(32), slot(41, 9, Kinds::SGPR), offset],
@@ -171,6 +176,7 @@ const fn mubuf(generation: Generation) -> Layout {
         }
     };
     Layout {
+        rules: Rules::Memory,
         unsupported,
         srcs: [address(32), data(40), Slot { scale: 2, ..slot(48, 5, Kinds::SGPR) }, slot(56, 8, SCALAR)],
         imm: field(0, 12),

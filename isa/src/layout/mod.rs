@@ -4,6 +4,8 @@ pub(crate) mod alu;
 mod choice;
 pub(crate) mod memory;
 
+pub(crate) use choice::Common;
+
 /// Adjacent bits of an instruction, counted over all of its words.
 #[derive(Clone, Copy)]
 pub(crate) struct Field {
@@ -96,8 +98,21 @@ const fn modifiers([neg, abs, op_sel, op_sel_hi, omod, switches]: [&[u8]; 6]) ->
     [places(neg), places(abs), places(op_sel), places(op_sel_hi), places(omod), places(switches)]
 }
 
+/// Which rules apply. Knowing that from the layout lets the encoder drop the others while it is compiled.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Rules {
+    /// The operands have the sizes in the table.
+    Scalar,
+    Vector,
+    /// It has no result if it writes EXEC on RDNA.
+    Compare,
+    /// The switches and the base decide some sizes.
+    Memory,
+}
+
 #[derive(Clone, Copy)]
 pub(crate) struct Layout {
+    pub rules: Rules,
     /// The bits that every instruction of this encoding has set.
     pub fixed: u128,
     /// Those that differ from gfx10 on.
@@ -117,6 +132,7 @@ pub(crate) struct Layout {
 
 const fn short(fixed: u128, opcode: Field, defs: [Slot; 2], [first, second, third]: [Slot; 3]) -> Layout {
     Layout {
+        rules: Rules::Scalar,
         fixed,
         rdna_flips: 0,
         unsupported: 0,
@@ -128,6 +144,10 @@ const fn short(fixed: u128, opcode: Field, defs: [Slot; 2], [first, second, thir
         accumulator: Field::ABSENT,
         modifiers: [[0; 8]; 6],
     }
+}
+
+const fn vector(layout: Layout) -> Layout {
+    Layout { rules: Rules::Vector, ..layout }
 }
 
 const fn long(fixed: u128, opcode: Field, defs: [Slot; 2], srcs: [Slot; 3]) -> Layout {
