@@ -191,6 +191,7 @@ pub(crate) fn fill(mut inst: Inst, bits: u128, target: &Target) -> Option<(Inst,
     };
     let layout = layout.filter(|layout| bits & layout.unsupported == 0)?;
     let [neg, abs, op_sel, op_sel_hi, omod, switches] = layout.modifiers.map(|places| gather(bits, places));
+    // Its third source is its result, whatever the bit for that says.
     let op_sel = if inst.opcode == Opcode::V_FMAC_F16 { op_sel & !4 } else { op_sel };
     inst.modifiers = Modifiers { neg, abs, op_sel, op_sel_hi, omod, switches: Switches::from_bits_retain(switches) };
     let is_signed = info.has(Props::SIGNED_IMM) || *target.offset_range(info.format).start() < 0;
@@ -237,7 +238,7 @@ fn split_halves(inst: &mut Inst) {
         }
     }
     if inst.opcode == Opcode::V_SWAP_B16 {
-        inst.defs[1] = inst.srcs[0];
+        (inst.defs[1], inst.srcs[1]) = (inst.srcs[0], inst.defs[0]);
     }
 }
 

@@ -246,6 +246,8 @@ impl Opcode {
     pub fn halves(self) -> u8 {
         let info = self.info();
         let [first, second, third, _] = info.srcs;
+        // The second source of a swap only repeats its first result.
+        let second = if self == Self::V_SWAP_B16 { OperandType::None } else { second };
         let types = [first, second, third, info.defs[0]];
         if info.has(Props::HALVES) { (0..4).map(|bit| u8::from(types[bit].is_half()) << bit).sum() } else { 0 }
     }

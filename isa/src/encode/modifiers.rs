@@ -52,9 +52,6 @@ pub(super) fn pack_modifiers(inst: &Inst, layout: &Layout, target: &Target) -> O
     if info.has(Props::HALVES) && layout.modifiers[2][0] == 0 && target.generation >= Generation::Gfx11 {
         // The halves go in the registers' numbers.
         modifiers.op_sel = 0;
-    } else if inst.opcode == Opcode::V_FMAC_F16 {
-        // The result is also the third source.
-        modifiers.op_sel |= modifiers.op_sel >> 1 & 4;
     }
     let mut masks = modifiers.masks().into_iter().zip(&layout.modifiers);
     masks.try_fold(0, |bits, (mask, places)| Some(bits | scatter(mask, places)?)).filter(|_| is_accepted)

@@ -99,7 +99,9 @@ fn vary_operands(inst: Inst, target: &Target, samples: &mut Vec<Inst>) {
         let indices = [512 - u16::from(size), 263, 80, 7, 520].into_iter().chain(named);
         indices.map(move |index| Reg { index, size }).chain([Reg::NULL]).map(Operand::Reg)
     };
-    let constants = [192, 208, 243, 248].map(Operand::Inline).into_iter().chain([0x1234, 1].map(Operand::Literal));
+    // llvm-mc has no way to write a small literal for this one.
+    let small = if inst.opcode == Opcode::V_DOT2C_F32_F16 { 65 } else { 1 };
+    let constants = [192, 208, 243, 248].map(Operand::Inline).into_iter().chain([0x1234, small].map(Operand::Literal));
     let mut push = |change: &dyn Fn(&mut Inst)| {
         let mut changed = inst;
         change(&mut changed);
