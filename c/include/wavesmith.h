@@ -34,7 +34,7 @@ extern "C" {
 #endif // __cplusplus
 
 /**
- * The library's version, such as "0.1.0".
+ * The library's version, such as "1.2.3".
  */
 const char *wavesmith_version(void);
 

@@ -74,7 +74,7 @@ fn c_string(text: &str) -> CString {
     CString::new(text.replace('\0', "\\0")).unwrap_or_default()
 }
 
-/// The library's version, such as "0.1.0".
+/// The library's version, such as "1.2.3".
 #[unsafe(no_mangle)]
 pub extern "C" fn wavesmith_version() -> *const c_char {
     concat!(env!("CARGO_PKG_VERSION"), "\0").as_ptr().cast()

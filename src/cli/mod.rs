@@ -32,10 +32,11 @@ Examples:
   wavesmith --gfx900 -S -o - kernel.ll           Print the assembly
   wavesmith --gfx900 --out-dir build a.ll b.ir   Compile many files, on all cores
   wavesmith --emit ir -O0 -o - kernel.ll         Print the IR as it was read
+  wavesmith inspect --gfx1100 kernel.spv         Show registers, occupancy and code
 
 Exit status: 0 done, 1 input rejected, 2 wrong command line, 3 kernel fault under `run`.";
 
-/// A fast GPU compiler: its own SSA IR or LLVM IR in, AMDGCN code objects or PTX out.
+/// A fast GPU compiler: LLVM IR, SPIR-V, HLO, MLIR or its own SSA IR in, AMDGCN code objects or PTX out.
 #[derive(Parser)]
 #[command(name = "wavesmith", version, after_help = EXAMPLES, arg_required_else_help = true, args_override_self = true)]
 #[command(args_conflicts_with_subcommands = true, subcommand_negates_reqs = true)]
@@ -47,7 +48,9 @@ struct Cli {
     command: Option<Command>,
 }
 
+// Deferred, so that a compile doesn't pay for describing the other commands' options.
 #[derive(Subcommand)]
+#[command(defer = true)]
 enum Command {
     /// Execute a kernel in the reference interpreter or the GPU emulator
     Run(run::Arguments),

@@ -8,6 +8,7 @@ tinygrad and wavesmith.
 import argparse
 import os
 import random
+import re
 import struct
 import subprocess
 import sys
@@ -119,14 +120,17 @@ def main() -> int:
             print(f"{program.name}: the error is {error:.3g} times the tolerance", flush=True)
     kernels, compiler = compiled_kernels(), Device[Device.DEFAULT].compiler
     foreign = sum(code != compiler.compile(source) for source, code in kernels.items())
-    print(f"{len(chosen) - failures} of {len(chosen)} programs agree, in {len(kernels)} different kernels.")
+    different = len({re.sub(r"void @\w+", "", source) for source in kernels})
+    print(
+        f"{len(chosen) - failures} of {len(chosen)} programs agree, in {different} kernels that differ in more than name."
+    )
     if foreign:
         print(f"{foreign} kernels were not compiled by wavesmith.")
     if not args.no_timing:
         ours = min(seconds(compiler, list(kernels)) for _ in range(3))
         theirs = seconds(AMDLLVMCompiler(Device.default.renderer.target.arch), list(kernels))
         print(f"Compiling: {theirs / ours:.1f} times LLVM's speed ({ours * 1e3:.0f} ms, {theirs * 1e3:.0f} ms).")
-    return int(bool(failures or foreign or len(kernels) < args.min_kernels))
+    return int(bool(failures or foreign or different < args.min_kernels))
 
 
 if __name__ == "__main__":

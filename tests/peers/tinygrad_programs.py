@@ -86,7 +86,7 @@ def elementwise() -> Iterator[Program]:
 
 
 def reductions() -> Iterator[Program]:
-    for shape in (3, 5), (16, 256), (67, 101), (128, 32), (2, 1024):
+    for shape in (3, 5), (16, 256), (67, 101), (128, 32), (2, 1024), (255, 3), (31, 500), (64, 64):
         yield from (Program(f"{name} {shape}", [shape], *pair) for name, pair in REDUCTIONS.items())
     yield Program("sort", [(4, 32)], lambda a: a.sort()[0], np.sort)
     yield Program("gather", [(50, 24), (9, 50)], lambda a, b: a[b.argmax(1)], lambda a, b: a[b.argmax(1)])
