@@ -4,7 +4,7 @@ use std::fmt;
 
 use crate::encode::{Packed, pack};
 use crate::layout::{Field, field};
-use crate::{DecodeError, Form, Generation, Illegal, Inst, Modifiers, Opcode, Operand, Reg, Target};
+use crate::{DecodeError, Form, Format, Generation, Illegal, Inst, Modifiers, Opcode, Operand, Reg, Target};
 
 /// The opcodes with their numbers. Those from 16 on can only be the second half.
 const OPCODES: [(Opcode, u32); 16] = [
@@ -60,6 +60,7 @@ impl Dual {
         target.generation >= Generation::Gfx11
             && target.wave_size == 32
             && matches!(inst.form, Form::Plain | Form::Dual)
+            && matches!(inst.opcode.info().format, Format::Vop1 | Format::Vop2)
             && inst.modifiers == Modifiers::default()
             && code(inst.opcode).is_some()
     }

@@ -54,8 +54,8 @@ fn find_partner(first: &Inst, later: &[Inst], target: &Target) -> Option<usize> 
             break;
         }
         let is_apart = |other: &Inst| !writes_operand_of(other, inst) && !writes_operand_of(inst, other);
-        if Dual::admits(inst, target)
-            && differ_in_parity(first, inst)
+        if differ_in_parity(first, inst)
+            && Dual::admits(inst, target)
             && later[..index].iter().all(is_apart)
             && Dual::new(first, inst, target).is_some()
         {

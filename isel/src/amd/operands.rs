@@ -35,21 +35,25 @@ impl Code {
                 self.read_high_half(&mut inst, index);
             }
         }
-        let on_bus = self.bus_users(opcode, sources);
+        let mut on_bus = None;
         for (index, (source, &operand_type)) in sources.iter().zip(&info.srcs).enumerate() {
             let words = source.part(operand_type);
             if let &[Word::Temp(temp @ Temp { class: Class::Vgpr, .. })] = words {
                 inst.srcs[index] = temp.into();
                 continue;
             }
-            let is_scalar = on_bus.contains(&words);
             inst.srcs[index] = match source.constant(operand_type) {
                 _ if operand_type == OperandType::Mask => {
                     self.registers(Class::Sgpr, &words[..self.target.mask_size().into()]).into()
                 }
                 Some(inline @ Operand::Inline(_)) => inline,
-                Some(literal) if is_scalar && self.takes_literal(&inst, sources, index, literal) => literal,
-                _ => self.registers(if is_scalar { Class::Sgpr } else { Class::Vgpr }, words).into(),
+                constant => {
+                    let is_scalar = on_bus.get_or_insert_with(|| self.bus_users(opcode, sources)).contains(&words);
+                    match constant.filter(|&literal| is_scalar && self.takes_literal(&inst, sources, index, literal)) {
+                        Some(literal) => literal,
+                        None => self.registers(if is_scalar { Class::Sgpr } else { Class::Vgpr }, words).into(),
+                    }
+                }
             };
         }
         if info.srcs[2] == OperandType::Mask && sources.len() == 2 {

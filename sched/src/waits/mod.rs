@@ -18,9 +18,9 @@ use family::{Counts, Family, KM, LGKM, NOTHING, VM};
 /// How many of a loop's instructions are searched for uses of earlier loads.
 const LOOP_WINDOW: usize = 128;
 
-#[inline]
+#[inline(always)]
 fn stricter(left: Counts, right: Counts) -> Counts {
-    std::array::from_fn(|which| left[which].min(right[which]))
+    if left == NOTHING { right } else { std::array::from_fn(|which| left[which].min(right[which])) }
 }
 
 #[derive(Clone, Debug, Default)]

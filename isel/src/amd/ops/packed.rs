@@ -34,9 +34,10 @@ enum Pairing {
 impl Selection<'_> {
     /// Does an operation together with an earlier one whose operands lie beside its own, if there is one.
     pub fn pair_up(&mut self, value: Value, sources: [Source; 3]) -> Option<Location> {
+        let is_in_pair = |source: &Source| source.words[0].is_vector() && self.pair_around(source.words[0]).is_some();
         let is_half = match self.function.ty(value) {
             Type::F16 if self.target.generation != Generation::Gfx8 => true,
-            Type::F32 if self.target.has(Features::CDNA2) => false,
+            Type::F32 if self.target.has(Features::CDNA2) && sources.iter().any(is_in_pair) => false,
             _ => return None,
         };
         let (opcodes, count) = match self.function.op(value) {
@@ -52,7 +53,7 @@ impl Selection<'_> {
         let fits = |other: &Unpaired| match is_half {
             _ if other.opcode != own.opcode => false,
             true => other.sources.map(|source| source.words) == words,
-            false => self.pairings([other, &own], count).is_some(),
+            false => self.share_a_pair(other, &own) && self.pairings([other, &own], count).is_some(),
         };
         let Some(index) = self.unpaired.iter().rposition(fits) else {
             self.unpaired.drain(..self.unpaired.len().saturating_sub(WINDOW - 1));
@@ -79,9 +80,19 @@ impl Selection<'_> {
         Some(high)
     }
 
-    /// Gives nothing unless pairing needs no moves, and some operand is two words that are adjacent already.
+    /// Whether some operand is two VGPRs that are adjacent already.
+    fn share_a_pair(&self, first: &Unpaired, second: &Unpaired) -> bool {
+        first.sources.iter().zip(&second.sources).any(|(first, second)| match (first.words[0], second.words[0]) {
+            (Word::Temp(one), Word::Temp(other)) if one.class == Class::Vgpr && one.word.abs_diff(other.word) == 1 => {
+                self.pair_around(one.into()).is_some_and(|pair| pair.words().contains(&(other.word as usize)))
+            }
+            _ => false,
+        })
+    }
+
+    /// Gives nothing unless pairing needs no moves.
     fn pairings(&self, both: [&Unpaired; 2], count: usize) -> Option<[Pairing; 3]> {
-        let (mut pairings, mut on_bus, mut is_vector) = ([Pairing::Same; 3], None, false);
+        let (mut pairings, mut on_bus) = ([Pairing::Same; 3], None);
         for (index, pairing) in pairings.iter_mut().enumerate().take(count) {
             let [first, second] = both.map(|one| one.sources[index].words[0]);
             let is_accumulator = |one: &Unpaired| {
@@ -101,12 +112,11 @@ impl Selection<'_> {
                 }
                 _ => return None,
             };
-            is_vector |= first != second && first.is_vector() && *pairing != Pairing::Gathered;
             if first.temp().is_some() && !first.is_vector() && on_bus.replace(index).is_some() {
                 return None;
             }
         }
-        is_vector.then_some(pairings)
+        Some(pairings)
     }
 
     fn pair_around(&self, word: Word) -> Option<Temp> {
