@@ -167,7 +167,7 @@ impl Generator {
     fn choose_statements(dice: &mut Dice, has_barriers: bool, has_wave_operations: bool) -> Vec<(usize, Statement)> {
         let always = |is_on: bool| if is_on { 100 } else { 0 };
         // The chance that a program has the statement, and its weight if so.
-        let kinds: [(usize, usize, Statement); 30] = [
+        let kinds: [(usize, usize, Statement); _] = [
             (100, 16, Self::int_operation),
             (60, 16, Self::float_operation),
             (60, 6, Self::bounded_operation),
