@@ -1,9 +1,9 @@
 #!/usr/bin/env python3
 """Check where math comes from, against the real ROCm 6.4.3, ROCm 2.7.0, Debian's ROCm and libdevice.
 
-1. One kernel calls fabs, ceil, cos, exp, tanh and atan2 in f32 and f64, by either vendor's names. It must give mpmath's
-   values under `--math builtin`, under `--math vendor` with each library, and under `--math extern`, linked by `ld.lld`
-   or `nvlink` with the vendor's library as LLVM compiles it.
+1. One kernel calls fabs, ceil, cos, exp, tanh and atan2 in f32 and f64, by either vendor's names. It must agree with
+   `long double` under `--math builtin`, under `--math vendor` with each library, and under `--math extern`, linked by
+   `ld.lld` or `nvlink` with the vendor's library as LLVM compiles it.
 2. A made-up library shows what the `oclc_*` controls and `__nvvm_reflect` answer.
 3. Public functions, compiled under `--math extern`, are called by LLVM's kernels.
 4. Each function of the vendors' libraries that is a built-in stub must give the built-in values, in the same ways.
@@ -21,7 +21,6 @@ from functools import cache
 from itertools import islice
 from pathlib import Path
 
-import mpmath
 import numpy as np
 from corpus import CACHE, LIBDEVICE, cuda, device_libraries, old_device_libraries
 from launching import run, tool
@@ -229,7 +228,7 @@ def ulps(got: Array, expected: Array) -> Array:
 def check_six(checker: Checker, way: Way) -> Iterator[str]:
     """Within the 2 ULP of the built-in functions, or else within OpenCL's bounds."""
     bounds = {"fabs": 0, "ceil": 0, "cos": 4, "exp": 3, "tanh": 5, "atan2": 6}
-    generator, mpmath.mp.prec = np.random.default_rng(0), 100
+    generator = np.random.default_rng(0)
     spellings: list[Callable[[str, str], str]] = [
         lambda name, ty: f"__ocml_{name}_{ty}",
         lambda name, ty: f"__nv_{name}{'f' * (ty == 'f32')}",
@@ -244,8 +243,8 @@ def check_six(checker: Checker, way: Way) -> Iterator[str]:
         ]
         results = checker.evaluate(functions, [row for rows in inputs for row in rows], way)
         for (name, _), function, rows, got in zip(cases, functions, inputs, results, strict=True):
-            exact = [getattr(mpmath, name)(*map(float, operands)) for operands in zip(*rows, strict=True)]
-            worst = ulps(got, np.array([np.longdouble(mpmath.nstr(value, 30)) for value in exact])).max()
+            exact = getattr(np, name.replace("atan", "arctan"))(*(row.astype(np.longdouble) for row in rows))
+            worst = ulps(got, exact).max()
             if worst > (min(2, bounds[name]) if way.math == "builtin" else bounds[name]):
                 yield f"{function.name} errs by {worst:.2f} ULP"
 
