@@ -120,7 +120,11 @@ def floats(ty: str) -> Iterator[Case]:
     )
     if ty == "float":
         fast = ["fast_length(p)", "fast_distance(p, q)", "fast_normalize(p).y"]
-        quick = [f"{kind}_{name}(p.y)" for kind in ("half", "native") for name in "sin cos exp log sqrt recip".split()]
+        quick = [
+            f"{kind}_{name}(p.y)"
+            for kind in ("half", "native")
+            for name in ["sin", "cos", "exp", "log", "sqrt", "recip"]
+        ]
         yield from (Case(near + code, 8192) for code in fast + quick)
 
 
@@ -132,7 +136,7 @@ def groups(scope: str) -> Iterator[Case]:
 
 
 def work_items() -> Iterator[Case]:
-    for name in "global_id global_size local_id local_size enqueued_local_size group_id num_groups".split():
+    for name in ["global_id", "global_size", "local_id", "local_size", "enqueued_local_size", "group_id", "num_groups"]:
         yield Case(f"get_{name}(id % 5)")
     yield from (Case(f"get_{name}()") for name in ["global_linear_id", "local_linear_id"])
     pointer = "T mine; T *p = id % 3 == 0 ? &mine : id % 3 == 1 ? (T *)cells : (T *)out; "
@@ -149,9 +153,9 @@ def waves() -> Iterator[Case]:
 def atomics(ty: str) -> Iterator[Case]:
     start = f"local atomic_{ty} *p = (local atomic_{ty} *)cells + own; atomic_init(p, a); "
     for op in UPDATES:
-        yield Case(f"{start}T old = atomic_{op}_explicit(p, b, memory_order_acq_rel); old * 3 + atomic_load(p)")
+        yield Case(f"{start}T old = atomic_{op}_explicit(p, b, memory_order_acq_rel); 3ul * old + atomic_load(p)")
     swap = "T seen = id & 1 ? a : b; bool done = atomic_compare_exchange_strong(p, &seen, c); "
-    yield Case(f"{start}{swap}done + 3 * seen + 5 * atomic_load_explicit(p, memory_order_relaxed, memory_scope_device)")
+    yield Case(f"{start}{swap}done + 3ul * seen + 5ul * atomic_load_explicit(p, memory_order_relaxed, memory_scope_device)")
     flag = "local atomic_flag *f = (local atomic_flag *)(cells + own); atomic_flag_clear(f); "
     yield Case(f"{flag}int first = atomic_flag_test_and_set(f); 2 * first + atomic_flag_test_and_set(f)")
 

@@ -22,6 +22,7 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from corpus import extract
 from launching import run
 from piglit_forms import FORMS, PeerFailure, translate
 from piglit_programs import Program, Test, Values, installed, parse_number
@@ -130,7 +131,7 @@ class Runner:
         if self.on == "interp" or self.form == "llvm":
             return file
         output = folder / ("program.ptx" if self.on.startswith("sm_") else "program.hsaco")
-        command = [self.binary, "--target", self.on, "-j1", file, "-o", output, *self.options]
+        command = [str(self.binary), "--target", self.on, "-j1", str(file), "-o", str(output), *self.options]
         return output if subprocess.run(command, capture_output=True, check=False).returncode == 0 else file
 
     def test(self, program: Program, test: Test, file: Path, folder: Path) -> Result:
@@ -143,6 +144,10 @@ class Runner:
         outcome = run(self.binary, file, [*words, *shape(test, repair), *arguments(test, repair, folder)], folder)
         message = outcome.message.replace(str(file), "")
         if outcome.status == 1 and (feature := REFUSED.search(message)):
+            # The program's other kernels may be what needs it.
+            if file.suffix in (".ll", ".bc") and file != (single := folder / "kernel.ll"):
+                single.write_bytes(extract(file.read_bytes(), test.settings["kernel_name"]))
+                return self.test(program, test, single, folder)
             return Result("left out", feature[0].replace("recursi", "recursion"))
         problem = f"status {outcome.status}: {message}" if outcome.status else first_difference(test, repair, folder)
         if problem is None:

@@ -1,5 +1,6 @@
 //! Tests of the LLVM IR reader. Values come from running what it reads in the interpreter.
 
+mod builtins;
 mod control;
 mod floats;
 mod kernels;
