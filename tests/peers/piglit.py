@@ -142,7 +142,7 @@ class Runner:
         repair = next((note for note in REPAIRS if note.covers(program, test, self.form, self.on)), NO_REPAIR)
         words = ["--on", self.on, "--kernel", test.settings["kernel_name"], f"--step-limit={STEP_LIMIT}", *self.options]
         outcome = run(self.binary, file, [*words, *shape(test, repair), *arguments(test, repair, folder)], folder)
-        message = outcome.message.replace(str(file), "")
+        message = outcome.message.replace(f"{file}: ", "")
         if outcome.status == 1 and (feature := REFUSED.search(message)):
             # The program's other kernels may be what needs it.
             if file.suffix in (".ll", ".bc") and file != (single := folder / "kernel.ll"):
