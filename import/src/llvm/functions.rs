@@ -17,6 +17,11 @@ impl Unit<'_> {
         self.kernel = (job.role == Role::Kernel).then(|| self.new_kernel(name));
     }
 
+    /// The alignment that a kernel's typed pointer has if it states none.
+    pub fn implied_alignment(&self, pointee: Result<TypeId>) -> Option<u32> {
+        pointee.ok().map(|pointee| self.lowering.types[pointee].align)
+    }
+
     /// Only a kernel needs `name`, and `widened`: the space of a pointer that the dialect widens.
     pub fn parameter(
         &mut self,

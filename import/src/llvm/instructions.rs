@@ -1,6 +1,6 @@
 //! The instructions that need more than `Lowering` knows: LLVM's address spaces, and the names in its atomics.
 
-use wavesmith_ir::{Atomic, AtomicOp, Emit, Flags, Op, Ordering, Pos, Scope, Space, Type};
+use wavesmith_ir::{Atomic, AtomicOp, Emit, Flags, IntCond, Op, Ordering, Pos, Scope, Space, Type};
 
 use super::Unit;
 use super::dialect::Dialect;
@@ -9,6 +9,8 @@ use crate::lower::{Cast, Operand, TypeId, Update};
 
 /// The address space whose pointers are the four words that describe a buffer.
 const BUFFER_RESOURCE: u64 = 8;
+
+const PRIVATE: Type = Type::Ptr(Space::Private);
 
 /// What `fast` allows.
 pub const FAST: Flags = Flags::NO_NAN.union(Flags::NO_SIGNED_ZERO).union(Flags::CONTRACT).union(Flags::APPROX);
@@ -43,8 +45,35 @@ impl Unit<'_> {
         if !matches!(space, Space::Private | Space::Generic) {
             return Err(Error::invalid(self.lowering.pos, "an `alloca` must be in address space 0 or 5"));
         }
-        let slot = self.lowering.allocate(ty, count, align)?;
+        let slot = match self.has_zero_private_null {
+            true => self.allocate_above_zero(ty, count, align)?,
+            false => self.lowering.allocate(ty, count, align)?,
+        };
         Ok(self.lowering.pointer_as(slot, self.dialect.pointer(space)))
+    }
+
+    /// Any slot may come to lie at address zero, so the object starts a little way in.
+    #[cold]
+    fn allocate_above_zero(&mut self, ty: TypeId, count: Option<Operand>, align: Option<u32>) -> Result<Operand> {
+        let (lowering, byte) = (&mut self.lowering, TypeId::of(Type::I8));
+        let Some(count) = count.map_or(Some(1), |count| lowering.constant_of(count)) else {
+            return lowering.allocate(ty, count, align);
+        };
+        let gap = align.unwrap_or(lowering.types[ty].align);
+        let size = count.saturating_mul(lowering.types[ty].size.into()).saturating_add(gap.into());
+        let bytes = lowering.types.array(byte, size, lowering.pos)?;
+        let slot = lowering.allocate(bytes, None, Some(gap))?;
+        Ok(Operand::scalar(PRIVATE, lowering.apply_int(Op::PtrAdd, lowering.part(slot, 0), gap.into())))
+    }
+
+    /// Between a private and a generic pointer, where the null of both is zero.
+    #[cold]
+    fn cast_keeping_zero(&mut self, value: Operand, ty: TypeId) -> Result<Operand> {
+        let lowering = &mut self.lowering;
+        let [from, to] = [value.ty, ty].map(|ty| lowering.build(ty, |lowering, part| lowering.constant(part, 0)));
+        let is_null = lowering.compare_integers(IntCond::Eq, value, from)?;
+        let cast = lowering.cast(Cast::AddressSpace, value, ty)?;
+        lowering.choose(is_null, to, cast)
     }
 
     /// `widened` is the space that `ty` names, if the dialect widens pointers into it.
@@ -55,6 +84,9 @@ impl Unit<'_> {
         {
             // A buffer's resource.
             return self.lowering.cast(Cast::Bits, value, ty);
+        }
+        if self.has_zero_private_null && cast == Cast::AddressSpace && [value.ty, ty].contains(&TypeId::of(PRIVATE)) {
+            return self.cast_keeping_zero(value, ty);
         }
         let (Cast::IntToPointer, Some(space)) = (cast, widened) else { return self.lowering.cast(cast, value, ty) };
         // Only the low word of the integer counts, so an address may have been kept in 32 bits.
@@ -69,7 +101,8 @@ impl Unit<'_> {
             (Cast::AddressSpace, Some(pointer @ Type::Ptr(space)))
                 if value.ty == TypeId::GENERIC && self.lowering.constant_of(value) == Some(0) =>
             {
-                Ok(Operand::scalar(pointer, self.lowering.constant(pointer, space.null())))
+                let null = if self.has_zero_private_null && pointer == PRIVATE { 0 } else { space.null() };
+                Ok(Operand::scalar(pointer, self.lowering.constant(pointer, null)))
             }
             _ => self.cast(cast, value, ty, widened),
         }

@@ -5,10 +5,12 @@ use std::borrow::Cow;
 use smallvec::SmallVec;
 use wavesmith_ir::{Flags, Op, UnrollHint};
 
+use super::Unit;
+use super::dialect::Dialect;
 use crate::error::Result;
 
-/// A loop has a few properties. No more than these are looked at, as many branches may share the list.
-const MOST_LOOP_PROPERTIES: usize = 64;
+/// A loop's properties and a function's annotations are few. Many may share one node, so no more are looked at.
+const MOST_ITEMS: usize = 255;
 
 /// The reader's own number for a node.
 #[derive(Clone, Copy)]
@@ -111,7 +113,7 @@ pub trait Metadata {
     fn unroll_hint(&self, attachments: Attachments) -> Result<Option<UnrollHint>> {
         let Some(list) = attachments.loop_properties else { return Ok(None) };
         let mut hint = None;
-        for property in self.items(list, MOST_LOOP_PROPERTIES)? {
+        for property in self.items(list, MOST_ITEMS)? {
             let Item::Node(property) = property else { continue };
             let [Item::String(name), count @ ..] = &*self.items(property, 2)? else { continue };
             match (name.strip_prefix(b"llvm.loop.unroll."), count) {
@@ -122,22 +124,57 @@ pub trait Metadata {
         }
         Ok(hint)
     }
+}
 
-    /// Reads `!llvm.module.flags`.
-    fn module_flags(&self, list: Node) -> Result<ModuleFlags> {
-        let mut flags = ModuleFlags::default();
-        for flag in self.items(list, usize::MAX)? {
-            let Item::Node(flag) = flag else { continue };
-            let [_, Item::String(name), Item::Integer(value)] = &*self.items(flag, 3)? else { continue };
-            match &**name {
-                // The second is its name up to LLVM 17.
-                b"amdhsa_code_object_version" | b"amdgpu_code_object_version" => {
-                    flags.code_object_version = Some(*value);
+/// The module's metadata that has a name.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum List {
+    Flags,
+    Annotations,
+    Producers,
+}
+
+impl List {
+    pub fn named(name: &[u8]) -> Option<Self> {
+        Some(match name {
+            b"llvm.module.flags" => Self::Flags,
+            b"nvvm.annotations" => Self::Annotations,
+            b"llvm.ident" => Self::Producers,
+            _ => return None,
+        })
+    }
+}
+
+impl Unit<'_> {
+    pub fn read_list(&mut self, list: List, metadata: &impl Metadata, node: Node) -> Result<()> {
+        let most = if list == List::Producers { 1 } else { usize::MAX };
+        for entry in metadata.items(node, most)? {
+            let Item::Node(entry) = entry else { continue };
+            match (list, &*metadata.items(entry, MOST_ITEMS)?) {
+                (List::Flags, [_, Item::String(name), Item::Integer(value)]) => self.flag(name, *value),
+                (List::Annotations, [Item::Symbol(name), pairs @ ..]) => self.annotate(name, pairs),
+                (List::Producers, [Item::String(name)]) => {
+                    let is_old = clang_version(name).is_some_and(|version| version < 11);
+                    self.has_zero_private_null = is_old && self.dialect == Dialect::Amd;
                 }
-                b"nvvm-reflect-ftz" => flags.reflected_flush = *value,
                 _ => {}
             }
         }
-        Ok(flags)
+        Ok(())
     }
+
+    fn flag(&mut self, name: &[u8], value: u64) {
+        match name {
+            // The second is its name up to LLVM 17.
+            b"amdhsa_code_object_version" | b"amdgpu_code_object_version" => {
+                self.flags.code_object_version = Some(value)
+            }
+            b"nvvm-reflect-ftz" => self.flags.reflected_flush = value,
+            _ => {}
+        }
+    }
+}
+
+fn clang_version(producer: &[u8]) -> Option<u32> {
+    str::from_utf8(producer).ok()?.split_once("clang version ")?.1.split_once('.')?.0.parse().ok()
 }

@@ -43,6 +43,8 @@ pub struct Unit<'a> {
     pub module: &'a mut Module,
     pub dialect: Dialect,
     pub has_typed_pointers: bool,
+    /// Up to version 10, clang took address zero in AMD's private memory for null.
+    pub has_zero_private_null: bool,
     /// Only a library has one.
     pub environment: Option<Environment<'a>>,
     pub flags: ModuleFlags,
@@ -72,6 +74,7 @@ impl<'a> Unit<'a> {
             module,
             dialect,
             has_typed_pointers: false,
+            has_zero_private_null: false,
             environment: None,
             flags: ModuleFlags::default(),
             annotations: FxHashMap::default(),

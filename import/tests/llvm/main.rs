@@ -1,8 +1,10 @@
 //! Tests of the LLVM IR reader. Values come from running what it reads in the interpreter.
 
 mod builtins;
+mod bitcode;
 mod control;
 mod floats;
+mod intrinsics;
 mod kernels;
 mod memory;
 mod nvptx;

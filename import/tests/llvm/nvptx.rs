@@ -22,13 +22,13 @@ fn kernel(body: &str, rest: &str) -> String {
 }
 
 #[track_caller]
-fn assert_gives(body: &str, rest: &str, work_items: u32, expected: impl Fn(u32) -> u32) {
+pub fn assert_gives(body: &str, rest: &str, work_items: u32, expected: impl Fn(u32) -> u32) {
     let found = words(&run_on(&read(&kernel(body, rest)), work_items, bytes(&vec![7; work_items as usize])));
     assert_eq!(found, (0..work_items).map(expected).collect::<Vec<_>>(), "{body}");
 }
 
 #[track_caller]
-fn assert_word(call: &str, expected: u32) {
+pub fn assert_word(call: &str, expected: u32) {
     assert_gives(&format!("%r = call i32 {call}"), "", 1, |_| expected);
 }
 

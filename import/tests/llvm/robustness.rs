@@ -7,6 +7,15 @@ use wavesmith_import::{ErrorKind, limits, llvm};
 use crate::kernels::SAMPLE;
 use crate::{kernel, read, run};
 
+/// Numbers below a bound, the same in each run.
+pub fn random() -> impl FnMut(usize) -> usize {
+    let mut state = 1_u64;
+    move |bound| {
+        state = state.wrapping_mul(6_364_136_223_846_793_005).wrapping_add(1_442_695_040_888_963_407);
+        (state >> 33) as usize % bound
+    }
+}
+
 /// Whether the text reads and verifies. An error must point into it.
 fn is_accepted(text: &str) -> bool {
     match llvm::read(text) {
@@ -33,11 +42,7 @@ fn mutations_are_read_or_refused() {
     let extras =
         ["i1 ", "void ", "i128 ", "{} ", "<2 x ", "undef ", "poison,", "\"", "é", "\0", "99999999999 ", "-1,", ""];
     let replacements: Vec<&str> = pieces.iter().copied().chain(extras.repeat(20)).collect();
-    let mut state = 1_u64;
-    let mut random = |bound: usize| {
-        state = state.wrapping_mul(6_364_136_223_846_793_005).wrapping_add(1_442_695_040_888_963_407);
-        (state >> 33) as usize % bound
-    };
+    let mut random = random();
     let (mut accepted, rounds) = (0, 20_000);
     for _ in 0..rounds {
         let index = random(pieces.len());

@@ -4,7 +4,7 @@ use crate::{bytes, kernel, read, run_on, words};
 
 /// Each of 60 lanes has `%x`, its number plus 100. The wave's last four lanes are inactive.
 #[track_caller]
-fn check(call: &str, expected: impl Fn(u32) -> u32) {
+pub fn check(call: &str, expected: impl Fn(u32) -> u32) {
     let body = format!(
         "%id = call i32 @llvm.amdgcn.workitem.id.x()
          %x = add i32 %id, 100
@@ -16,7 +16,7 @@ fn check(call: &str, expected: impl Fn(u32) -> u32) {
     assert_eq!(found, (0..60).map(expected).collect::<Vec<_>>(), "{call}");
 }
 
-fn of_lane(source: u32, if_inactive: u32) -> u32 {
+pub fn of_lane(source: u32, if_inactive: u32) -> u32 {
     if source < 60 { source + 100 } else { if_inactive }
 }
 

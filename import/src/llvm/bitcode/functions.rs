@@ -68,9 +68,14 @@ impl Reader<'_, '_> {
         for (subject, &number) in (1..).zip(types) {
             let group = groups.next_if(|group| group.subject == subject);
             let attributes = group.map(|group| self.parameter_attributes(group, number)).transpose()?;
+            let mut attributes = attributes.unwrap_or_default();
+            if self.unit.kernel.is_some() && self.unit.has_typed_pointers && attributes.align.is_none() {
+                let pointee = self.pointee(number);
+                attributes.align = self.unit.implied_alignment(pointee);
+            }
             let (ty, name) = (self.value_type(number)?, utf8_name(names.next().unwrap_or_default(), self.pos())?);
             let widened = if ty == TypeId::GENERIC { self.widened_space(number) } else { None };
-            let value = self.unit.parameter(ty, widened, attributes.unwrap_or_default(), name)?;
+            let value = self.unit.parameter(ty, widened, attributes, name)?;
             self.define(value)?;
         }
         Ok(())

@@ -30,7 +30,6 @@ pub use library::Library;
 
 use super::Unit;
 use super::callees::Callee;
-use super::metadata::Metadata;
 use super::unit::{Job, Role, quote};
 use crate::error::{Error, Result};
 use crate::limits;
@@ -117,13 +116,7 @@ impl<'a> Session<'a> {
     fn new(bytes: &'a [u8], outline: &'a Outline, module: &'a mut Module) -> Result<Self> {
         let mut unit = Unit::new(module, outline.dialect);
         unit.has_typed_pointers = outline.has_typed_pointers();
-        let scope = outline.scope();
-        if let Some(list) = outline.tables.module_flags() {
-            unit.flags = scope.module_flags(list)?;
-        }
-        if let Some(list) = outline.tables.annotations() {
-            unit.annotate(&scope, list)?;
-        }
+        outline.tables.lists().try_for_each(|(list, node)| unit.read_list(list, &outline.scope(), node))?;
         let (types, symbols) = (vec![None; outline.types.list.len()], vec![Meaning::Unread; outline.symbols.len()]);
         Ok(Self { bytes, outline, unit, known: Known { types, symbols, ..Known::default() }, body: Body::default() })
     }

@@ -14,7 +14,7 @@ use super::tables::{Scope, Tables};
 use crate::error::{Error, Result};
 use crate::limits;
 use crate::llvm::dialect::{Dialect, check_layout};
-use crate::llvm::metadata::Kind;
+use crate::llvm::metadata::{Kind, List};
 use crate::llvm::variables::check_variable_name;
 
 const PTX_KERNEL: u64 = 71;
@@ -129,7 +129,7 @@ impl Outline {
             }
             operands.clear();
         }
-        if self.tables.annotations().is_some() {
+        if self.tables.lists().any(|(list, _)| list == List::Annotations) {
             self.dialect = Dialect::Nvptx;
         }
         if self.scopes.is_empty() {

@@ -12,7 +12,7 @@ use super::records::{Records, signed};
 use super::stream::{Bits, Block, Entry, Fields, damaged};
 use crate::error::Result;
 use crate::limits;
-use crate::llvm::metadata::{Item, Items, Metadata, Node};
+use crate::llvm::metadata::{Item, Items, List, Metadata, Node};
 
 #[derive(Clone)]
 enum NodeData {
@@ -31,13 +31,9 @@ pub struct Tables {
     /// Each is one more than a node's number, or zero for `null`.
     items: Vec<u32>,
     text: Vec<u8>,
-    /// Metadata with a name has no number, and stands here.
-    module_flags: Option<Range<usize>>,
-    annotations: Option<Range<usize>>,
+    /// Metadata with a name has no number in the file. It gets one from the top down.
+    lists: Vec<(List, NodeData)>,
 }
-
-const MODULE_FLAGS: u32 = u32::MAX - 1;
-const ANNOTATIONS: u32 = u32::MAX - 2;
 
 impl Tables {
     pub fn clear(&mut self) {
@@ -47,12 +43,8 @@ impl Tables {
         self.text.clear();
     }
 
-    pub fn module_flags(&self) -> Option<Node> {
-        self.module_flags.is_some().then_some(Node(MODULE_FLAGS))
-    }
-
-    pub fn annotations(&self) -> Option<Node> {
-        self.annotations.is_some().then_some(Node(ANNOTATIONS))
+    pub fn lists(&self) -> impl Iterator<Item = (List, Node)> {
+        self.lists.iter().zip(1..).map(|(entry, index)| (entry.0, Node(u32::MAX - index)))
     }
 
     pub fn read_constants(&mut self, mut block: Block) -> Result<()> {
@@ -85,10 +77,9 @@ impl Tables {
                 metadata::NAME => name = fields.text().collect(),
                 metadata::NAMED_TUPLE => {
                     self.items.extend(fields.rest.iter().map(|&item| (item as u32).wrapping_add(1)));
-                    match name.as_slice() {
-                        b"llvm.module.flags" => self.module_flags = Some(items_start..self.items.len()),
-                        b"nvvm.annotations" => self.annotations = Some(items_start..self.items.len()),
-                        _ => {}
+                    if let Some(list) = List::named(&name) {
+                        self.lists.retain(|known| known.0 != list);
+                        self.lists.push((list, NodeData::Tuple(items_start..self.items.len())));
                     }
                 }
                 metadata::KIND | metadata::OF_DECLARATION | metadata::INDEX_OFFSET | metadata::INDEX => {}
@@ -199,13 +190,8 @@ impl<'a> Scope<'a> {
 impl Metadata for Scope<'_> {
     fn items(&self, Node(number): Node, most: usize) -> Result<Items<'_>> {
         let module = &self.outline.tables;
-        let (tables, range) = match self.node(number) {
-            Some((tables, NodeData::Tuple(range))) => (tables, Some(range)),
-            None if number == MODULE_FLAGS => (module, module.module_flags.as_ref()),
-            None if number == ANNOTATIONS => (module, module.annotations.as_ref()),
-            _ => (module, None),
-        };
-        let items = range.map_or(&[][..], |range| &tables.items[range.clone()]);
-        Ok(items.iter().take(most).map(|item| self.item(item.wrapping_sub(1))).collect())
+        let list = || Some((module, &module.lists.get((u32::MAX - 1).checked_sub(number)? as usize)?.1));
+        let Some((tables, NodeData::Tuple(range))) = self.node(number).or_else(list) else { return Ok(Items::new()) };
+        Ok(tables.items[range.clone()].iter().take(most).map(|item| self.item(item.wrapping_sub(1))).collect())
     }
 }

@@ -4,10 +4,7 @@ use wavesmith_ir::{Kernel, Pos};
 
 use crate::error::{Error, Result};
 use crate::llvm::Unit;
-use crate::llvm::metadata::{Item, Metadata, Node};
-
-/// Of one node. There are far fewer keys.
-const MOST_ITEMS: usize = 255;
+use crate::llvm::metadata::Item;
 
 /// All that is said about one function.
 #[derive(Clone, Copy, Default)]
@@ -49,24 +46,19 @@ impl LaunchBounds {
 }
 
 impl Unit<'_> {
-    /// Each node holds a function or a variable, and then pairs of a key and a value.
-    pub fn annotate(&mut self, metadata: &impl Metadata, list: Node) -> Result<()> {
-        for node in metadata.items(list, usize::MAX)? {
-            let Item::Node(node) = node else { continue };
-            let [Item::Symbol(name), pairs @ ..] = &*metadata.items(node, MOST_ITEMS)? else { continue };
-            let annotation = self.annotations.entry(name.to_vec()).or_default();
-            for pair in pairs.as_chunks().0 {
-                let [Item::String(key), Item::Integer(value)] = pair else { continue };
-                match &**key {
-                    b"kernel" => annotation.is_kernel |= *value == 1,
-                    [kind @ .., axis @ b'x'..=b'z'] if matches!(kind, b"maxntid" | b"reqntid") => {
-                        annotation.bounds.set(kind == b"reqntid", usize::from(axis - b'x'), *value);
-                    }
-                    _ => {}
+    /// Keys and values come in turn.
+    pub fn annotate(&mut self, name: &[u8], pairs: &[Item]) {
+        let annotation = self.annotations.entry(name.to_vec()).or_default();
+        for pair in pairs.as_chunks().0 {
+            let [Item::String(key), Item::Integer(value)] = pair else { continue };
+            match &**key {
+                b"kernel" => annotation.is_kernel |= *value == 1,
+                [kind @ .., axis @ b'x'..=b'z'] if matches!(kind, b"maxntid" | b"reqntid") => {
+                    annotation.bounds.set(kind == b"reqntid", usize::from(axis - b'x'), *value);
                 }
+                _ => {}
             }
         }
-        Ok(())
     }
 
     pub fn is_annotated_kernel(&self, name: &[u8]) -> bool {

@@ -42,7 +42,11 @@ impl Reader<'_> {
             return Err(Error::unsupported(self.unit.lowering.pos, "a variable number of arguments"));
         }
         let (at_type, ty) = (self.scanner.pos(), self.value_type()?);
-        let attributes = self.parameter_attributes(Some(at_type))?;
+        let mut attributes = self.parameter_attributes(Some(at_type))?;
+        if is_kernel && self.unit.has_typed_pointers && attributes.align.is_none() {
+            let pointee = self.visit(at_type, Self::pointee);
+            attributes.align = self.unit.implied_alignment(pointee);
+        }
         let pos = self.scanner.pos();
         let name = if self.scanner.peek() == b'%' { Some(self.scanner.local_name()?) } else { None };
         let (widened, text) = match name {

@@ -21,7 +21,6 @@ use wavesmith_ir::{Module, Pos};
 
 use super::Unit;
 use super::callees::Callee;
-use super::metadata::Metadata;
 use super::unit::Role;
 use crate::error::{Error, Result};
 use crate::limits;
@@ -58,12 +57,7 @@ struct Reader<'a> {
 impl Reader<'_> {
     fn queue_roots(&mut self) -> Result<()> {
         let nodes = self.outline.nodes(self.scanner);
-        if let Some(list) = self.outline.module_flags {
-            self.unit.flags = nodes.module_flags(list)?;
-        }
-        if let Some(list) = self.outline.annotations {
-            self.unit.annotate(&nodes, list)?;
-        }
+        self.outline.lists.iter().try_for_each(|&(list, node)| self.unit.read_list(list, &nodes, node))?;
         for (number, definition) in (0..).zip(&self.outline.definitions) {
             if definition.is_kernel || self.unit.is_annotated_kernel(&unescape(definition.name)) {
                 self.unit.enqueue(number, Role::Kernel);

@@ -1,6 +1,7 @@
 //! The first pass: where each of a module's definitions starts.
 
 use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
 use wavesmith_ir::{GlobalId, Pos, Space};
 
 use super::metadata::Nodes;
@@ -8,7 +9,7 @@ use super::scanner::Scanner;
 use crate::error::{Error, Result};
 use crate::llvm::callees::Callee;
 use crate::llvm::dialect::{Dialect, check_layout};
-use crate::llvm::metadata::Node;
+use crate::llvm::metadata::{List, Node};
 use crate::llvm::variables::check_variable_name;
 use crate::lower::TypeId;
 
@@ -62,8 +63,7 @@ pub struct Outline<'a> {
     pub types: FxHashMap<&'a [u8], NamedType>,
     pub attribute_groups: Numbered,
     pub metadata: Numbered,
-    pub module_flags: Option<Node>,
-    pub annotations: Option<Node>,
+    pub lists: SmallVec<[(List, Node); 3]>,
     pub dialect: Dialect,
     layout: Option<(&'a [u8], Pos)>,
 }
@@ -163,10 +163,12 @@ impl<'a> Outline<'a> {
         scanner.advance(1);
         if let Some(number) = scanner.short_number() {
             self.metadata.0.push((number, start));
-        } else if scanner.eat_keyword(b"llvm.module.flags") {
-            self.module_flags = Some(named_node(*scanner)?);
-        } else if scanner.eat_keyword(b"nvvm.annotations") {
-            (self.annotations, self.dialect) = (Some(named_node(*scanner)?), Dialect::Nvptx);
+        } else if let Some(list) = scanner.choice(List::named) {
+            self.lists.retain(|known| known.0 != list);
+            self.lists.push((list, named_node(*scanner)?));
+            if list == List::Annotations {
+                self.dialect = Dialect::Nvptx;
+            }
         }
         scanner.skip_braced_statement()
     }
