@@ -1,13 +1,13 @@
 #!/usr/bin/env python3
-"""Check the LLVM IR reader against LLVM's tools.
+"""Check the LLVM IR readers against LLVM's tools.
 
-usage: llvm_ir.py BINARY CORPUS
-
-1. Every corpus kernel must read after `opt -O2`, and must read to the same IR with debug information added.
+1. Every corpus kernel must compile from text and from bitcode to the same bytes, also after `opt -O2`. It must read
+   to the same IR with debug information added, in either form.
 2. Made-up kernel signatures must get the argument offsets and sizes that llc gives them.
-3. Damaged corpus files must compile or be refused, with no crash.
+3. Damaged corpus files, text and bitcode, must compile or be refused, with no crash.
 """
 
+import argparse
 import random
 import re
 import subprocess
@@ -37,25 +37,39 @@ def run(*command: str | Path) -> str:
     return result.stdout
 
 
-def read_all(binary: Path, files: list[Path], out: Path) -> list[str]:
-    run(binary, "--emit", "ir", "-O0", "--out-dir", out, *files)
-    return [(out / f"{file.stem}.ir").read_text() for file in files]
+def outputs(binary: Path, options: list[str], files: list[Path], suffix: str) -> list[bytes]:
+    """What each file's twin with this suffix compiles to."""
+    with tempfile.TemporaryDirectory() as out:
+        run(binary, *options, "--out-dir", out, *(file.with_suffix(suffix) for file in files))
+        made = {path.stem: path.read_bytes() for path in Path(out).iterdir()}
+    return [made[file.stem] for file in files]
 
 
 def transformed(files: list[Path], option: str, out: Path) -> list[Path]:
+    """Each file after `opt`, as text and as bitcode."""
     out.mkdir()
     for file in files:
         run("opt-22", option, "-S", file, "-o", out / file.name)
+        run("llvm-as-22", out / file.name)
     return [out / file.name for file in files]
 
 
-def check_forms(binary: Path, files: list[Path], scratch: Path) -> None:
-    read_all(binary, transformed(files, "-O2", scratch / "optimised"), scratch / "optimised")
-    with_debug = read_all(binary, transformed(files, "-passes=debugify", scratch / "debug"), scratch / "debug")
-    for file, plain, debug in zip(files, read_all(binary, files, scratch / "plain"), with_debug, strict=True):
-        if plain != debug:
-            raise Failure(f"{file.name}: debug information changes what is read")
-    print(f"{len(files)} kernels read as they are, optimised, and with debug information")
+def check_same(files: list[Path], first: list[bytes], second: list[bytes], difference: str) -> None:
+    for file, one, other in zip(files, first, second, strict=True):
+        if one != other:
+            raise Failure(f"{file.name}: {difference}")
+
+
+def check_forms(binary: Path, files: list[Path], target: str, scratch: Path) -> None:
+    for what, twins in ("as it is", files), ("optimised", transformed(files, "-O2", scratch / "optimised")):
+        text, bitcode = (outputs(binary, [f"--target={target}"], twins, suffix) for suffix in (".ll", ".bc"))
+        check_same(files, text, bitcode, f"{what}, text and bitcode compile to different bytes")
+    as_read, with_debug = ["--emit", "ir", "-O0"], transformed(files, "-passes=debugify", scratch / "debug")
+    plain = outputs(binary, as_read, files, ".ll")
+    for suffix in ".ll", ".bc":
+        debug = outputs(binary, as_read, with_debug, suffix)
+        check_same(files, plain, debug, f"debug information changes what is read from {suffix}")
+    print(f"{len(files)} kernels compile for {target} to the same bytes from text and bitcode, optimised or not")
 
 
 def argument_layouts(assembly: str) -> list[tuple[str, str, str]]:
@@ -89,6 +103,14 @@ def mutate(text: str, chooser: random.Random) -> str:
     return "".join(pieces)
 
 
+def mutate_bitcode(original: bytes, chooser: random.Random) -> bytes:
+    """Flips a few bits."""
+    mutant = bytearray(original)
+    for _ in range(chooser.randint(1, 3)):
+        mutant[chooser.randrange(len(mutant))] ^= 1 << chooser.randrange(8)
+    return bytes(mutant)
+
+
 def check_mutants(binary: Path, files: list[Path], scratch: Path) -> None:
     chooser = random.Random(2)
     mutants = []
@@ -96,6 +118,8 @@ def check_mutants(binary: Path, files: list[Path], scratch: Path) -> None:
         for number in range(MUTANTS_PER_FILE):
             mutants.append(scratch / f"{file.stem}-{number}.ll")
             mutants[-1].write_text(mutate(file.read_text(), chooser))
+            mutants.append(scratch / f"{file.stem}-{number}-bits.bc")
+            mutants[-1].write_bytes(mutate_bitcode(file.with_suffix(".bc").read_bytes(), chooser))
     command: list[str | Path] = [binary, "--gfx900", "--out-dir", scratch / "mutants", *mutants]
     result = subprocess.run(command, capture_output=True, text=True, check=False)
     compiled = len(list((scratch / "mutants").iterdir()))
@@ -106,15 +130,20 @@ def check_mutants(binary: Path, files: list[Path], scratch: Path) -> None:
 
 
 def main() -> None:
-    if len(sys.argv) != 3:
-        sys.exit(__doc__)
-    binary, files = Path(sys.argv[1]).absolute(), sorted(Path(sys.argv[2]).glob("*.ll"))
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("wavesmith", type=Path, help="path of the binary")
+    parser.add_argument("corpus", type=Path, help="a folder with each kernel as .ll and as .bc")
+    parser.add_argument("--target", default="gfx900")
+    parser.add_argument("--sample", type=int, metavar="N", help="take only this many kernels, by a fixed seed")
+    args = parser.parse_args()
+    binary, files = args.wavesmith.absolute(), sorted(args.corpus.glob("*.ll"))
     if not files:
-        sys.exit(f"no .ll files in {sys.argv[2]}")
+        sys.exit(f"no .ll files in {args.corpus}")
+    files = random.Random(3).sample(files, min(args.sample or len(files), len(files)))
     try:
         with tempfile.TemporaryDirectory() as scratch:
             check_signatures(binary, Path(scratch))
-            check_forms(binary, files, Path(scratch))
+            check_forms(binary, files, args.target, Path(scratch))
             check_mutants(binary, files, Path(scratch))
     except Failure as failure:
         sys.exit(f"FAILED: {failure}")

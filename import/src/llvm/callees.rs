@@ -3,11 +3,11 @@
 use smallvec::SmallVec;
 use wavesmith_ir::{Emit, Flags, FuncId, Function, GlobalId, Op, Pos, Query, Type};
 
-use super::Unit;
 use super::functions::signature_mismatch;
 use super::intrinsics::Builtin;
 use super::metadata::Accuracy;
 use super::unit::{Role, quote, utf8_name};
+use super::{Unit, runtime};
 use crate::error::{Error, Result};
 use crate::lower::{Argument, Intrinsic, OpenCl, Operand, TypeId, two_over_pi};
 
@@ -29,7 +29,7 @@ impl Callee {
     /// Whether a call's arguments are left unread. They may be metadata, or things that are refused elsewhere.
     #[inline]
     pub fn ignores_arguments(self) -> bool {
-        matches!(self, Self::Builtin(Builtin::Hint))
+        matches!(self, Self::Builtin(Builtin::Hint | Builtin::Abort))
     }
 }
 
@@ -56,7 +56,7 @@ impl Unit<'_> {
             _ if let Some(function) = OpenCl::mangled(name) => {
                 return Ok(Callee::Builtin(Builtin::OpenCl(function.with_scratch(&mut self.module.globals, pos))));
             }
-            _ => return Ok(Callee::Undeclared),
+            _ => return Ok(runtime::builtin(name).map_or(Callee::Undeclared, Callee::Builtin)),
         };
         let refusal = |what| Error::unsupported(pos, format!("{what} {}", quote(name)));
         let mut builtin = Builtin::named(short_name).ok_or_else(|| refusal("the intrinsic"))?;
@@ -123,6 +123,7 @@ impl Unit<'_> {
                 // Of these functions, clang states an accuracy only for `sqrt`.
                 self.lowering.opencl(function, &operands, result, flags | call.accuracy.flags(Op::Sqrt))
             }
+            Builtin::Abort => self.lowering.intrinsic(Intrinsic::Trap, &[], result, flags),
             Builtin::Reflect => self.reflect(arguments, result),
             Builtin::Tally(tally) => self.tally(tally, arguments, result),
         }

@@ -11,6 +11,8 @@ pub enum Builtin {
     Intrinsic(Intrinsic),
     /// A call that only informs an optimiser or a debugger.
     Hint,
+    /// A trap, whose message is lost.
+    Abort,
     /// A question about the target or the options.
     Reflect,
     Tally(Tally),

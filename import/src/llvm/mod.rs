@@ -12,6 +12,7 @@ mod intrinsics;
 mod kernels;
 mod metadata;
 mod nvvm;
+mod runtime;
 mod text;
 mod unit;
 mod variables;

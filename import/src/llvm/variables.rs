@@ -95,11 +95,6 @@ impl Unit<'_> {
     }
 }
 
-#[cold]
-pub fn function_pointer(name: &[u8], pos: Pos) -> Error {
-    Error::unsupported(pos, format!("a pointer to the function {}", quote(name)))
-}
-
 /// Call for each variable, even those that nothing reaches.
 pub fn check_variable_name(name: &[u8], pos: Pos) -> Result<()> {
     match name {

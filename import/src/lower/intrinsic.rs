@@ -75,6 +75,8 @@ pub enum Intrinsic {
     PointsInto(Space),
     Amd(AmdOp),
     Transfer(Transfer),
+    /// As `memcmp`.
+    CompareBytes,
     Query(Query),
     Wave(WaveOp),
     Nvvm(NvvmOp),
@@ -216,6 +218,7 @@ impl Lowering {
                 self.reduce(op, class, flags, None, vector)
             }
             (Identity, &[a, ..]) => Ok(a),
+            (CompareBytes, &[a, b, length]) => self.compare_bytes([a, b], length),
             (Opaque, &[a]) => Ok(self.freeze(a)),
             (Token, _) => Ok(self.build(result, Self::undef)),
             (Convert(cast), &[a]) => self.cast(cast, a, result),

@@ -4,7 +4,7 @@ use wavesmith_ir::{Emit, Flags, IntCond, Op, Type, Value};
 
 use super::memory::Place;
 use super::types::Run;
-use super::{Argument, Cast, Lowering, Parts, TypeId};
+use super::{Argument, Cast, Lowering, Operand, Parts, TypeId};
 use crate::error::Result;
 
 /// The most words that are transferred without a loop.
@@ -117,6 +117,28 @@ impl Lowering {
             Some(rest) => transfer_at(self, whole_steps, step, word, rest),
             None => self.counted_loop(whole_steps, length, 1, |this, offset| transfer_at(this, offset, 1, Type::I8, 1)),
         }
+    }
+
+    /// The difference between the first bytes that differ, or zero.
+    pub(super) fn compare_bytes(&mut self, pointers: [Operand; 2], length: Operand) -> Result<Operand> {
+        let pointers = [self.pointer_value(pointers[0])?, self.pointer_value(pointers[1])?];
+        let length = self.integer_value(length).map(|length| self.loop_length(length))?;
+        let start @ [_, none] = [self.ty(length), Type::I32].map(|ty| self.constant(ty, 0));
+        let goes_on = |this: &mut Self, state: &[Value]| {
+            let conditions = [this.icmp(IntCond::ULt, state[0], length), this.icmp(IntCond::Eq, state[1], none)];
+            this.apply(Op::And, &conditions)
+        };
+        let end = self.repeat_parts(&start, goes_on, |this, state| {
+            let bytes = pointers.map(|(pointer, space)| {
+                let (offset, mut loaded) = (this.resize(state[0], space.offset_type(), false), Parts::new());
+                let place =
+                    Place { pointer: this.apply(Op::PtrAdd, &[pointer, offset]), align: 1, flags: Flags::empty() };
+                this.load_run(place, Run { part: Type::I8, count: 1, offset: 0 }, &mut loaded);
+                this.resize(loaded[0], Type::I32, false)
+            });
+            Parts::from_slice(&[this.apply_int(Op::Add, state[0], 1), this.apply(Op::Sub, &bytes)])
+        });
+        Ok(Operand::scalar(Type::I32, end[1]))
     }
 
     /// Goes byte by byte, from the end if the target lies above the source.

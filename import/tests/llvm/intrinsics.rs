@@ -164,3 +164,19 @@ fn buffers_check_each_word() {
     let fault = interp::run(&adds_lane, None, &Launch::linear(1, 1), &mut [Argument::Buffer(vec![0; 12])]).unwrap_err();
     assert!(fault.to_string().contains("trap"), "{fault}");
 }
+
+#[test]
+fn run_time_libraries() {
+    let compare = |length: u32| {
+        let arguments = format!("ptr addrspace(1) %p, ptr @text, i64 {length}");
+        let body = format!("%r = call i32 @memcmp({arguments})\nstore i32 %r, ptr addrspace(1) %p");
+        run(&body, r#"@text = constant [4 x i8] c"ab\FFa""#, &[u32::from_le_bytes(*b"ab\x01z")])[0] as i32
+    };
+    assert_eq!([0, 2, 4].map(compare), [0, 0, -254]);
+
+    let callees = |name: &str| read(&kernel(&format!("call void @{name}(ptr null)"), "")).functions.len() - 1;
+    let aborting =
+        ["__assertfail", "_RNvNtCs1_4core9panicking9panic_fmt", "_ZN4core6option13unwrap_failed17h0123456789abcdefE"];
+    assert_eq!(aborting.map(callees), [0; 3]);
+    assert_eq!(["_ZN4core5panicEv", "_RNvCs1_4mine5panic", "_RNvNtCs1_4core3fmt5write"].map(callees), [1; 3]);
+}

@@ -8,7 +8,7 @@ use super::outline::{Symbol, SymbolKind};
 use super::{Meaning, Reader};
 use crate::error::{Error, Result};
 use crate::llvm::unit::{quote, utf8_name};
-use crate::llvm::variables::{Variable, function_pointer};
+use crate::llvm::variables::Variable;
 use crate::lower::{Operand, TypeId};
 
 /// A variable that lacks only its initial value.
@@ -24,6 +24,9 @@ impl Reader<'_, '_> {
         let symbol = self.outline.symbol(id).ok_or_else(|| self.damaged("an unknown value"))?;
         let (global, declared) = match (self.known.symbols[id as usize], symbol.kind) {
             (Meaning::Variable(global, declared), _) => (global, declared),
+            (_, SymbolKind::Function { .. }) => {
+                return self.unit.function_address(self.outline.name(symbol), self.pos());
+            }
             (_, SymbolKind::Alias(target)) => return self.nested(|this| this.constant(target)),
             _ => {
                 let is_outermost = self.known.uninitialized.is_empty();
@@ -42,7 +45,7 @@ impl Reader<'_, '_> {
         let (name, pos) = (self.outline.name(symbol), self.pos());
         let SymbolKind::Variable { space, value, align, is_thread_local, is_externally_initialized } = symbol.kind
         else {
-            return Err(function_pointer(name, pos));
+            return Err(Error::unsupported(pos, format!("the indirect function {}", quote(name))));
         };
         if is_thread_local {
             return Err(Error::unsupported(pos, format!("the `thread_local` variable {}", quote(name))));

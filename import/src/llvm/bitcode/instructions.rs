@@ -80,7 +80,7 @@ impl Reader<'_, '_> {
         operands: [Operand; 2],
     ) -> Result<Operand> {
         let (lowering, [left, right]) = (&mut self.unit.lowering, operands);
-        if lowering.types[left.ty].part.is_float() {
+        if lowering.types[left.ty].part.is_float() || lowering.is_bfloat(left.ty) {
             let op = match opcode {
                 0 => Op::FAdd,
                 1 => Op::FSub,

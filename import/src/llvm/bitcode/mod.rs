@@ -178,8 +178,8 @@ impl Reader<'_, '_> {
 
     /// Every recursion of the reader goes through here, which bounds it.
     fn nested<T>(&mut self, read: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
+        check_nesting(self.depth + 1, self.pos())?;
         self.depth += 1;
-        check_nesting(self.depth, self.pos())?;
         let result = read(self);
         self.depth -= 1;
         result

@@ -7,9 +7,10 @@ use super::attributes::is_linkage;
 use super::calls::aliased;
 use super::instructions::Opcode;
 use super::outline::Symbol;
-use super::scanner::decode_name;
+use super::scanner::{decode_name, unescape};
 use crate::error::Result;
-use crate::llvm::variables::{Variable, function_pointer};
+use crate::llvm::runtime::is_rust;
+use crate::llvm::variables::Variable;
 use crate::lower::{Operand, TypeId};
 
 /// A variable whose definition has been read up to its initial value.
@@ -39,8 +40,8 @@ impl Reader<'_> {
                 }
                 (id, declared)
             }
-            Some(Symbol::Function(_)) => return Err(function_pointer(name, pos)),
-            None => return Err(self.scanner.at(pos).undefined()),
+            None if !is_rust(name) => return Err(self.scanner.at(pos).undefined()),
+            Some(Symbol::Function(_)) | None => return self.unit.function_address(&unescape(name), pos),
         };
         Ok(self.unit.variable_address(id, declared))
     }

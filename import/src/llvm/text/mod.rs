@@ -74,8 +74,8 @@ impl Reader<'_> {
 
     /// Every recursion of the reader goes through here, which bounds it.
     fn nested<T>(&mut self, read: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
+        check_nesting(self.depth + 1, self.scanner.pos())?;
         self.depth += 1;
-        check_nesting(self.depth, self.scanner.pos())?;
         let result = read(self);
         self.depth -= 1;
         result

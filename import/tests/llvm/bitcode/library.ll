@@ -1,4 +1,4 @@
-; A library from before the string table. library.bc is what `llvm-as` 3.8 makes of this file.
+; A library with settings. library.bc is what `llvm-as` 7 makes of this file.
 target triple = "amdgcn--amdhsa"
 
 @version = external addrspace(4) constant i32

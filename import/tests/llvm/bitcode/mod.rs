@@ -55,7 +55,10 @@ fn linked(library: &Library, version: u64, mode: u64) -> Result<Module, Error> {
 #[test]
 fn a_library_gives_what_its_settings_leave() {
     let library = Library::open(LIBRARY.to_vec()).unwrap();
-    assert_eq!(["compute", "square", "extra", "squares"].map(|name| library.defines(name)), [true, false, false, false]);
+    assert_eq!(
+        ["compute", "square", "extra", "squares"].map(|name| library.defines(name)),
+        [true, false, false, false]
+    );
     assert_eq!(library.signature("other"), Some((vec![Type::I8, Type::F64], vec![Type::F32; 2])));
 
     let names = |module: &Module| module.functions.iter().map(|it| (it.name.clone(), it.is_declaration())).collect();
