@@ -155,7 +155,9 @@ def rust(work: Path) -> Iterator[Build]:
 
             def compile_(path: Path, target: list[str] = target, level: str = level) -> object:
                 form = f"--emit=llvm-{'ir' if path.suffix == '.ll' else 'bc'}={path}"
-                return tool(*rustc, *target, f"--sysroot={rust_core(target)}", "--crate-type=rlib", *level.split(), form)
+                return tool(
+                    *rustc, *target, f"--sysroot={rust_core(target)}", "--crate-type=rlib", *level.split(), form
+                )
 
             right, short = ([*arguments, f"u32:{length}"] for length in (INPUT.size, INPUT.size - 1))
             executors = ("interp", "gfx900", "sm_90")

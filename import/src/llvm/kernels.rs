@@ -48,8 +48,14 @@ impl Unit<'_> {
                 let digits = version.iter().take_while(|byte| byte.is_ascii_digit()).take(3);
                 self.architecture = 10 * digits.fold(0, |number, digit| 10 * number + u64::from(digit - b'0'));
             }
+            (b"target-cpu", [b'g', b'f', b'x', b'1', ..]) => self.default_wave_size = 32,
             (b"target-features", features) => {
-                self.has_narrow_waves |= features.split(|&byte| byte == b',').any(|name| name == b"+wavefrontsize32");
+                let lanes = features.split(|&byte| byte == b',').find_map(|name| match name {
+                    b"+wavefrontsize32" => Some(32),
+                    b"+wavefrontsize64" => Some(64),
+                    _ => None,
+                });
+                self.stated_wave_size = lanes.or(self.stated_wave_size);
             }
             (b"denormal-fp-math", mode) => self.denormal_mode.all = denormal_operands(mode),
             (b"denormal-fp-math-f32", mode) => self.denormal_mode.single = Some(denormal_operands(mode)),

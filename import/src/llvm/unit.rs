@@ -54,8 +54,9 @@ pub struct Unit<'a> {
     pub denormal_mode: DenormalMode,
     /// The kernels that take denormal operands for zeros.
     pub flushing: FxHashMap<FuncId, DenormalMode>,
-    /// Whether a kernel was compiled for waves of 32 lanes.
-    pub has_narrow_waves: bool,
+    /// The lanes in a wave, by the kernels' features, and by their processor where those say nothing.
+    pub stated_wave_size: Option<u32>,
+    pub default_wave_size: u32,
     /// The answer to `__CUDA_ARCH`.
     pub architecture: u64,
     /// The shared variable that barriers count in.
@@ -81,7 +82,8 @@ impl<'a> Unit<'a> {
             kernel: None,
             denormal_mode: DenormalMode::default(),
             flushing: FxHashMap::default(),
-            has_narrow_waves: false,
+            stated_wave_size: None,
+            default_wave_size: 64,
             architecture: nvvm::LEAST_ARCHITECTURE,
             barrier_counter: None,
             assuming: Vec::new(),
@@ -110,9 +112,9 @@ impl<'a> Unit<'a> {
     pub fn finish(mut self) -> Result<()> {
         self.finish_variables();
         let lanes = match self.environment {
-            _ if self.is_nvptx() || self.has_narrow_waves => 32,
+            _ if self.is_nvptx() => 32,
             Some(environment) => environment.wave_size,
-            None => 64,
+            None => self.stated_wave_size.unwrap_or(self.default_wave_size),
         };
         crate::waves::require_size(self.module, self.assuming, lanes);
         flush_denormals(self.module, &self.flushing)

@@ -87,3 +87,14 @@ fn only_what_kernels_reach_is_read() {
         ["k", "second kernel", "used"]
     );
 }
+
+#[test]
+fn the_processor_gives_the_wave_size_unless_a_feature_does() {
+    let lanes = |attributes: &str| {
+        let body = "call i64 @llvm.amdgcn.ballot.i64(i1 true)\nret void";
+        kernel_of(&format!("define amdgpu_kernel void @k() {attributes} {{\n{body}\n}}")).wave_size
+    };
+    assert_eq!(lanes(r#""target-cpu"="gfx90a""#), Some(64));
+    assert_eq!(lanes(r#""target-cpu"="gfx1100""#), Some(32));
+    assert_eq!(lanes(r#""target-features"="+dpp,+wavefrontsize64" "target-cpu"="gfx1100""#), Some(64));
+}

@@ -1,7 +1,7 @@
 //! Tests of the LLVM IR reader. Values come from running what it reads in the interpreter.
 
-mod builtins;
 mod bitcode;
+mod builtins;
 mod control;
 mod floats;
 mod intrinsics;

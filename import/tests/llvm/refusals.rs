@@ -33,7 +33,7 @@ fn unsupported_instructions() {
     refuses_body(r#"call void ^asm "s_nop 0", ""()"#, "inline assembly");
     refuses_body(r#"%x = call i32 ^asm "", "=v"()"#, "inline assembly");
     refuses_body("call void ^%p()", "indirect call");
-    refuses_body("%x = call float ^@llvm.tan.f32(float 1.0)", "`@llvm.tan.f32` is not supported");
+    refuses_body("%x = call i64 ^@llvm.readcyclecounter()", "`@llvm.readcyclecounter` is not supported");
     refuses_body("^%x = call double @llvm.amdgcn.sin.f64(double 1.0)", "`llvm.amdgcn.sin`");
     refuses_body("call void ^@llvm.nvvm.barrier0()", "another vendor");
     refuses_body("%x = call i32 (ptr, ...) ^@printf(ptr null, i32 1)", "variable number of arguments, to `@printf`");
