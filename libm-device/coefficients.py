@@ -10,13 +10,14 @@ import sys
 import textwrap
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cache
 from itertools import groupby
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from mpmath import mp  # type: ignore[import-untyped]
 
-mp.dps = 80
+mp.dps = 100
 Real = Any
 OUTPUT = Path(__file__).parent / "src/library/coefficients.rs"
 GRID = 400
@@ -106,6 +107,36 @@ def binet(t: Real) -> Real:
     return mp.loggamma(t) - (t - 0.5) * mp.log(t) + t - mp.log(2 * mp.pi) / 2
 
 
+def near_bessel(function: Callable[[int, Real], Real], order: int) -> Callable[[Real], tuple[Real, Real]]:
+    def target(square: Real) -> tuple[Real, Real]:
+        x = mp.sqrt(square)
+        value, scale = function(order, x), x**order
+        return (value / scale - 0.5**order) / square, square * scale / max(abs(value), scale / 8)
+
+    return target
+
+
+def near_second_kind(order: int) -> Callable[[Real], tuple[Real, Real]]:
+    def target(square: Real) -> tuple[Real, Real]:
+        x = mp.sqrt(square)
+        singular = 2 / mp.pi * (mp.log(x) * mp.besselj(order, x) - order / x)
+        return (mp.bessely(order, x) - singular) / x**order, 2 * x**order
+
+    return target
+
+
+@cache
+def hankel(order: int, square: Real) -> list[tuple[Real, Real]]:
+    """The two series that turn a wave in an envelope into the Bessel functions of 1 / √square."""
+    x = 1 / mp.sqrt(square)
+    value = mp.hankel1(order, x) * mp.expj((2 * order + 1) * mp.pi / 4 - x) * mp.sqrt(mp.pi * x / 2)
+    return [((value.real - 1) / square, square), (value.imag * x, 1 / x)]
+
+
+def far_modified(order: int) -> Callable[[Real], tuple[Real, Real]]:
+    return relative(lambda q: mp.besseli(order, 1 / q) * mp.exp(-1 / q) / mp.sqrt(q))
+
+
 SERIES = [
     Series(
         "EXP",
@@ -163,6 +194,18 @@ SERIES = [
         lambda z: (binet(1 / mp.sqrt(z)) / mp.sqrt(z), mp.sqrt(z) / 2),
         spans((1, 2, 8), 0, 0.0541),
     ),
+    Series("NEAR_J0", "J₀ x = 1 + x² P(x²)", near_bessel(mp.besselj, 0), spans((5, 7, 12), 0, 16, 8)),
+    Series("NEAR_J1", "J₁ x = x (1/2 + x² P(x²))", near_bessel(mp.besselj, 1), spans((5, 7, 11), 0, 16, 8)),
+    Series("NEAR_Y0", "Y₀ x = 2/π ln x J₀ x + P(x²)", near_second_kind(0), spans((6, 9, 13), 0, 16, 8)),
+    Series("NEAR_Y1", "Y₁ x = 2/π (ln x J₁ x - 1/x) + x P(x²)", near_second_kind(1), spans((6, 8, 12), 0, 16, 8)),
+    Series("P0", "P₀ x = 1 + P(1 / x²) / x²", lambda z: hankel(0, z)[0], spans((2, 4, 21), 0, 0.0625)),
+    Series("Q0", "Q₀ x = P(1 / x²) / x", lambda z: hankel(0, z)[1], spans((2, 5, 21), 0, 0.0625)),
+    Series("P1", "P₁ x = 1 + P(1 / x²) / x²", lambda z: hankel(1, z)[0], spans((2, 4, 21), 0, 0.0625)),
+    Series("Q1", "Q₁ x = P(1 / x²) / x", lambda z: hankel(1, z)[1], spans((2, 5, 21), 0, 0.0625)),
+    Series("NEAR_I0", "I₀ x = 1 + x² P(x²)", near_bessel(mp.besseli, 0), spans((7, 9, 15), 0, 64)),
+    Series("NEAR_I1", "I₁ x = x (1/2 + x² P(x²))", near_bessel(mp.besseli, 1), spans((6, 9, 14), 0, 64)),
+    Series("FAR_I0", "I₀ x = e^x P(1 / x) / √x", far_modified(0), spans((3, 6, 24), 0.0009, 0.125, 0.0625)),
+    Series("FAR_I1", "I₁ x = e^x P(1 / x) / √x", far_modified(1), spans((3, 6, 24), 0.0009, 0.125, 0.0625)),
 ]
 
 CONSTANTS = {

@@ -25,6 +25,7 @@ pub const TWO_OVER_PI: [u64; 19] = [
     0x5603_3046_fc7b_0000,
 ];
 
+#[inline]
 pub fn to_f64(ty: Type, bits: u64) -> f64 {
     match ty {
         Type::F16 => half::f16::from_bits(bits as u16).to_f64(),
@@ -34,6 +35,7 @@ pub fn to_f64(ty: Type, bits: u64) -> f64 {
 }
 
 /// Rounds once, to nearest even.
+#[inline]
 pub fn from_f64(ty: Type, value: f64) -> u64 {
     match ty {
         Type::F16 => u64::from(half::f16::from_f32(round_to_odd(value)).to_bits()),

@@ -85,6 +85,13 @@ functions! {
     Lgamma = "lgamma",
     /// The `i32` sign of the gamma function: 1 or -1, but 0 for NaN, -inf and the negative whole numbers.
     LgammaSign = "lgamma_sign",
+    /// Bessel functions: of the first kind, of the second kind, and modified.
+    J0 = "j0",
+    J1 = "j1",
+    Y0 = "y0",
+    Y1 = "y1",
+    I0 = "cyl_bessel_i0",
+    I1 = "cyl_bessel_i1",
     Fmod = "fmod",
     Remainder = "remainder",
     /// The `i32` that goes with `Remainder`: the quotient's low seven bits, with its sign.

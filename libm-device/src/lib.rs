@@ -4,7 +4,8 @@
 //! operations that the back end does have. The sequences go through [`Emit`], so an optimiser folds, numbers and
 //! hoists them like any other code. They are laid out for that: whatever depends on a divisor alone is computed from
 //! the divisor alone, and a quotient and its remainder differ only in their last steps. `docs/math.md` gives the
-//! error bounds, and what the sequences need of the hardware's approximations.
+//! error bounds, and what the sequences need of the hardware's approximations. The functions of `math.h` are in
+//! [`library`].
 
 pub mod bfloat;
 mod convert;

@@ -18,6 +18,7 @@ pub fn bound(function: MathFn, ty: Type) -> f64 {
         Tan | Tanpi | Asin | Acospi | Atanpi | Atan2pi => 4.0,
         Asinpi => 5.0,
         Lgamma => 8.0,
+        J0 | J1 | Y0 | Y1 => 10.0,
         _ => 6.0,
     }
 }
@@ -30,7 +31,7 @@ pub fn ulp(ty: Type, at: f64) -> f64 {
         _ => (53, 1023),
     };
     let exponent = ((at.abs().to_bits().saturating_sub(1) >> 52) as i32 - 1023).clamp(1 - top, top);
-    libm::scalbn(1.0, exponent + 1 - digits)
+    f64::from_bits(((exponent + 1023) as u64) << 52) / (1_u64 << (digits - 1)) as f64
 }
 
 /// One call, with its operands and result as numbers.
@@ -50,12 +51,19 @@ impl Call {
         Self { function, ty, x: to_f64(ty, x), y, found }
     }
 
-    /// What an error is counted in. Where `lgamma` is a difference of larger terms, it is their last place.
-    pub fn unit(&self, exact: f64) -> f64 {
-        if self.function == MathFn::Lgamma && self.x < 0.0 {
-            return ulp(self.ty, exact.abs().max(reference(&Self { x: -self.x, ..*self })).max(1.0));
+    /// The size of the terms that cancel where a function has zeros that nothing singles out.
+    fn least_scale(&self) -> f64 {
+        use MathFn::*;
+        match self.function {
+            Lgamma if self.x < 0.0 => reference(&Self { x: -self.x, ..*self }).max(1.0),
+            J0 | J1 | Y0 | Y1 if self.x.abs() > 0.5 => std::f64::consts::FRAC_2_PI.sqrt() / self.x.abs().sqrt(),
+            _ => 0.0,
         }
-        ulp(self.ty, exact)
+    }
+
+    /// What an error is counted in.
+    pub fn unit(&self, exact: f64) -> f64 {
+        ulp(self.ty, exact.abs().max(self.least_scale()))
     }
 
     /// It is infinite for a wrong NaN, sign, zero or infinity.
@@ -65,7 +73,8 @@ impl Call {
         if found.to_bits() == exact.to_bits() || found.is_nan() && exact.is_nan() {
             return 0.0;
         }
-        let has_wrong_sign = found.is_sign_negative() != exact.is_sign_negative() && function != MathFn::Lgamma;
+        let has_wrong_sign =
+            found.is_sign_negative() != exact.is_sign_negative() && (exact == 0.0 || self.least_scale() == 0.0);
         // The reference's own type can't tell zero from a number that is a little too small for it.
         let must_be_zero = exact == 0.0 && !(found.abs().to_bits() == 1 && self.x.is_finite() && self.x != 0.0);
         if function.is_exact() || found.is_nan() || !exact.is_finite() || must_be_zero || has_wrong_sign {

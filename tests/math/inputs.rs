@@ -55,7 +55,7 @@ impl Source {
         let range = f64::from(self.largest_exponent()) * 1.06 + 20.0;
         match self.function {
             Exp2 => range,
-            Exp | Expm1 | Sinh | Cosh => range * LN_2,
+            Exp | Expm1 | Sinh | Cosh | I0 | I1 => range * LN_2,
             Exp10 => range * LOG10_2,
             Asin | Acos | Asinpi | Acospi | Atanh | Erfinv | Normcdfinv => 1.0,
             Erfcinv => 2.0,
@@ -88,6 +88,7 @@ impl Source {
             4 => self.edge() * (1.0 + self.scaled(-(ty.bits() as i32) * 3 / 4..-3)),
             5 => self.scaled(-(ty.bits() as i32)..ty.bits() as i32),
             6 | 7 => self.within(self.reach()),
+            8 => self.within(self.reach().min(10.0)),
             _ => self.within(self.reach().min(2.5)),
         };
         from_f64(ty, number)
@@ -96,7 +97,8 @@ impl Source {
     fn operands(&mut self) -> [u64; 2] {
         use MathFn::*;
         let (function, ty) = (self.function, self.ty);
-        let needs_positive = matches!(function, Log | Log2 | Log10 | Pow | Powr | Rsqrt | Acosh | Erfcinv | Normcdfinv);
+        let needs_positive =
+            matches!(function, Log | Log2 | Log10 | Pow | Powr | Rsqrt | Acosh | Y0 | Y1 | Erfcinv | Normcdfinv);
         let first = self.float() & !if needs_positive && self.random.u8(..8) > 0 { ty.sign_bit() } else { 0 };
         let x = to_f64(ty, first);
         // Half the time the second operand is one that suits the first.

@@ -1,6 +1,6 @@
 //! Each function in `f64`: from the library that the crate names `basis`, or else a short formula in its functions.
 
-use std::f64::consts::{FRAC_1_SQRT_2, FRAC_2_SQRT_PI, SQRT_2};
+use std::f64::consts::{FRAC_1_SQRT_2, FRAC_2_PI, FRAC_2_SQRT_PI, SQRT_2, TAU};
 
 use wavesmith_ir::float::{from_f64, to_f64};
 use wavesmith_ir::{MathFn, Type};
@@ -68,6 +68,14 @@ pub fn reference(call: &Call) -> f64 {
         Lgamma => basis::lgamma(x),
         LgammaSign if is_pole || x.is_nan() => 0.0,
         LgammaSign => basis::tgamma(x).signum(),
+        J0 => libm::j0(x),
+        J1 if x.is_infinite() => x.recip(),
+        J1 => libm::j1(x),
+        Y0 => libm::y0(x),
+        Y1 if x > 0.0 && x < 1e-300 => -FRAC_2_PI / x,
+        Y1 => libm::y1(x),
+        I0 => modified_bessel(0.0, x.abs()),
+        I1 => modified_bessel(1.0, x.abs()).copysign(x),
         Fmod => x % y,
         Remainder => libm::remainder(x, y),
         Remquo => (libm::remquo(x, y).1 % 128).into(),
@@ -142,6 +150,18 @@ fn inverse_erf(x: f64, complement: f64, guess: f64) -> f64 {
         }
     }
     root.copysign(x)
+}
+
+/// The series at zero, or the one at infinity.
+fn modified_bessel(order: f64, x: f64) -> f64 {
+    let steps = |count: i32| (1..count).rev().map(f64::from);
+    if x < 20.0 || x.is_nan() {
+        let sum = steps(x as i32 + 20).fold(1.0, |sum, k| (sum * x / (4.0 * k * (k + order))).mul_add(x, 1.0));
+        return if order == 0.0 { sum } else { sum * x / 2.0 };
+    }
+    let x = x.min(1000.0);
+    let sum = steps(35).fold(1.0, |sum, k| 1.0 + sum * ((2.0 * k - 1.0).powi(2) - 4.0 * order) / (8.0 * k * x));
+    sum / (TAU * x).sqrt() * basis::exp(x - 16.0) * basis::exp(16.0)
 }
 
 fn nextafter(ty: Type, x: f64, y: f64) -> f64 {

@@ -208,6 +208,7 @@ fn roundings_and_flushing() {
     assert_float("@llvm.nvvm.round.f", &[2.5], 2.0);
     assert_float("@llvm.nvvm.div.approx.f", &[3.0 * tiny, tiny], 3.0);
     assert_float("@llvm.nvvm.lg2.approx.f", &[tiny], -149.0);
+    assert_float("@llvm.nvvm.ex2.approx.f", &[-149.0], tiny);
     assert_float("@llvm.nvvm.rsqrt.approx.f", &[2.0 * tiny], 2f32.powi(74));
     assert_float(r#"asm "sub.rz.f32 $0, $1, $2;", "=f,f,f""#, &[1.0, tiny], 1f32.next_down());
     assert_word("@llvm.nvvm.f2i.rm(float -1.5)", -2i32 as u32);

@@ -3,6 +3,7 @@
 //! A body is a Rust function on [`Num`], whose operators emit instructions. So nothing is built until a kernel makes
 //! a call. `f32` and `f64` share their algorithms and differ in their coefficients; `f16` is computed in `f32`.
 
+mod bessel;
 mod circular;
 #[rustfmt::skip]
 mod coefficients;
@@ -24,6 +25,7 @@ pub mod turns;
 
 use wavesmith_ir::{Flags, Inst, MathFn, Op, Type, Value};
 
+use self::bessel::Order;
 pub use self::evaluate::evaluate;
 use self::exponential::Base;
 pub use self::flow::{Flow, Fork, Shared};
@@ -40,6 +42,7 @@ pub fn expand(out: &mut impl Flow, vendor: Vendor, function: MathFn, call: &Inst
     match (function, ty) {
         (MathFn::Exp2, Type::F16) => out.apply(Op::Exp2Approx, &[first]),
         (MathFn::Log2, Type::F16) => out.apply(Op::Log2Approx, &[first]),
+        (MathFn::Rsqrt, Type::F16) => out.apply(Op::RsqApprox, &[first]),
         (MathFn::Sin, _) if is_fast => sine::sine(out, first),
         (MathFn::Cos, _) if is_fast => sine::cosine(out, first),
         (MathFn::Tan, _) if is_fast => {
@@ -63,7 +66,8 @@ pub const fn has_fast_form(function: MathFn) -> bool {
 
 /// Whether the body may read [`turns::table`].
 pub const fn may_read_table(function: MathFn) -> bool {
-    matches!(function, MathFn::Sin | MathFn::Cos | MathFn::Tan)
+    use MathFn::*;
+    matches!(function, Sin | Cos | Tan | J0 | J1 | Y0 | Y1)
 }
 
 /// Roughly how many machine instructions the body has, on operands of type `ty`.
@@ -80,6 +84,8 @@ pub fn size(function: MathFn, ty: Type, flags: Flags) -> u32 {
         Pow | Powr | Pown | Rootn | Tgamma | Lgamma => return 120,
         Sin | Cos | Tan if is_rough => [20, 130],
         Sin | Cos | Tan | Erf | Erfc | Erfcx | Erfinv | Erfcinv | Normcdf | Normcdfinv => [70, 150],
+        J0 | J1 | Y0 | Y1 => [150, 400],
+        I0 | I1 => [70, 200],
         _ => [40, 90],
     };
     if ty == Type::F64 { double } else { single }
@@ -143,6 +149,12 @@ fn body<'a>(function: MathFn, x: Num<'a>, y: Num<'a>) -> Num<'a> {
         Normcdfinv => error_function::normcdfinv(x),
         Tgamma => gamma::tgamma(x),
         Lgamma => gamma::lgamma(x),
+        J0 => bessel::j(x, Order::Zero),
+        J1 => bessel::j(x, Order::One),
+        Y0 => bessel::y(x, Order::Zero),
+        Y1 => bessel::y(x, Order::One),
+        I0 => bessel::i(x, Order::Zero),
+        I1 => bessel::i(x, Order::One),
         Fmod => exact::fmod(x, y),
         Remainder => exact::remainder(x, y),
         Remquo => exact::remquo(x, y),

@@ -15,7 +15,7 @@ pub fn rsqrt(x: Num) -> Num {
 }
 
 /// For any number but an `f32` denormal.
-fn inverse_root(x: Num) -> Num {
+pub fn inverse_root(x: Num) -> Num {
     let estimate = x.unary(Op::RsqApprox);
     if x.is_rough() || x.is_amd() && !x.is_double() {
         return estimate;

@@ -38,10 +38,8 @@ pub enum Meaning {
     Neighbour {
         upward: bool,
     },
-    /// Only the vendors' libraries have these.
-    Bessel {
-        takes_order: bool,
-    },
+    /// Only the vendors' libraries have these, which take their order first.
+    Bessel,
     ScaleByFloat,
     /// Clamps to between 0 and 1.
     Saturate,
@@ -129,7 +127,7 @@ impl Meaning {
                 plain(&[ty], ty)
             }
             Length { operands, .. } => plain(&vec![ty; operands.into()], ty),
-            Bessel { takes_order } => plain(&[I32, ty][usize::from(!takes_order)..], ty),
+            Bessel => plain(&[I32, ty], ty),
             ScaleByFloat | Multiply24 { .. } | Average { .. } => plain(&[ty; 2], ty),
             AddDistance { .. } | PermuteBytes => plain(&[ty; 3], ty),
             // It points to a string, which gives only the payload.

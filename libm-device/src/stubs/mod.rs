@@ -113,7 +113,7 @@ impl Stub {
 
     pub fn is_built_in(self) -> bool {
         match self.row.meaning {
-            Meaning::Bessel { .. } => false,
+            Meaning::Bessel => false,
             Meaning::Rounded(Op::Fma) => self.ty != Type::F64 || self.direction().is_none(),
             _ => true,
         }

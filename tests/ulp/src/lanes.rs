@@ -59,7 +59,7 @@ fn approximation(vendor: Vendor, inst: &Inst, x: f64) -> (f64, f64) {
         (Op::Exp2Approx, x) => core_math::exp2(x),
         (_, x) => core_math::log2(x),
     });
-    let relative = |bits: i32| exact.abs() * libm::scalbn(1.0, -bits);
+    let relative = |bits: i32| exact.abs() / (1_u64 << bits) as f64;
     let bound = match (vendor, ty, inst.op) {
         (_, Type::F16, _) => 0.51 * ulp(ty, exact),
         (Vendor::Amd, Type::F64, _) => relative(23),
@@ -67,7 +67,7 @@ fn approximation(vendor: Vendor, inst: &Inst, x: f64) -> (f64, f64) {
         (_, Type::F64, Op::RcpApprox) => relative(19),
         (_, Type::F64, _) => relative(52),
         (.., Op::Exp2Approx) => 2.0 * ulp(ty, exact),
-        (.., Op::Log2Approx) => relative(22).max(libm::scalbn(1.0, -22)),
+        (.., Op::Log2Approx) => relative(22).max(1.0 / f64::from(1 << 22)),
         (.., Op::RsqApprox) => relative(23) * 1.072,
         _ => relative(23),
     };
@@ -104,6 +104,11 @@ fn apply_quickly(inst: &Inst, operand_ty: Type, [a, b, c]: [&[u64]; 3], out: &mu
                 Op::FAbs => each!($read, |x, _, _| x.abs().to_bits()),
                 Op::CopySign => each!($read, |x, y, _| x.copysign(y).to_bits()),
                 Op::RoundEven => each!($read, |x, _, _| x.round_ties_even().to_bits()),
+                Op::Floor => each!($read, |x, _, _| x.floor().to_bits()),
+                Op::RoundToZero => each!($read, |x, _, _| x.trunc().to_bits()),
+                Op::FDiv => each!($read, |x, y, _| (x / y).to_bits()),
+                Op::Sqrt => each!($read, |x, _, _| x.sqrt().to_bits()),
+                Op::FExt | Op::FTrunc => each!($read, |x, _, _| from_f64(inst.ty, x.into())),
                 Op::FToS => each!($read, |x, _, _| x as i32 as u32),
                 Op::FCmp(cond) => each!($read, |x, y, _| {
                     let order = u8::from(x < y) | u8::from(x == y) << 1 | u8::from(x > y) << 2;
@@ -128,7 +133,9 @@ fn apply_quickly(inst: &Inst, operand_ty: Type, [a, b, c]: [&[u64]; 3], out: &mu
         (Op::Shl, Type::I64) => each!(u64::from, |x, y, _| x.wrapping_shl(y as u32)),
         (Op::LShr, Type::I64) => each!(u64::from, |x, y, _| x.wrapping_shr(y as u32)),
         (Op::SMin, Type::I32) => each!(word, |x, y, _| x.min(y) as u32),
+        (Op::ICmp(IntCond::Eq), _) => each!(u64::from, |x, y, _| x == y),
         (Op::ICmp(IntCond::SGt), Type::I32) => each!(word, |x, y, _| x > y),
+        (Op::SToF, Type::I32) => each!(word, |x, _, _| from_f64(inst.ty, x.into())),
         (Op::Ldexp, Type::F32) => {
             each!(u64::from, |x, y, _| libm::scalbnf(f32::from_bits(x as u32), word(y)).to_bits())
         }

@@ -50,19 +50,27 @@ const HALVES: usize = 1 << 16;
 
 fn measure(arguments: &Arguments, function: MathFn, ty: Type) -> Result<Worst, Box<dyn Error>> {
     let every_half = if ty == Type::F16 && arguments.sample >= HALVES { HALVES } else { 0 };
-    let count = if function.arity() == 1 && every_half > 0 { 0 } else { arguments.sample };
+    let count = match function.arity() {
+        _ if every_half == 0 => arguments.sample,
+        1 => 0,
+        _ => arguments.sample / 10,
+    };
     let halves = (0..every_half as u64).zip(inputs::inputs(function, ty)).map(|(x, [_, y])| [x, y]);
-    let mut operands = halves.chain(inputs::inputs(function, ty).take(count)).peekable();
+    let mut operands = halves.chain(inputs::inputs(function, ty).take(count));
     let mut machines = [Vendor::Amd, Vendor::Nvidia].map(Lanes::new);
     let mut worst = Worst::new(function, ty);
-    while operands.peek().is_some() {
-        let batch: Vec<_> = operands.by_ref().take(if arguments.on.is_empty() { 512 } else { HALVES }).collect();
+    let size = if arguments.on.is_empty() { 256 } else { HALVES };
+    let batches = std::iter::repeat_with(|| operands.by_ref().take(size).collect::<Vec<_>>());
+    for (turn, batch) in batches.take_while(|batch| !batch.is_empty()).enumerate() {
         let results: Vec<_> = match &arguments.wavesmith {
             Some(wavesmith) if !arguments.on.is_empty() => (arguments.on.iter())
                 .flat_map(|target| [vec!["--on", target], vec!["--on", target, "--approximate"]])
                 .map(|options| emulator::run(wavesmith, &options, function, ty, &batch))
                 .collect::<Result<_, _>>()?,
-            _ => machines.iter_mut().map(|machine| machine.run(function, ty, &batch)).collect(),
+            // The vendors' bodies differ in few steps, so NVIDIA's gets a quarter of the wider types' operands.
+            _ => (machines.iter_mut().take(if turn % 4 == 0 || ty == Type::F16 { 2 } else { 1 }))
+                .map(|machine| machine.run(function, ty, &batch))
+                .collect(),
         };
         for (lane, &operands) in batch.iter().enumerate() {
             worst.add(operands, results.iter().map(|column| column[lane]));

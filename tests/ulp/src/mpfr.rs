@@ -75,8 +75,21 @@ fn exact(call: &Call) -> Float {
         }
         Tgamma => x.gamma(),
         Lgamma => x.ln_abs_gamma().0,
+        J0 => x.j0(),
+        J1 => x.j1(),
+        Y0 => x.y0(),
+        Y1 => x.y1(),
+        I0 => modified_bessel(0, x),
+        I1 => modified_bessel(1, x),
         function => unreachable!("{function:?} is exact"),
     }
+}
+
+/// The series at zero, whose terms all have one sign.
+fn modified_bessel(order: u32, x: Float) -> Float {
+    let (count, half) = (x.to_f64().abs().min(1000.0) as u32 + 40, x / 2u32);
+    let square = half.clone().square();
+    (1..count).rev().fold(number(1.0), |sum, k| sum * &square / (k * (k + order)) + 1u32) * half.pow(order)
 }
 
 fn pi() -> Float {

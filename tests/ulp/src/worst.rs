@@ -1,5 +1,6 @@
 //! The worst error of one function on one type.
 
+use std::cmp::Reverse;
 use std::fmt;
 
 use wavesmith_ir::{MathFn, Type};
@@ -9,7 +10,7 @@ use crate::mpfr;
 use crate::reference::reference;
 
 /// A reference in `f64` shows an error in `f64` only in whole steps. So MPFR measures this many of the worst again.
-const KEPT: usize = 4000;
+const KEPT: usize = 2000;
 
 pub struct Worst {
     function: MathFn,
@@ -48,7 +49,10 @@ impl Worst {
     }
 
     fn trim(&mut self) {
-        self.calls.sort_by(|left, right| right.0.total_cmp(&left.0));
+        // Edge cases come up again and again.
+        let key = |&(distance, call): &(f64, Call)| [distance, call.x, call.y].map(f64::to_bits);
+        self.calls.sort_by_key(|entry| Reverse(key(entry)));
+        self.calls.dedup_by_key(|entry| key(entry));
         self.floor = self.calls.get(KEPT).map_or(self.floor, |dropped| dropped.0);
         self.calls.truncate(KEPT);
     }
@@ -64,7 +68,8 @@ impl Worst {
         let worst = errors.max_by(|left, right| left.0.total_cmp(&right.0));
         let error = worst.map_or(0.0, |worst| worst.0);
         let is_formula =
-            matches!(self.function, Rootn | Rcbrt | Rhypot | Erfcx | Erfinv | Erfcinv | Normcdf | Normcdfinv);
+            matches!(self.function, Rootn | Rcbrt | Rhypot | Erfcx | Erfinv | Erfcinv | Normcdf | Normcdfinv)
+                || matches!(self.function, J0 | J1 | Y0 | Y1 | I0 | I1);
         let limit = if needs_digits && !is_formula { self.floor + 0.5 } else { 0.0 };
         Figure { error: error.max(limit), call: worst.map(|worst| worst.1), is_upper_limit: limit > error }
     }

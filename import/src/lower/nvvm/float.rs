@@ -1,7 +1,7 @@
 //! PTX's float instructions, with their roundings and their flushing of denormals.
 
 use smallvec::SmallVec;
-use wavesmith_ir::{Direction, Emit, Flags, Op, Type, Value};
+use wavesmith_ir::{Direction, Emit, Flags, FloatCond, Op, Type, Value};
 use wavesmith_libm_device::{directed, rounded, sine};
 
 use crate::error::Result;
@@ -149,6 +149,16 @@ impl Lowering {
             (Op::RcpApprox | Op::RsqApprox, Type::F64) | (_, Type::F32) if flushes => return Some(raw(self, value)),
             (Op::RsqApprox, Type::F32) => (Op::FMul, 4096.0, 1.0),
             (Op::Log2Approx, Type::F32) => (Op::FSub, 24.0, 0.0),
+            (Op::Exp2Approx, Type::F16) if !flushes => return Some(raw(self, value)),
+            // A denormal result is the square of a normal one.
+            (Op::Exp2Approx, Type::F32) => {
+                let [least, half] = [-126.0, 0.5].map(|number| self.float(ty, number));
+                let (is_low, halved) = (self.fcmp(FloatCond::LESS, value, least), self.apply(Op::FMul, &[value, half]));
+                let operand = self.select(is_low, halved, value);
+                let power = raw(self, operand);
+                let square = self.apply(Op::FMul, &[power, power]);
+                return Some(self.select(is_low, square, power));
+            }
             (Op::RsqApprox, Type::F64) => {
                 let (one, root) = (self.float(ty, 1.0), self.apply(Op::Sqrt, &[value]));
                 return Some(self.apply(Op::FDiv, &[one, root]));
