@@ -89,6 +89,15 @@ const char *wavesmith_log(const struct wavesmith_compiler *compiler);
 const char *wavesmith_kernels(const struct wavesmith_compiler *compiler);
 
 /**
+ * After a compile of HLO or StableHLO, the launches and buffers as JSON. Otherwise null.
+ *
+ * # Safety
+ *
+ * `compiler` is from `wavesmith_create`.
+ */
+const char *wavesmith_plan(const struct wavesmith_compiler *compiler);
+
+/**
  * Frees a compiler and all that it gave. Null is allowed.
  *
  * # Safety

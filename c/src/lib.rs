@@ -28,6 +28,7 @@ pub struct Compiler {
     output: Option<Output>,
     log: CString,
     kernels: OnceCell<CString>,
+    plan: OnceCell<CString>,
 }
 
 impl Compiler {
@@ -50,7 +51,7 @@ impl Compiler {
     }
 
     fn keep(&mut self, outcome: Result<Output, Failure>) -> Status {
-        self.kernels.take();
+        (self.kernels, self.plan) = Default::default();
         match outcome {
             Ok(mut output) => {
                 self.log = c_string(&output.log());
@@ -168,6 +169,22 @@ pub unsafe extern "C" fn wavesmith_kernels(compiler: *const Compiler) -> *const 
         _ => c"[]",
     }
     .as_ptr()
+}
+
+/// After a compile of HLO or StableHLO, the launches and buffers as JSON. Otherwise null.
+///
+/// # Safety
+///
+/// `compiler` is from `wavesmith_create`.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn wavesmith_plan(compiler: *const Compiler) -> *const c_char {
+    // SAFETY: the caller's promise.
+    match unsafe { compiler.as_ref() } {
+        Some(Compiler { output: Some(Output { plan: Some(plan), .. }), plan: text, .. }) => {
+            text.get_or_init(|| c_string(&plan.to_json())).as_ptr()
+        }
+        _ => ptr::null(),
+    }
 }
 
 /// Frees a compiler and all that it gave. Null is allowed.

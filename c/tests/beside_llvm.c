@@ -32,6 +32,9 @@ int main(void) {
 
     assert(compile(compiler, good, "--gfx900") == WAVESMITH_OK && !*wavesmith_log(compiler));
     assert(!memcmp(wavesmith_code(compiler, NULL), "\177ELF", 4) && strstr(wavesmith_kernels(compiler), "vgprs"));
+    assert(!wavesmith_plan(compiler));
+    assert(!compile(compiler, "HloModule m\nENTRY e {\n ROOT i = s32[4] iota(), iota_dimension=0\n}", "--gfx900"));
+    assert(strstr(wavesmith_plan(compiler), "grid"));
     wavesmith_destroy(compiler);
     wavesmith_destroy(NULL);
     LLVMContextDispose(llvm);

@@ -6,7 +6,7 @@ use std::sync::{Mutex, PoisonError};
 use pyo3::prelude::*;
 use pyo3::pybacked::{PyBackedBytes, PyBackedStr};
 use pyo3::types::{PyByteArray, PyBytes};
-use wavesmith::cli::{self, Failure, InspectOptions, RunOptions, Status};
+use wavesmith::cli::{self, Failure, InspectOptions, RunOptions, Status, Tensor};
 use wavesmith::exec::Argument;
 
 #[derive(FromPyObject)]
@@ -36,6 +36,10 @@ fn exception(python: Python, failure: Failure) -> PyErr {
     let arguments = (text.trim_start_matches("error: "), &failure.message, place);
     let made = python.import("wavesmith._errors").and_then(|errors| errors.call_method1(class, arguments));
     made.map_or_else(|error| error, PyErr::from_value)
+}
+
+fn from_json<'a>(python: Python<'a>, text: &str) -> PyResult<Bound<'a, PyAny>> {
+    python.import("json")?.call_method1("loads", (text,))
 }
 
 #[pyclass(frozen)]
@@ -69,7 +73,13 @@ impl Compiled {
     /// A dictionary for each kernel, with its arguments and resources.
     #[getter]
     fn kernels<'a>(&self, python: Python<'a>) -> PyResult<Bound<'a, PyAny>> {
-        python.import("json")?.call_method1("loads", (self.output.kernels_json(),))
+        from_json(python, &self.output.kernels_json())
+    }
+
+    /// For HLO and StableHLO, the launches and buffers as a dictionary. Otherwise `None`.
+    #[getter]
+    fn plan<'a>(&self, python: Python<'a>) -> PyResult<Option<Bound<'a, PyAny>>> {
+        self.output.plan.as_ref().map(|plan| from_json(python, &plan.to_json())).transpose()
     }
 
     /// What `remarks=True` and `print_after` ask for.
@@ -132,6 +142,32 @@ fn run(python: Python, name: &str, source: Source, options: Vec<OsString>, given
     Ok(())
 }
 
+/// An array's type as NumPy names it, its shape and its bytes.
+type Array = (String, Vec<u64>, Vec<u8>);
+
+#[pyfunction]
+fn run_planned(
+    python: Python,
+    name: &str,
+    source: Source,
+    options: Vec<OsString>,
+    plan: Option<&str>,
+    parameters: Vec<Array>,
+) -> PyResult<Vec<Array>> {
+    let parameters = parameters.into_iter().map(|(element, shape, data)| Tensor { element, shape, data }).collect();
+    let outcome = python.detach(|| {
+        RunOptions::parse(options.into_iter())?.run_planned(
+            name,
+            source.bytes(),
+            plan.map(str::as_bytes),
+            parameters,
+            None,
+        )
+    });
+    let results = outcome.map_err(|failure| exception(python, failure))?.results;
+    Ok(results.into_iter().map(|Tensor { element, shape, data }| (element, shape, data)).collect())
+}
+
 #[pyfunction]
 fn inspect(python: Python, name: &str, source: Source, options: Vec<OsString>) -> PyResult<String> {
     let text = python.detach(|| InspectOptions::parse(options.into_iter())?.inspect(name, source.bytes()));
@@ -151,7 +187,7 @@ fn targets() -> Vec<String> {
 #[pymodule]
 mod _native {
     #[pymodule_export]
-    use super::{Compiled, Compilers, Settings, inspect, main, run, targets};
+    use super::{Compiled, Compilers, Settings, inspect, main, run, run_planned, targets};
 
     #[pymodule_export]
     const VERSION: &str = env!("CARGO_PKG_VERSION");

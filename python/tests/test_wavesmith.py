@@ -92,3 +92,21 @@ class Run(unittest.TestCase):
         self.assertRaisesRegex(ValueError, "overlaps", saxpy, SAXPY, x, x)
         self.assertRaisesRegex(ValueError, "read-only", saxpy, SAXPY, x, np.broadcast_to(np.float32(1), 8))
         self.assertRaises(wavesmith.CompileError, wavesmith.run, SAXPY, x, grid=1, block=8)
+
+    def test_a_tensor_module_gives_its_results(self):
+        text = """HloModule m
+        ENTRY main {
+          x = f32[2,3] parameter(0)
+          y = f32[] parameter(1)
+          b = f32[2,3] broadcast(y), dimensions={}
+          p = f32[2,3] multiply(x, b)
+          c = pred[2,3] compare(x, b), direction=GT
+          ROOT t = (f32[2,3], pred[2,3]) tuple(p, c)
+        }"""
+        x, compiled = np.arange(6, dtype=np.float32).reshape(3, 2).T, wavesmith.compile(text, "gfx1100")
+        self.assertIsNotNone(compiled.plan)
+        self.assertIsNone(wavesmith.compile(SAXPY, "gfx1100").plan)
+        for source in text, compiled:
+            products, signs = wavesmith.run(source, x, np.float32(2))
+            self.assertEqual((products.tolist(), signs.tolist()), ((2 * x).tolist(), (x > 2).tolist()))
+        self.assertRaises(wavesmith.CompileError, wavesmith.run, text, x, 2.0)

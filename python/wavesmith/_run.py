@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
 
@@ -29,17 +30,36 @@ def run(
     block: int | Sequence[int] | None = None,
     name: str | None = None,
     **options: Option,
-) -> None:
+) -> list[NDArray[Any]]:
     """Runs a kernel of a source, a code object or PTX, and updates the arrays that it writes.
+
+    HLO and StableHLO, and what `compile` made of them, need no `grid` or `block`. The arguments are then the module's
+    parameters, and its results are returned. For any other kernel the list is empty.
 
     An argument is a NumPy array, a NumPy scalar such as `numpy.int32(5)`, `bytes` for a struct, `Shared(size)` or `None`.
     The other keywords are the options of `wavesmith run`: `on="gfx900"`, `on="cuda"`, `kernel="saxpy"` and so on.
     """
     name, contents = load(source, name)
-    given = [_encode(argument) for argument in arguments]
     words = command_line([("grid", _extent(grid)), ("block", _extent(block)), *options.items()])
+    if grid is None:
+        plan = source.plan if isinstance(source, _native.Compiled) else None
+        return _run_planned(name, contents, words, plan and json.dumps(plan), arguments)
+    given = [_encode(argument) for argument in arguments]
     _native.run(name, contents, words, given)
     _write_back([(old, new) for old, new in zip(arguments, given, strict=True) if isinstance(new, bytearray)])
+    return []
+
+
+def _run_planned(
+    name: str, contents: str | bytes, words: list[str], plan: Any, parameters: Sequence[Any]
+) -> list[NDArray[Any]]:
+    import numpy
+
+    arrays = [numpy.asarray(parameter) for parameter in parameters]
+    results = _native.run_planned(
+        name, contents, words, plan, [(it.dtype.str, list(it.shape), it.tobytes()) for it in arrays]
+    )
+    return [numpy.frombuffer(bytearray(data), element).reshape(shape) for element, shape, data in results]
 
 
 def _extent(sizes: int | Sequence[int] | None) -> str | None:
