@@ -26,9 +26,9 @@ from launching import run, tool
 from made_up import LLVM_TYPES, Array
 
 COUNT = 256
-REFUSED = r"__nv_(fma_r[dzu]|fast_tanhf)"
+REFUSED = r"__nv_fma_r[dzu]"
 # These are no more than approximations, and are tried only on numbers near one.
-ROUGH = r"__nv_(rcp64h|fast_(sin|cos|tan)f)"
+ROUGH = r"__nv_(rcp64h|fast_(sin|cos|tan|tanh)f)"
 # These make a NaN of 0 or 1 on the way, so the interpreter gets only larger numbers.
 MAKE_NANS = r"__nv_(fmodf|remainderf|acosh)"
 TARGETS = ["sm_90", "gfx900"]

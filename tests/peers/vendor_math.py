@@ -34,10 +34,8 @@ TYPES = {"half": "f16", "float": "f32", "double": "f64", "i8": "i8", "i16": "i16
 SPECIAL = [0.0, -0.0, 1.0, -1.0, 0.5, 2.5, -3.0, np.inf, -np.inf, np.nan, 1e-40, 1e-310, 6e4, 3e38, 1e300]
 # These have no bound, and are tried only on numbers near one.
 ROUGH = r".*_(native|fast)_.*"
-# In LLVM's PTX, these are instructions that the emulator lacks.
-NOT_EMULATED = r"__nv_d(mul|div|rcp|sqrt)_r[dzu]"
 # The vendors and their releases disagree on these at zeros, infinities or NaN, or promise nothing there.
-ORDINARY_ONLY = r".*_(ilogb|remquo|frexp|lgamma_r|scalb|r?len\d|r?norm\dd|powi|llround|pred|succ|fract).*"
+ORDINARY_ONLY = r".*_(ilogb|remquo|frexp|lgamma_r|scalb|r?len\d|r?norm\dd|powi|llround|pred|succ|fract|[jy]1).*"
 
 
 def dtype(ty: str) -> np.dtype[np.generic]:
@@ -102,8 +100,6 @@ class Way:
     def has(self, name: str) -> bool:
         # In ROCm 5.2, a selection is the wrong way round, so that this is NaN for every finite number.
         if self.library == DEBIAN and re.fullmatch(r"__ocml_sin_2?f16", name):
-            return False
-        if self.math == "extern" and re.fullmatch(NOT_EMULATED, name):
             return False
         is_own = name.startswith("__ocml") if self.is_amd() else name.startswith("__nv")
         return self.library is None or not is_own or name.replace("_2f", "_f").encode() in contents(self.library)
@@ -411,10 +407,11 @@ def wrong_places(function: Function, got: Array, expected: Array, is_approximate
     if re.fullmatch(ROUGH, function.name):
         return np.flatnonzero(~np.isclose(got, expected, rtol=5e-3, atol=2e-3))
     is_wrong = ulps(got, expected) > (20 if is_approximate else 0)
-    if "lgamma" in function.name:
-        # Near its zeros there is only an absolute bound.
+    if re.search("lgamma|_[jy][01]", function.name):
+        # Near their zeros there is only an absolute bound. NVIDIA's for the Bessel functions in f64 is 5e-12.
+        floor = 0 if "lgamma" in function.name else 5e-12
         with np.errstate(invalid="ignore"):
-            is_wrong &= ~(np.abs(got - expected) < 64 * np.finfo(got.dtype).eps)
+            is_wrong &= ~(np.abs(got - expected) < max(64 * np.finfo(got.dtype).eps, floor))
     return np.flatnonzero(is_wrong)
 
 

@@ -60,21 +60,31 @@ fn rounded(name: &str, ty: Scalar, format: Format, qualifiers: &mut Qualifiers) 
     let rounding = rounding.or(matches!(name, "add" | "sub" | "mul").then_some(Rounding::Nearest))?;
     let is_double = format.ty == Type::F64;
     let format = Format { rounding, saturates: !is_double && qualifiers.take("sat"), ..format };
-    let quotient = |a: f64, b: f64| Real(a / b, (-(a / b)).mul_add(b, a) / b);
+    let quotient = |a: f64, b: f64| Real(a / b, -product_excess(a / b, b, a) * b.signum());
     Some(match name {
         "add" => on_floats(ty, format, 2, move |[a, b, _]| format.sum(a, b)),
         "sub" => on_floats(ty, format, 2, move |[a, b, _]| format.sum(a, -b)),
-        // For the rest, what is left over is found by way of a wider type.
-        _ if is_double && rounding != Rounding::Nearest => return None,
-        "mul" => on_floats(ty, format, 2, |[a, b, _]| a * b),
+        "mul" => on_floats(ty, format, 2, |[a, b, _]| Real(a * b, product_excess(a, b, a * b))),
+        // What is left over is found by way of a wider type.
+        "fma" | "mad" if is_double && rounding != Rounding::Nearest => return None,
         "fma" | "mad" if is_double => on_floats(ty, format, 3, |[a, b, c]| a.mul_add(b, c)),
         "fma" | "mad" => on_floats(ty, format, 3, move |[a, b, c]| format.sum(a * b, c)),
         _ if format.ty == Type::F16 => return None,
         "div" => on_floats(ty, format, 2, move |[a, b, _]| quotient(a, b)),
         "rcp" => on_floats(ty, format, 1, move |[a, ..]| quotient(1.0, a)),
-        "sqrt" => on_floats(ty, format, 1, |[a, ..]| Real(a.sqrt(), (-a.sqrt()).mul_add(a.sqrt(), a))),
+        "sqrt" => on_floats(ty, format, 1, |[a, ..]| Real(a.sqrt(), -product_excess(a.sqrt(), a.sqrt(), a))),
         _ => return None,
     })
+}
+
+/// Something with the sign of `a * b - c`, where `c` is what the product rounds to or is close to that. Taking the
+/// exponents out keeps it from underflowing.
+fn product_excess(a: f64, b: f64, c: f64) -> f64 {
+    if [a, b].iter().any(|factor| *factor == 0.0 || !factor.is_finite()) {
+        return a * b - c;
+    }
+    let [(left, left_exponent), (right, right_exponent)] = [a, b].map(libm::frexp);
+    left.mul_add(right, -libm::ldexp(c, -left_exponent - right_exponent))
 }
 
 fn test(ty: Scalar, qualifiers: &mut Qualifiers) -> Option<Form> {
