@@ -276,7 +276,9 @@ class Setting:
             for failure in failures:
                 print(f"{name}: {failure}")
         failed = sum(map(bool, results))
-        print(f"version {self.version}, {self.target}, wave{self.wave_size}: {len(sources) - failed} modules agree, {failed} do not")
+        print(
+            f"version {self.version}, {self.target}, wave{self.wave_size}: {len(sources) - failed} modules agree, {failed} do not"
+        )
         return failed
 
 
