@@ -8,7 +8,7 @@ from pathlib import Path
 
 FAULT = 3
 # One processor of each family. In a target's name here, `/64` asks for waves of 64 lanes.
-FAMILIES = ["gfx803", "gfx900", "gfx908", "gfx90a", "gfx942", "gfx1010", "gfx1030", "gfx1100", "gfx1150", "gfx1200"]
+FAMILIES = [f"gfx{name}" for name in (803, 900, 906, 908, "90a", 942, 1010, 1030, 1100, 1150, 1200)]
 WAVE64_FAMILIES = ["gfx1010/64", "gfx1030/64", "gfx1100/64", "gfx1200/64"]
 
 
