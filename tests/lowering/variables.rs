@@ -36,6 +36,21 @@ fn a_dynamic_array_excludes_shared_parameters() {
 }
 
 #[test]
+fn variables_that_no_launch_could_set_up() {
+    let cases = [
+        ("shared @a: i8[]\nshared @b: i8[]", "only one variable"),
+        ("global @a: i8[]", "only one variable, in shared memory"),
+        ("public shared @a: i8", "can't be in shared memory"),
+        ("shared @a: i8\nglobal @b: ptr.global = @a", "of global or constant memory"),
+        ("global @a: i8[16] align 8 = [1, @a]", "aligned to 8 bytes"),
+    ];
+    for (source, words) in cases {
+        let error = wavesmith::ir::verify(&text::parse(source).unwrap()).unwrap_err();
+        assert!(error.to_string().contains(words), "{error}");
+    }
+}
+
+#[test]
 fn initial_values_hold_addresses() {
     let variables = "@numbers = addrspace(4) constant [3 x i32] [i32 10, i32 20, i32 30]
         @count = addrspace(1) global i32 40
