@@ -155,7 +155,9 @@ def atomics(ty: str) -> Iterator[Case]:
     for op in UPDATES:
         yield Case(f"{start}T old = atomic_{op}_explicit(p, b, memory_order_acq_rel); 3ul * old + atomic_load(p)")
     swap = "T seen = id & 1 ? a : b; bool done = atomic_compare_exchange_strong(p, &seen, c); "
-    yield Case(f"{start}{swap}done + 3ul * seen + 5ul * atomic_load_explicit(p, memory_order_relaxed, memory_scope_device)")
+    yield Case(
+        f"{start}{swap}done + 3ul * seen + 5ul * atomic_load_explicit(p, memory_order_relaxed, memory_scope_device)"
+    )
     flag = "local atomic_flag *f = (local atomic_flag *)(cells + own); atomic_flag_clear(f); "
     yield Case(f"{flag}int first = atomic_flag_test_and_set(f); 2 * first + atomic_flag_test_and_set(f)")
 
