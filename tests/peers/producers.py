@@ -98,7 +98,7 @@ def cuda_and_hip(versions: list[int], work: Path) -> Iterator[Build]:
     arguments.append(f"bytes:{SETTINGS.hex()}")
     for version in versions:
         common = ["-std=c++14", "--cuda-device-only", "-nocudainc", "-nocudalib"]
-        cuda = ["-x", "cuda", "--cuda-gpu-arch=sm_70", *common, "-Xclang", "-target-feature", "-Xclang", "+ptx63"]
+        cuda = ["-x", "cuda", "--cuda-gpu-arch=sm_70", *common, "-Xclang", "-target-feature", "-Xclang", "+ptx61"]
         hip = ["-x", "hip", "--cuda-gpu-arch=gfx900", *common]
         for language, options, gpu in ("CUDA", cuda, "sm_90"), ("HIP", hip, "gfx900"):
             if language == "HIP" and version < 11:

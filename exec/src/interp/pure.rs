@@ -133,6 +133,9 @@ fn on_open(inst: &Inst, operand_ty: Type, args: [Cell; 3]) -> Cell {
     let has_promise = inst.flags.intersects(Flags::NSW | Flags::NUW | Flags::NO_NAN | Flags::NO_SIGNED_ZERO);
     let moved = |args| eval(inst, operand_ty, args);
     let open = match inst.op {
+        // LLVM packs the fields of a struct in these ways, unset ones too. No open bit can break the promise.
+        Op::Add if (a.bits | a.open) & (b.bits | b.open) == 0 => Some(a.open | b.open),
+        Op::Shl if b.open == 0 && top_is_settled(inst, a, b.bits) => Some(a.open << b.bits),
         _ if has_promise => None,
         Op::And => Some((a.open | b.open) & (a.bits | a.open) & (b.bits | b.open)),
         Op::Or => Some((a.open | b.open) & (!a.bits | a.open) & (!b.bits | b.open)),
@@ -155,6 +158,12 @@ fn on_open(inst: &Inst, operand_ty: Type, args: [Cell; 3]) -> Cell {
         },
         _ => on_each_possibility(inst, operand_ty, args).unwrap_or(Cell::broken(inst.ty)),
     }
+}
+
+/// Whether the bits that a left shift moves out are known, and under `nsw` the new sign too.
+fn top_is_settled(inst: &Inst, value: Cell, count: u64) -> bool {
+    let known = value.open.leading_zeros().saturating_sub(64 - inst.ty.bits());
+    count < u64::from(inst.ty.bits()) && count + u64::from(inst.flags.contains(Flags::NSW)) <= u64::from(known)
 }
 
 /// Tries every case, where operands are open only as far as NaNs and the signs of zeros make them.

@@ -259,3 +259,13 @@ fn lanes_count_and_exchange() {
     let expected: Vec<u32> = (0..64).flat_map(|id: u32| [id.min(32), id, 100 + id / 2, (id + 1) % 64, 6, 1]).collect();
     assert_eq!(words(&run_on(&read(&kernel(body, "")), 64, bytes(&[0; 6 * 64]))), expected);
 }
+
+#[test]
+fn an_undefined_field_leaves_its_neighbour_alone() {
+    let body = "%unset = zext i32 undef to i64
+        %high = shl nuw i64 %unset, 32
+        %both = add nuw nsw i64 %high, 5
+        %low = trunc i64 %both to i32
+        store i32 %low, ptr addrspace(1) %p";
+    assert_eq!(crate::run(body, "", &[0]), [5]);
+}
