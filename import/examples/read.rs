@@ -1,4 +1,4 @@
-//! Reads and verifies LLVM IR files, and says how long the reading took.
+//! Reads and verifies LLVM IR files, text or bitcode, and says how long the reading took.
 //!
 //! `cargo run --release -p wavesmith-import --example read -- FILE...`
 
@@ -6,16 +6,19 @@ use std::error::Error;
 use std::io::Write;
 use std::time::{Duration, Instant};
 
+use wavesmith_import::llvm;
+
 fn main() -> Result<(), Box<dyn Error>> {
     let (mut bytes, mut values, mut time) = (0, 0, Duration::ZERO);
     for path in std::env::args().skip(1) {
-        let text = std::fs::read_to_string(&path)?;
+        let input = std::fs::read(&path)?;
+        let text = if path.ends_with(".bc") { None } else { Some(str::from_utf8(&input)?) };
         let start = Instant::now();
-        let module = wavesmith_import::llvm::read(&text);
+        let module = text.map_or_else(|| llvm::bitcode::read(&input), llvm::read);
         time += start.elapsed();
         let module = module.map_err(|error| format!("{path}: byte {}: {error}", error.pos().0))?;
         wavesmith_ir::verify(&module).map_err(|error| format!("{path}: byte {}: {error}", error.pos.0))?;
-        bytes += text.len();
+        bytes += input.len();
         values += module.functions.iter().map(|function| function.insts.len()).sum::<usize>();
     }
     writeln!(std::io::stdout(), "{bytes} bytes became {values} values in {time:.1?}")?;

@@ -250,7 +250,7 @@ fn refusals() {
         "^%r = call double @llvm.nvvm.fma.rz.d(double 1.0, double 1.0, double 1.0)",
         "toward zero on `double`",
     );
-    refuses_body("%r = call i32 ^@llvm.nvvm.read.ptx.sreg.smid()", "sreg.smid");
+    refuses_body("%r = call i32 ^@llvm.nvvm.read.ptx.sreg.smid()", "sreg.smid` is not supported");
     refuses_body(r#"%r = call i32 ^asm "mov.u32 $0, %smid;", "=r"()"#, "the inline PTX `mov.u32 $0, %smid`");
     refuses_body(r#"%r = call i32 ^asm "add.u32 $0, $0, 1;", "=r,0"(i32 1)"#, "tied operands");
     refuses_body(r#"call void ^asm sideeffect "", "~{memory}"()"#, "clobbers");
