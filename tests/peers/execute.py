@@ -44,6 +44,13 @@ EXCUSES = ["out of bounds", "step limit", "never met", "negative base", "a vecto
 NEEDS_TURNS = "silx-sift-descriptor_gpu1-descriptor_gpu1"
 # The bits of a word that `--doubts` writes.
 OPEN_BITS, APPROXIMATE = 0xFF, 0x100
+# Made-up bounds may be reversed, which OpenCL leaves undefined. ROCm's `clamp` then gives the median, and SPIR-V's this.
+CLAMP = """
+define float @clamp(float %value, float %least, float %greatest) {
+  %raised = call float @llvm.maxnum.f32(float %value, float %least)
+  %result = call float @llvm.minnum.f32(float %raised, float %greatest)
+  ret float %result
+}"""
 
 
 @dataclass
@@ -177,10 +184,8 @@ class Kernel:
         if difference(ours["sm_90 -O0"], reference, doubts) and self.races_within_a_wave(launch):
             del ours["sm_90 -O0"], ours["sm_90 -O2"]
             report.racy_in_ptx += 1
-        if (spirv := self.source.with_suffix(".spv")).exists():
-            for target, options in self.emulated.items():
-                if f"{target} -O2" in ours:
-                    ours[f"{target} from SPIR-V"] = self.run(spirv, launch, [*options, *self.wave_size[target]])
+        if self.source.with_suffix(".spv").exists():
+            self.judge_spirv(attempt, launch, [target for target in self.emulated if f"{target} -O2" in ours])
         for name, result in {"LLVM": llvm, **ours}.items():
             if problem := difference(result, reference, doubts):
                 report.failures.append(f"attempt {attempt}, {name}: {problem}")
@@ -189,6 +194,21 @@ class Kernel:
         for totals, result in [(report.llvm, llvm), (report.ours, ours[f"{self.home} -O2"])]:
             for name, count in result.outcome.counts.items():
                 totals[name] = totals.get(name, 0) + count
+
+    def judge_spirv(self, attempt: int, launch: Launch, targets: list[str]) -> None:
+        twin = self.work / "twin.ll"
+        twin.write_text(self.source.read_text().replace("@llvm.amdgcn.fmed3.f32(float %", "@clamp(float %") + CLAMP)
+        reference = self.run(twin, launch, ["--doubts", "doubts.npy"])
+        if reference.outcome.status != 0:
+            self.report.failures.append(f"attempt {attempt}, beside SPIR-V: {reference.outcome.message}")
+            return
+        doubts = np.load(self.work / "doubts.npy").reshape(len(launch.buffers), -1)
+        for target in targets:
+            result = self.run(
+                self.source.with_suffix(".spv"), launch, [*self.emulated[target], *self.wave_size[target]]
+            )
+            if problem := difference(result, reference, doubts):
+                self.report.failures.append(f"attempt {attempt}, {target} from SPIR-V: {problem}")
 
 
 def check(binary: Path, amd: str, source: Path) -> Report:

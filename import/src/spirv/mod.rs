@@ -1,8 +1,8 @@
 //! The reader for SPIR-V: OpenCL kernels and Vulkan compute shaders. `docs/spirv.md` says what is read and refused.
 //!
 //! A first pass only notes where each id is defined. Entry points are then read, after the functions that they call, and
-//! a type, constant or variable is read at its first use. rspirv decodes the operands and names the numbers; its loader
-//! isn't used, as building its tree takes longer than the whole compile may.
+//! a type, constant or variable is read at its first use. rspirv decodes the operands and names the numbers. Its loader
+//! alone takes longer than all of this, and its grammar's tables would cost thousands of relocations at start-up.
 
 mod arithmetic;
 mod atomics;
