@@ -11,6 +11,7 @@ pub fn bound(function: MathFn, ty: Type) -> f64 {
     match function {
         _ if function.is_exact() => 0.0,
         _ if ty == Type::F16 => 1.0,
+        Exp2 | Log2 if ty == Type::F32 => 1.0,
         Exp | Exp2 | Exp10 | Expm1 | Log | Log2 | Log1p | Pow | Powr | Pown | Rootn | Rsqrt | Cbrt | Rcbrt => 2.0,
         Sin | Cos | Sinpi | Cospi | Atan2 | Cosh | Tanh | Erf => 2.0,
         Log10 => 2.5,

@@ -35,7 +35,20 @@ RANGES = {
     (0.1, 8): "tgamma lgamma y0 y1",
 }
 SPANS = {name: span for span, names in RANGES.items() for name in names.split()}
-BINARY = "hypot rhypot atan2 atan2pi fmod remainder nextafter fdim maxmag minmag pow powr".split()
+BINARY = [
+    "hypot",
+    "rhypot",
+    "atan2",
+    "atan2pi",
+    "fmod",
+    "remainder",
+    "nextafter",
+    "fdim",
+    "maxmag",
+    "minmag",
+    "pow",
+    "powr",
+]
 
 
 class Call(NamedTuple):
@@ -94,7 +107,8 @@ class Bench:
         tool("ld.lld-22", "--threads=1", "-shared", relocatable, "-o", linked)
         cells, generator = np.zeros((3, ITEMS), np.uint64), np.random.default_rng(1)
         for row, ty in enumerate(call.operands()):
-            column(cells, row, ty)[:] = generator.uniform(*(1, 6) if ty == "i32" else SPANS.get(call.name, (0, 1)), ITEMS)
+            low, high = (1, 6) if ty == "i32" else SPANS.get(call.name, (0, 1))
+            column(cells, row, ty)[:] = generator.uniform(low, high, ITEMS)
         np.save(self.work / "in.npy", cells)
         counts, results = [], []
         for file in source, linked:
@@ -123,7 +137,7 @@ class Bench:
 
 
 def heavy_kernels() -> dict[str, list[Call]]:
-    common = "exp log sin cos tanh atan2 pow erf".split()
+    common = ["exp", "log", "sin", "cos", "tanh", "atan2", "pow", "erf"]
     return {
         "eight_functions": [Call(name, ty) for name in common for ty in ("f32", "f64")],
         "every_f32": [Call(name, "f32") for name in SPANS],

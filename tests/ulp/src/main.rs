@@ -99,7 +99,7 @@ fn main() -> Result<ExitCode, Box<dyn Error>> {
         }
         match cells.iter().all(|cell| cell == "0") && function.is_exact() {
             true => exact.push(format!("`{}`", function.name())),
-            false => println!("| `{}` | {} | {} |", function.name(), cells.join(" | "), bound(function, Type::F32)),
+            false => println!("| `{}` | {} | {} |", function.name(), cells.join(" | "), bound(function, Type::F64)),
         }
     }
     if !exact.is_empty() {
