@@ -25,12 +25,14 @@ CONTROLS = ["isa_version_900", "daz_opt_off", "finite_only_off", "unsafe_math_of
 # Operands are spread evenly over these ranges, so a wave mostly takes both sides of a branch between common cases.
 RANGES = {
     (-10, 10): "exp exp2 expm1 cbrt rcbrt hypot rhypot sin cos tan sinpi cospi tanpi atan atan2 atanpi atan2pi sinh "
-    "cosh asinh fmod remainder ilogb logb nextafter fdim maxmag minmag j0 j1 i0 i1",
+    "cosh asinh fmod remainder ilogb logb nextafter fdim maxmag minmag j0 j1 i0",
     (-3, 3): "exp10 tanh erf erfc erfcx ncdf",
     (0.01, 100): "log log2 log10 log1p rsqrt",
     (0.1, 4): "pow powr pown rootn",
     (-1, 1): "asin acos asinpi acospi atanh erfinv",
     (1, 10): "acosh",
+    # Below -8, ocml's f64 version gives NaN.
+    (-8, 10): "i1",
     (0, 1): "erfcinv ncdfinv",
     (0.1, 8): "tgamma lgamma y0 y1",
 }
