@@ -66,7 +66,7 @@ fn floats() {
     gives(&as_word("@llvm.amdgcn.ldexp.f32(float 3.0, i32 2)", "float"), 12_f32.to_bits());
     gives(&as_word("@llvm.amdgcn.cvt.pkrtz(float 2051.0, float -1.0e6)", "<2 x half>"), 0xfbff_6801);
     gives(&as_word("@llvm.sqrt.float(float 9.0)", "float"), 3_f32.to_bits());
-    gives(&as_word("@llvm.arithmetic.fence.f32(float 9.0)", "float"), 9_f32.to_bits());
+    gives(&as_word("@llvm.arithmetic.fence.f32(float 25e-2)", "float"), 0.25_f32.to_bits());
     gives("%h = call i16 @llvm.convert.to.fp16.f32(float 2051.0)\n%r = zext i16 %h to i32", 0x6802);
 }
 

@@ -35,6 +35,8 @@ impl Reader<'_, '_> {
         if !(1..=instructions as u64).contains(&self.body.block_count) {
             return Err(self.damaged("a function has the wrong number of blocks"));
         }
+        // Many functions may share a long list of parameters that hold no scalars.
+        self.visit_constants(parameters.len())?;
         self.known.locals.clear();
         self.known.locals.resize(parameters.len() + constants + instructions, Local::Unknown);
         self.known.targets.clear();

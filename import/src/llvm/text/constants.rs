@@ -219,7 +219,11 @@ pub fn float_literal(scanner: &mut Scanner, ty: Type) -> Option<u64> {
     let bits = match (text.strip_prefix("0xH"), text.strip_prefix("0x")) {
         (Some(digits), _) => u16::from_str_radix(digits, 16).ok().filter(|_| ty == Type::F16).map(u64::from),
         (_, Some(digits)) => u64::from_str_radix(digits, 16).ok().and_then(|double| narrow(double, ty)),
-        _ => text.parse::<f64>().ok().filter(|_| text.contains('.')).and_then(|double| narrow(double.to_bits(), ty)),
+        _ => text
+            .parse::<f64>()
+            .ok()
+            .filter(|_| text.contains(['.', 'e']))
+            .and_then(|double| narrow(double.to_bits(), ty)),
     };
     bits.inspect(|_| scanner.advance(length))
 }
