@@ -54,6 +54,9 @@ pub fn plain_operation(name: &str) -> Option<Operation> {
         b"is_finite" => IsFinite,
         b"logistic" => Logistic,
         b"digamma" => Digamma,
+        b"polygamma" => Polygamma,
+        b"zeta" => Zeta,
+        b"bessel_i1e" => BesselI1e,
         b"select" => Select,
         other => Math(math_function(other)?),
     }))

@@ -41,6 +41,11 @@ pub enum Function {
     IsFinite,
     Logistic,
     Digamma,
+    /// `(order, x)`
+    Polygamma,
+    /// Hurwitz's.
+    Zeta,
+    BesselI1e,
     /// One on floats alone.
     Math(MathFn),
     Compare(Comparison),
@@ -73,7 +78,7 @@ impl Function {
             Select => 3,
             Add | Subtract | Multiply | MultiplyHigh | Divide | Remainder | Power | Maximum | Minimum => 2,
             FastMaximum | FastMinimum | And | Or | Xor | ShiftLeft | ShiftRightLogical | ShiftRightArithmetic => 2,
-            Compare(_) | CompareTotally(_) => 2,
+            Polygamma | Zeta | Compare(_) | CompareTotally(_) => 2,
             Math(function) => function.arity(),
             _ => 1,
         }
@@ -109,7 +114,8 @@ impl Function {
         match self {
             Self::Divide | Self::Remainder | Self::Sqrt | Self::ReducePrecision { .. } => 8,
             Self::Math(MathFn::Exp | MathFn::Log | MathFn::Rsqrt) => 8,
-            Self::Power | Self::Logistic | Self::Digamma | Self::Math(_) => 24,
+            Self::Power | Self::Logistic | Self::Math(_) => 24,
+            Self::Digamma | Self::Polygamma | Self::Zeta | Self::BesselI1e => 200,
             _ => 1,
         }
     }

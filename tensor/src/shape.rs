@@ -102,7 +102,7 @@ impl Element {
     /// The bits of the float that is nearest to `value`, or of the integer that it is.
     pub fn encode(self, value: f64) -> u64 {
         match self {
-            Self::BF16 => half::bf16::from_f64(value).to_bits().into(),
+            Self::BF16 => float::bfloat_from_f64(value),
             _ if self.is_float() => float::from_f64(self.ty(), value),
             _ => value as i64 as u64 & self.ty().mask(),
         }

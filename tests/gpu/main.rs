@@ -32,8 +32,8 @@ kernel @pair(%first: ptr.shared, %second: ptr.shared) {
 "#;
 const ADD: &str = "--kernel add.one --grid 1,2 --block 2 i16:-1 shared:60002 inout:x.npy:y.npy null";
 const LAYOUT: &str = "0:2,4:shared,8:8,16:8";
-const CUDA: Driver = Driver { on: "cuda", device: "sm_89", version: "12040" };
-const HIP: Driver = Driver { on: "hip", device: "gfx900:xnack-", version: "50221153" };
+const CUDA: Driver = Driver { on: "cuda", device: "sm_89", version: "12040", layout: LAYOUT };
+const HIP: Driver = Driver { on: "hip", device: "gfx900:xnack-", version: "50221153", layout: LAYOUT };
 
 fn build(source: &Path, name: &str) -> PathBuf {
     let library = Path::new(env!("CARGO_TARGET_TMPDIR")).join(file_name(name));
@@ -55,6 +55,7 @@ struct Driver {
     on: &'static str,
     device: &'static str,
     version: &'static str,
+    layout: &'static str,
 }
 
 struct Outcome {
@@ -78,7 +79,7 @@ impl Driver {
     fn run_in(self, folder: &Path, library: &Path, words: &str) -> Outcome {
         let mut command = Command::new(BINARY);
         command.args(["run", "--on", self.on, "--driver"]).arg(library).args(words.split(' ')).current_dir(folder);
-        command.envs([("MOCK_WAVESMITH", BINARY), ("MOCK_LAYOUT", LAYOUT), ("MOCK_PTX_VERSION", "7.8")]);
+        command.envs([("MOCK_WAVESMITH", BINARY), ("MOCK_LAYOUT", self.layout), ("MOCK_PTX_VERSION", "7.8")]);
         let output = command.envs([("MOCK_DEVICE", self.device), ("MOCK_VERSION", self.version)]).output().unwrap();
         let saved = fs::read(folder.join("y.npy")).ok();
         Outcome {
@@ -111,6 +112,25 @@ impl Outcome {
 fn source_and_compiled_files_run() {
     for (driver, file) in [(CUDA, "k.ir"), (CUDA, "k.ptx"), (HIP, "k.ir"), (HIP, "k.hsaco")] {
         assert_eq!(driver.run(&format!("{file} {ADD}")).succeeds(), "");
+    }
+}
+
+#[test]
+fn a_plan_is_followed() {
+    // Two launches, each of a kernel with two buffers.
+    const MODULE: &str = "
+        least { a = u32[] parameter(0)  b = u32[] parameter(1)  c = u32[] minimum(a, b) }
+        e { x = u32[4] parameter(0)  one = u32[] constant(1)  ones = u32[4] broadcast(one), dimensions={}
+            most = u32[] constant(99)  column = u32[4,1] reshape(x)  wide = u32[4,2] pad(column, most), padding=0_0x0_1
+            same = u32[4] reduce(wide, most), dimensions={1}, to_apply=least
+            turned = u32[4] reverse(same), dimensions={0}  less = u32[4] subtract(turned, ones)
+            y = u32[4] reverse(less), dimensions={0} }";
+    for driver in [CUDA, HIP] {
+        let folder = folder();
+        fs::write(folder.path().join("m.hlo"), MODULE).unwrap();
+        let outcome =
+            Driver { layout: "0:8,8:8", ..driver }.run_in(folder.path(), &MOCK, "m.hlo in:x.npy out:y.npy --time 1");
+        assert!(outcome.succeeds().contains("\"least_ns\":500000"));
     }
 }
 

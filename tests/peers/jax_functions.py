@@ -200,6 +200,12 @@ def elementwise() -> None:
     for of in (np.float32, F64):
         gamma = each(lax.lgamma, lax.digamma, lambda x: lax.digamma(-x / 10), jnp.arccosh)
         case(f"gamma_{np.dtype(of).name}", gamma, between(1.1, 9, 67, of=of), check="loose")
+        series = each(
+            lambda x: lax.zeta(x, x[::-1]),
+            lambda x: lax.polygamma(jnp.floor(x / 3), x),
+            lambda x: lax.bessel_i1e(6 * x - 25),
+        )
+        case(f"series_{np.dtype(of).name}", series, np.linspace(1.1, 9, 40, dtype=of), check="loose")
     shifts = each(lax.shift_left, lax.shift_right_logical, lax.shift_right_arithmetic)
     binary = each(lax.add, lax.sub, lax.mul, lax.div, lax.rem, lax.min, lax.max, lax.bitwise_xor, shifts, comparisons)
     unary = each(lax.neg, jnp.abs, lax.sign, lax.bitwise_not, lax.clz, lax.population_count)

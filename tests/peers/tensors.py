@@ -29,6 +29,7 @@ import jax
 import numpy as np
 from corpus import CACHE
 from jax_functions import CASES, Case
+from jaxlib import _hlo
 from launching import run, tool
 
 # The reference of an f64 result is no better than the result.
@@ -66,8 +67,10 @@ def expected(case: Case, module: Any) -> Expected:
             with jax.enable_x64(True):
                 wide = jax.tree.map(lambda x: x.astype(np.float64) if x.dtype.name in TOLERANCE else x, case.inputs)
                 references = arrays(jax.jit(case.function)(*wide))
+        printing, optimised = _hlo.HloPrintOptions(), compiled.runtime_executable().hlo_modules()[0]
+        printing.print_large_constants = True
         file.parent.mkdir(parents=True, exist_ok=True)
-        file.write_bytes(pickle.dumps((compiled.as_text(), values, references)))
+        file.write_bytes(pickle.dumps((optimised.to_string(printing), values, references)))
     return Expected(*pickle.loads(file.read_bytes()))
 
 

@@ -1,6 +1,7 @@
 //! Each elementwise function as scalar instructions, with XLA's results at the edges.
 
 mod convert;
+mod series;
 mod special;
 
 use smallvec::SmallVec;
@@ -23,19 +24,29 @@ pub fn apply(out: &mut impl Emit, function: Function, operand: Element, args: &[
             compare(out, comparison, Element::S32, keys)
         }
         Math(MathFn::Nextafter) if operand == Element::BF16 => special::next_bfloat(out, first, args[1]),
-        _ if operand == Element::BF16 || (operand == Element::F16 && matches!(function, Logistic | Digamma)) => {
+        _ if operand == Element::BF16
+            || (operand == Element::F16 && matches!(function, Logistic | Digamma | Polygamma | Zeta | BesselI1e)) =>
+        {
             let wide: SmallVec<[Value; 2]> = args.iter().map(|&arg| convert(out, arg, operand, Element::F32)).collect();
             let result = apply(out, function, Element::F32, &wide);
             convert(out, result, function.result(Element::F32), function.result(operand))
         }
         _ if let Some(op) = function.instruction(operand) => out.apply(op, args),
         Compare(comparison) | CompareTotally(comparison) => compare(out, comparison, operand, [first, args[1]]),
+        Digamma => series::digamma(out, first),
+        Polygamma => series::polygamma(out, first, args[1]),
+        Zeta => series::zeta(out, first, args[1]),
+        BesselI1e => series::bessel_i1e(out, first),
+        ReducePrecision { exponent_bits, mantissa_bits } => {
+            convert::reduce_precision(out, first, exponent_bits, mantissa_bits)
+        }
         Square => apply(out, Multiply, operand, &[first, first]),
         _ if operand.is_float() => on_floats(out, function, first),
         _ => on_integers(out, function, operand, args),
     }
 }
 
+/// The sign, whether it is finite, or else the logistic function.
 fn on_floats(out: &mut impl Emit, function: Function, x: Value) -> Value {
     let ty = out.ty(x);
     match function {
@@ -49,16 +60,12 @@ fn on_floats(out: &mut impl Emit, function: Function, x: Value) -> Value {
             let (magnitude, infinity) = (out.apply(Op::FAbs, &[x]), out.float(ty, f64::INFINITY));
             out.fcmp(FloatCond::LESS, magnitude, infinity)
         }
-        Function::Logistic => {
+        _ => {
             let (negated, one) = (out.apply(Op::FNeg, &[x]), out.float(ty, 1.0));
             let power = out.math(MathFn::Exp, Flags::empty(), &[negated]);
             let sum = out.apply(Op::FAdd, &[one, power]);
             out.apply(Op::FDiv, &[one, sum])
         }
-        Function::ReducePrecision { exponent_bits, mantissa_bits } => {
-            convert::reduce_precision(out, x, exponent_bits, mantissa_bits)
-        }
-        _ => special::digamma(out, x),
     }
 }
 
@@ -119,15 +126,14 @@ fn total_order_key(out: &mut impl Emit, float: Value) -> Value {
     out.apply(Op::Xor, &[bits, flips])
 }
 
-/// The constant that `inst` gives, if its operands are constants. Library functions are left to give what they do
-/// at run time.
+/// The constant that `inst` gives, if its operands are constants.
 pub fn fold(function: &wavesmith_ir::Function, inst: &Inst) -> Option<Inst> {
     let operands = inst.args.iter().filter(|&&arg| arg != Value::NONE);
     let mut args = [0; 3];
     for (bits, &operand) in args.iter_mut().zip(operands.clone()) {
         *bits = function.constant(operand)?;
     }
-    let first = operands.copied().next().filter(|_| inst.op.is_pure() && !matches!(inst.op, Op::Math(_)))?;
+    let first = operands.copied().next().filter(|_| inst.op.is_pure())?;
     wavesmith_ir::eval(inst, function.ty(first), args).map(|bits| Inst::new(Op::Const(bits), inst.ty, &[]))
 }
 

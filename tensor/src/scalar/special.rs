@@ -1,8 +1,6 @@
-//! The functions that take more than a few instructions, and that the math library doesn't have.
+//! Functions on integers and bits that take more than a few instructions.
 
-use std::f64::consts::PI;
-
-use wavesmith_ir::{Emit, Flags, FloatCond, IntCond, MathFn, Op, Type, Value};
+use wavesmith_ir::{Emit, FloatCond, IntCond, Op, Type, Value};
 use wavesmith_libm_device::bfloat;
 
 /// Wraps. A negative exponent gives zero, unless the base is 1 or -1.
@@ -42,36 +40,4 @@ pub fn next_bfloat(out: &mut impl Emit, from: Value, toward: Value) -> Value {
         next = out.select(holds, result, next);
     }
     next
-}
-
-/// Reflects what is below a half, steps upward by ψ(x) = ψ(x + 1) - 1/x, and ends with the asymptotic series.
-pub fn digamma(out: &mut impl Emit, x: Value) -> Value {
-    /// B(2n) / 2n, from n = 1.
-    const SERIES: [f64; 7] =
-        [1.0 / 12.0, -1.0 / 120.0, 1.0 / 252.0, -1.0 / 240.0, 1.0 / 132.0, -691.0 / 32760.0, 1.0 / 12.0];
-    let ty = out.ty(x);
-    let (steps, terms) = if ty == Type::F64 { (10, 7) } else { (4, 4) };
-    let [zero, half, one, pi, nan] = [0.0, 0.5, 1.0, PI, f64::NAN].map(|value| out.float(ty, value));
-    let (reflects, mirrored) = (out.fcmp(FloatCond::LESS, x, half), out.apply(Op::FSub, &[one, x]));
-    let (mut raised, mut deficit) = (out.select(reflects, mirrored, x), zero);
-    for _ in 0..steps {
-        let reciprocal = out.apply(Op::FDiv, &[one, raised]);
-        deficit = out.apply(Op::FAdd, &[deficit, reciprocal]);
-        raised = out.apply(Op::FAdd, &[raised, one]);
-    }
-    let reciprocal = out.apply(Op::FDiv, &[one, raised]);
-    let square = out.apply(Op::FMul, &[reciprocal, reciprocal]);
-    let series = SERIES[..terms].iter().rev().fold(zero, |sum, &coefficient| {
-        let coefficient = out.float(ty, coefficient);
-        out.apply(Op::Fma, &[sum, square, coefficient])
-    });
-    deficit = out.apply(Op::Fma, &[series, square, deficit]);
-    deficit = out.apply(Op::Fma, &[half, reciprocal, deficit]);
-    let [logarithm, tangent] =
-        [(MathFn::Log, raised), (MathFn::Tanpi, x)].map(|(f, x)| out.math(f, Flags::empty(), &[x]));
-    let (direct, correction) = (out.apply(Op::FSub, &[logarithm, deficit]), out.apply(Op::FDiv, &[pi, tangent]));
-    let (reflected, floor) = (out.apply(Op::FSub, &[direct, correction]), out.apply(Op::Floor, &[x]));
-    let is_pole = out.fcmp(FloatCond::EQUAL, x, floor);
-    let reflected = out.select(is_pole, nan, reflected);
-    out.select(reflects, reflected, direct)
 }

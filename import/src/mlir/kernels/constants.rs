@@ -54,7 +54,10 @@ impl Reader<'_> {
                 while cursor.peek() != b'>' {
                     match cursor.peek() {
                         b'[' | b']' | b',' => cursor.advance(1),
-                        b'"' => bits = from_hex(cursor.string()?, scalar).ok_or_else(|| misfit(operation, "0x..."))?,
+                        b'"' => {
+                            bits =
+                                from_hex(cursor.string()?, scalar, count).ok_or_else(|| misfit(operation, "0x..."))?
+                        }
                         _ => bits.push(number(cursor.literal()?)?),
                     }
                 }
@@ -68,14 +71,10 @@ impl Reader<'_> {
     }
 }
 
-/// The bytes of the elements. MLIR has changed how it packs booleans there.
-fn from_hex(text: &str, ty: Type) -> Option<Vec<u64>> {
-    let (digits, width) = (text.strip_prefix("0x")?.as_bytes(), 2 * ty.bytes() as usize);
-    let element = |digits| {
-        let swapped = u64::from_str_radix(str::from_utf8(digits).ok()?, 16).ok()?;
-        Some(swapped.swap_bytes() >> (64 - ty.bits()))
-    };
-    (ty != Type::I1 && digits.len().is_multiple_of(width)).then(|| digits.chunks(width).map(element).collect())?
+fn from_hex(text: &str, ty: Type, count: usize) -> Option<Vec<u64>> {
+    let (bytes, width) = (literal::dense_bytes(text, ty == Type::I1, count)?, ty.bytes() as usize);
+    let element = |bytes: &[u8]| bytes.iter().rev().fold(0, |bits, &byte| bits << 8 | u64::from(byte)) & ty.mask();
+    bytes.len().is_multiple_of(width).then(|| bytes.chunks(width).map(element).collect())
 }
 
 fn misfit(operation: &Operation, text: &str) -> Error {

@@ -9,7 +9,7 @@ use wavesmith_tensor::{Element, Shape, limits};
 use super::Reader;
 use crate::error::{Error, Result};
 use crate::mlir::syntax::{Attribute, Operation};
-use crate::xla;
+use crate::{literal, xla};
 
 impl Reader<'_, '_> {
     /// The elements of a `dense` attribute, which start at `body`.
@@ -18,15 +18,11 @@ impl Reader<'_, '_> {
         let bytes = match cursor.peek() {
             b'>' => Arc::from([]),
             b'"' => {
-                let bytes = cursor.string()?.strip_prefix("0x").and_then(crate::literal::hex_bytes);
-                let bytes = bytes
-                    .ok_or_else(|| Error::invalid(body, "the string is not `0x` and pairs of hexadecimal digits"))?;
-                let count = shape.count() as usize;
-                if shape.element == Element::Pred && bytes.len() < count && bytes.len() == count.div_ceil(8) {
-                    (0..count).map(|index| bytes[index / 8] >> (index % 8) & 1).collect()
-                } else {
-                    bytes.into()
-                }
+                let bytes =
+                    literal::dense_bytes(cursor.string()?, shape.element == Element::Pred, shape.count() as usize);
+                bytes
+                    .ok_or_else(|| Error::invalid(body, "the string is not `0x` and pairs of hexadecimal digits"))?
+                    .into()
             }
             _ => xla::elements(&mut cursor, shape, ["[", "]"])?,
         };
