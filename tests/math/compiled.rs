@@ -21,7 +21,7 @@ fn run(module: &Module, options: Option<&Options>, approximate: bool, operands: 
     match options.map(|options| (options.target, Context::default().compile(module.clone(), options).unwrap())) {
         None => _ = interp::run(module, None, &launch, &mut arguments).unwrap(),
         Some((Target::Amd(_), code)) => _ = amd::run(&code.object().unwrap(), None, &launch, &mut arguments).unwrap(),
-        Some((_, code)) => _ = ptx::run(&code.assembly().unwrap(), None, &launch, &mut arguments).unwrap(),
+        Some((_, code)) => ptx::run(&code.assembly().unwrap(), None, &launch, &mut arguments).unwrap(),
     }
     let [Argument::Buffer(bytes)] = arguments else { unreachable!() };
     results(&bytes)
