@@ -53,7 +53,7 @@ struct Cli {
 #[command(defer = true)]
 enum Command {
     /// Execute a kernel in the reference interpreter or the GPU emulator
-    Run(run::Arguments),
+    Run(Box<run::Arguments>),
     /// Show the arguments, resources, occupancy and disassembly of a source or a code object
     Inspect(inspect::Arguments),
     /// List the GPUs that code can be made for

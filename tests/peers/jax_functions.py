@@ -143,7 +143,8 @@ def keyed(function: Function) -> Function:
 
 def sharded(x: Any) -> Any:
     mesh = jax.make_mesh((1,), ("a",), axis_types=(jax.sharding.AxisType.Auto,))
-    return lax.with_sharding_constraint(x + 1, jax.sharding.NamedSharding(mesh, jax.sharding.PartitionSpec("a")))
+    sharding = jax.sharding.NamedSharding(mesh, jax.sharding.PartitionSpec("a"))  # type: ignore[no-untyped-call]
+    return lax.with_sharding_constraint(x + 1, sharding)  # type: ignore[no-untyped-call]
 
 
 def models() -> None:
@@ -211,7 +212,7 @@ def elementwise() -> None:
     unary = each(lax.neg, jnp.abs, lax.sign, lax.bitwise_not, lax.clz, lax.population_count)
     integers = [np.int8, np.uint8, np.int16, np.uint16, np.int32, np.uint32, np.int64, np.uint64]
     for of in integers:
-        limits = np.iinfo(of)
+        limits = np.iinfo(np.dtype(of).name)
         edges = [
             0,
             1,
@@ -304,11 +305,10 @@ def movement() -> None:
     exact("histogram", partial(jnp.bincount, length=17), whole(0, 17, 3000))
     case("segment_sum", partial(jax.ops.segment_sum, num_segments=50), normal(700, 3), whole(0, 50, 700))
     case("embedding_gradient", jax.grad(squared(lambda table, ids: table[ids])), normal(23, 9), whole(0, 23, 40))
+    barrier: Function = lax.optimization_barrier
     table, mask = normal(40, 30), whole(0, 2, 40, 30, of=bool)
     exact("constants", lambda x: [jnp.where(mask, x, table), x + table[0].astype(BF16), jnp.arange(5)], normal(30))
-    exact(
-        "passed_through", lambda x, y: (x, 2.5, y, x, lax.optimization_barrier(y)), normal(3), whole(0, 2, 2, of=bool)
-    )
+    exact("passed_through", lambda x, y: (x, 2.5, y, x, barrier(y)), normal(3), whole(0, 2, 2, of=bool))
     case("scalars", lambda x, y: (jnp.exp(x) * y, x.sum(), jnp.dot(x, x)), normal(), whole(1, 9))
     empty = each(
         jnp.exp, jnp.sum, partial(jnp.prod, axis=0), partial(jnp.sum, axis=1), lambda x: x.T @ x, jnp.sort, jnp.cumsum

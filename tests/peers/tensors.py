@@ -21,6 +21,7 @@ import sys
 import tempfile
 import time
 from dataclasses import dataclass
+from importlib import import_module
 from pathlib import Path
 from statistics import geometric_mean
 from typing import Any
@@ -29,11 +30,11 @@ import jax
 import numpy as np
 from corpus import CACHE
 from jax_functions import CASES, Case
-from jaxlib import _hlo
 from launching import run, tool
 
 # The reference of an f64 result is no better than the result.
 TOLERANCE = {"float16": 4, "bfloat16": 4, "float32": 32, "float64": 64}
+EPSILON = {"float16": 2**-10, "bfloat16": 2**-7, "float32": 2**-23, "float64": 2**-52}
 LOOSE_FACTOR = 8
 FORMS = {"hlo": "hlo", "stablehlo": "mlir", "generic": "mlir", "optimised": "hlo"}
 
@@ -67,7 +68,10 @@ def expected(case: Case, module: Any) -> Expected:
             with jax.enable_x64(True):
                 wide = jax.tree.map(lambda x: x.astype(np.float64) if x.dtype.name in TOLERANCE else x, case.inputs)
                 references = arrays(jax.jit(case.function)(*wide))
-        printing, optimised = _hlo.HloPrintOptions(), compiled.runtime_executable().hlo_modules()[0]
+        printing, optimised = (
+            import_module("jaxlib._hlo").HloPrintOptions(),
+            compiled.runtime_executable().hlo_modules()[0],
+        )
         printing.print_large_constants = True
         file.parent.mkdir(parents=True, exist_ok=True)
         file.write_bytes(pickle.dumps((optimised.to_string(printing), values, references)))
@@ -96,11 +100,7 @@ def error(found: Any, value: Any, reference: Any, check: str) -> float:
         return 0
     found, reference = found[finite], reference[finite]
     scale = np.maximum(np.abs(reference), max(np.sqrt(np.mean(reference**2)), 1e-300))
-    allowed = (
-        TOLERANCE[value.dtype.name]
-        * (LOOSE_FACTOR if check == "loose" else 1)
-        * float(jax.numpy.finfo(value.dtype).eps)
-    )
+    allowed = TOLERANCE[value.dtype.name] * (LOOSE_FACTOR if check == "loose" else 1) * EPSILON[value.dtype.name]
     return float(np.nan_to_num(np.abs(found - reference) / scale / allowed, nan=math.inf).max())
 
 
