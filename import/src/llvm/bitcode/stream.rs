@@ -125,7 +125,7 @@ impl<'a> Block<'a> {
                 2 => self.own.push(bits.abbreviation()?),
                 3 => {
                     let (code, count) = (bits.variable(6), bits.count(6, self.end)?);
-                    operands.extend((0..count).map(|_| bits.variable(6)));
+                    bits = bits.unabbreviated(count, operands);
                     break Some(Entry::Record(code as u32));
                 }
                 id => {
@@ -245,6 +245,25 @@ impl Bits<'_> {
             (shift, goes_on) = (shift.wrapping_add(width - 1), chunk & more != 0);
         }
         value
+    }
+
+    /// Appends numbers in chunks of 6 bits, and gives the cursor after them. They are most of a small file, and
+    /// nearly all have one chunk or two.
+    #[inline]
+    fn unabbreviated(mut self, count: usize, operands: &mut Vec<u64>) -> Self {
+        let start = operands.len();
+        operands.resize(start + count, 0);
+        for operand in &mut operands[start..] {
+            let word = self.peek();
+            if word & 1 << 5 == 0 {
+                (*operand, self.at) = (word & 31, self.at + 6);
+            } else if word & 1 << 11 == 0 {
+                (*operand, self.at) = (word & 31 | word >> 1 & 31 << 5, self.at + 12);
+            } else {
+                *operand = self.variable(6);
+            }
+        }
+        self
     }
 
     /// The number of items that follow, each of at least `width` bits.
