@@ -17,8 +17,11 @@ fn moves_accumulator(opcode: Opcode) -> bool {
     matches!(opcode, V_ACCVGPR_READ_B32 | V_ACCVGPR_WRITE_B32)
 }
 
+/// LLVM also counts a packed instruction whose upper result comes from the upper part of its first source.
 fn writes_part(inst: &Inst) -> bool {
-    matches!(inst.form, Form::Sdwa(sdwa) if sdwa.dst != Select::Dword) || inst.modifiers.op_sel & 8 != 0
+    matches!(inst.form, Form::Sdwa(sdwa) if sdwa.dst != Select::Dword)
+        || inst.modifiers.op_sel & 8 != 0
+        || inst.modifiers.op_sel_hi & 1 != 0
 }
 
 /// A quick upper bound on the wait states after `inst`, but for those that [`reach`] knows by itself.
