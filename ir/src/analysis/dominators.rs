@@ -28,7 +28,22 @@ impl Dominators {
         self.nodes.clear();
         self.nodes.resize(cfg.block_count(), Node { parent: Block::NONE, first: u32::MAX, size: 0, next_free: 0 });
         let Some((&entry, rest)) = cfg.order().split_first() else { return };
-        while self.refine(cfg, entry, rest) {}
+        // The first round ignores the edges that go back, which change nothing if each closes a natural loop.
+        // Another round would climb from every latch to its header, in time quadratic in the nesting.
+        self.refine(cfg, entry, rest);
+        self.number(cfg, entry, rest);
+        let is_settled = |&block: &Block| {
+            let mut back = cfg.predecessors(block).iter().rev().take_while(|&&from| cfg.rank(from) >= cfg.rank(block));
+            back.all(|&from| self.dominates(block, from))
+        };
+        if !rest.iter().all(is_settled) {
+            while self.refine(cfg, entry, rest) {}
+            self.nodes.iter_mut().for_each(|node| node.size = 0);
+            self.number(cfg, entry, rest);
+        }
+    }
+
+    fn number(&mut self, cfg: &Cfg, entry: Block, rest: &[Block]) {
         for &block in cfg.order().iter().rev() {
             self.nodes[block].size += 1;
             if let Some(parent) = self.parent(block) {
