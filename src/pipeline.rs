@@ -87,18 +87,27 @@ impl Context {
         Ok(self.optimizer.optimize(module, &wavesmith_opt::Options { level, vendor, remarks, check })?)
     }
 
-    /// Compiles every kernel of a module.
-    pub fn compile(&mut self, mut module: Module, options: &Options) -> Result<Compiled, Error> {
-        // Code for either size of wave folds once the size is known.
+    /// As a compile does it. Code for either size of wave folds once the size is known.
+    pub(crate) fn optimize_for_waves(
+        &mut self,
+        mut module: Module,
+        options: &Options,
+    ) -> Result<(Module, Vec<Remark>), Error> {
         let lanes = with_demanded_waves(options.target, &module.functions).wave_size();
         for kernel in module.functions.iter_mut().filter_map(|function| function.kernel.as_mut()) {
             kernel.wave_size.get_or_insert(lanes);
         }
-        let (module, remarks) = self.optimize(module, options)?;
+        self.optimize(module, options)
+    }
+
+    /// Compiles every kernel of a module.
+    pub fn compile(&mut self, module: Module, options: &Options) -> Result<Compiled, Error> {
+        let (module, remarks) = self.optimize_for_waves(module, options)?;
         Ok(Compiled { code: self.generate(module, options)?, remarks, is_relocatable: options.math == Math::Extern })
     }
 
-    /// Compiles every kernel for each of `targets`, which stand in for `options.target`.
+    /// Compiles every kernel for each of `targets`, which stand in for `options.target`. Each gets the code of
+    /// [`Self::compile`], and the remarks are those of the first.
     pub fn compile_bundle(
         &mut self,
         module: Module,
@@ -106,23 +115,26 @@ impl Context {
         options: &Options,
     ) -> Result<Bundle, Error> {
         Bundle::check_targets(targets)?;
-        let for_target = |target| Options { target: Target::Amd(target), ..*options };
-        let first = for_target(*targets.first().ok_or(Error::NoTarget)?);
         if options.math == Math::Extern {
             return Err(Error::RelocatableBundle);
         }
-        // A vendor's library differs with the target.
-        let source = (options.math != Math::Builtin).then(|| module.clone());
-        let (module, remarks) = self.optimize(module, &first)?;
-        let mut codes = Vec::with_capacity(targets.len());
-        for (module, &target) in std::iter::repeat_n(module, targets.len()).zip(targets) {
-            let module = match source.as_ref().filter(|_| !codes.is_empty()) {
-                Some(source) => self.optimize(source.clone(), &for_target(target))?.0,
-                None => module,
+        let (mut codes, mut first_remarks) = (Vec::with_capacity(targets.len()), None);
+        let mut by_wave_size: [Option<Module>; 2] = [None, None];
+        for &target in targets {
+            let options = &Options { target: Target::Amd(target), ..*options };
+            let lanes = with_demanded_waves(options.target, &module.functions).wave_size();
+            let optimized = match &mut by_wave_size[usize::from(lanes == 64)] {
+                // A vendor's library differs with the target.
+                Some(known) if options.math == Math::Builtin => known.clone(),
+                place => {
+                    let (optimized, remarks) = self.optimize_for_waves(module.clone(), options)?;
+                    first_remarks.get_or_insert(remarks);
+                    place.insert(optimized).clone()
+                }
             };
-            codes.push(self.generate(module, &for_target(target))?);
+            codes.push(self.generate(optimized, options)?);
         }
-        Ok(Bundle { codes, remarks })
+        Ok(Bundle { codes, remarks: first_remarks.ok_or(Error::NoTarget)? })
     }
 
     fn generate(&mut self, Module { mut functions, mut globals }: Module, options: &Options) -> Result<Code, Error> {

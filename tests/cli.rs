@@ -209,7 +209,12 @@ fn unreadable_inputs_are_rejected() {
 
 #[test]
 fn a_bundle_holds_the_code_object_of_each_target() {
-    let (folder, targets) = (Folder::new(), ["gfx900:xnack-", "gfx900:xnack+"]);
+    let (folder, targets) = (Folder::new(), ["gfx900:xnack-", "gfx1100", "gfx900:xnack+", "gfx1030"]);
+    // The loop unrolls only where the size of a wave is known.
+    let by_waves = "kernel @by_waves(%p: ptr.global) {\n %lanes = wave_size\n jump loop(i32 0)\n\
+        loop(%i: i32):\n store volatile %p, %i\n %next = add %i, 16\n %more = icmp ult %next, %lanes\n\
+        branch %more, again, done\n again:\n jump loop(%next)\n done:\n return\n}";
+    folder.write("saxpy.ir", format!("{SAXPY}{by_waves}"));
     let bundle = folder.run(&format!("--{} --emit bundle -o - saxpy.ir", targets.join(" --"))).stdout;
     let number = |at: usize| u64::from_le_bytes(bundle[at..][..8].try_into().unwrap()) as usize;
     assert_eq!((&bundle[..24], number(24)), (b"__CLANG_OFFLOAD_BUNDLE__".as_slice(), 1 + targets.len()));

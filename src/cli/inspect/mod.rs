@@ -79,7 +79,7 @@ impl InspectOptions {
         let module = source.read(&self.compile.for_reading()).map_err(reject)?.module;
         let (mut context, options) = (self.compile.context(), self.compile.for_target(self.target)?);
         if self.cfg {
-            let (module, _) = context.optimize(module, &options).map_err(reject)?;
+            let (module, _) = context.optimize_for_waves(module, &options).map_err(reject)?;
             let kernels = self.chosen(name, module.kernels().collect(), |&id| module.functions[id].name.clone())?;
             return Ok(kernels.into_iter().map(|id| Graph::of_kernel(&module, id).to_string()).collect());
         }
