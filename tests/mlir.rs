@@ -132,6 +132,68 @@ fn outlined_kernels_of_one_name_stay_apart() {
 }
 
 #[test]
+fn each_module_has_its_own_globals_and_may_declare_the_same_stub() {
+    let module = |number, visibility| {
+        format!(
+            "gpu.module @m{number} {{
+                memref.global {visibility} @g : memref<2xf32> = dense<[{number}.0, 7.0]>
+                func.func private @__ocml_fabs_f32(f32) -> f32
+                gpu.func @k(%out: memref<f32>) kernel {{
+                    %t = gpu.thread_id x
+                    %g = memref.get_global @g : memref<2xf32>
+                    %x = memref.load %g[%t] : memref<2xf32>
+                    %y = func.call @__ocml_fabs_f32(%x) : (f32) -> f32
+                    memref.store %y, %out[] : memref<f32>
+                    gpu.return
+                }} }}"
+        )
+    };
+    for visibility in ["", "\"private\"", "\"private\" constant"] {
+        let text = module(1, visibility) + &module(2, visibility);
+        for (on, kernel, expected) in [("interp", "k", 1.0_f32), ("gfx900", "m2::k", 2.0), ("sm_90", "m2::k", 2.0)] {
+            let mut arguments = [Argument::Buffer(vec![0; 4])];
+            let options = format!("--on {on} --kernel {kernel} --bare-pointers --grid 1 --block 1");
+            let outcome = RunOptions::parse(words(&options)).unwrap().run("k.mlir", text.as_bytes(), &mut arguments);
+            outcome.map(drop).unwrap_or_else(|failure| panic!("{on}: {failure}"));
+            assert_eq!(arguments, [Argument::Buffer(expected.to_le_bytes().to_vec())], "{on}");
+        }
+    }
+}
+
+#[test]
+fn escapes_in_a_name_stand_for_its_text() {
+    let text = r#"gpu.module @m { gpu.func @"caf\C3\A9 \"\22\\" () kernel { gpu.return } }"#;
+    assert!(compile(text, "--emit ir").unwrap().contains(r#"kernel @"café \"\"\\"("#));
+}
+
+#[test]
+fn a_wide_constant_keeps_its_sign() {
+    let body = "%c = arith.constant -18446744073709551615 : i128 %s = arith.constant 48 : i128
+        %high = arith.shrui %c, %s : i128 %r = arith.trunci %high : i128 to i32";
+    check(body, 1, |_| (-i128::from(u64::MAX) >> 48) as i32);
+}
+
+#[test]
+fn a_loop_may_allocate_what_it_does_not_keep() {
+    let body = "%zero = arith.constant 0 : index %one = arith.constant 1 : index
+        %r = scf.for %i = %zero to %t step %one iter_args(%sum = %v) -> i32 {
+            %own = memref.alloca() : memref<i32>
+            memref.store %sum, %own[] : memref<i32>
+            %back = memref.load %own[] : memref<i32>
+            %more = arith.addi %back, %v : i32
+            scf.yield %more : i32
+        }";
+    check(body, 5, |thread| input(thread) * (thread as i32 + 1));
+}
+
+#[test]
+fn an_empty_global_has_no_elements() {
+    let text = kernel("%none = memref.get_global @none : memref<0xi32> %r = arith.addi %v, %v : i32");
+    let text = text.replace("gpu.func", "memref.global \"private\" @none : memref<0xi32> = dense<> gpu.func");
+    assert!(compile(&text, "--sm_90").unwrap().contains(".entry k("));
+}
+
+#[test]
 fn refusals_name_the_construct_and_its_line() {
     let cases = [
         ("gpu.printf \"%d\", %v : i32", "`gpu.printf`"),
@@ -141,6 +203,13 @@ fn refusals_name_the_construct_and_its_line() {
         ("%m = arith.addi %later, %v : i32", "`%later`"),
         ("%m = memref.load %data[%t, %t] : memref<256xi32>", "one index for each dimension"),
         ("func.call @nowhere() : () -> ()", "`@nowhere`"),
+        ("%c = arith.constant true scf.if %c { gpu.return }", "`gpu.return` cannot end a region of `scf.if`"),
+        ("scf.execute_region { gpu.return }", "`gpu.return` cannot end a region of `scf.execute_region`"),
+        (
+            "scf.for %i = %t to %t step %t iter_args(%last = %data) -> memref<256xi32> { \
+                %new = memref.alloca() : memref<256xi32> scf.yield %new : memref<256xi32> }",
+            "an `alloca` in a loop",
+        ),
     ];
     for (line, words) in cases {
         let text = kernel(&format!("{line}\n%later = arith.constant 1 : i32 %r = arith.addi %v, %later : i32"));

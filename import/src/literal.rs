@@ -1,4 +1,4 @@
-//! The values of numbers in MLIR and HLO text.
+//! The values of numbers and strings in MLIR and HLO text.
 
 /// A decimal or hexadecimal integer whose magnitude fits in 64 bits, or a boolean.
 pub fn integer(text: &str) -> Option<i128> {
@@ -34,4 +34,21 @@ pub fn dense_bytes(text: &str, are_booleans: bool, count: usize) -> Option<Vec<u
     let bytes = hex_bytes(text.strip_prefix("0x")?)?;
     let is_packed = are_booleans && bytes.len() < count && bytes.len() == count.div_ceil(8);
     Some(if is_packed { (0..count).map(|index| bytes[index / 8] >> (index % 8) & 1).collect() } else { bytes })
+}
+
+/// The text of an MLIR string, given with its escapes. MLIR prints every byte beyond ASCII as one.
+pub fn unescaped(mut rest: &str) -> Option<String> {
+    let mut bytes = Vec::with_capacity(rest.len());
+    while let Some((plain, escape)) = rest.split_once('\\') {
+        let (byte, length) = match *escape.as_bytes().first()? {
+            byte @ (b'\\' | b'"') => (byte, 1),
+            b'n' => (b'\n', 1),
+            b't' => (b'\t', 1),
+            _ => (*hex_bytes(escape.get(..2)?)?.first()?, 2),
+        };
+        bytes.extend(plain.bytes().chain([byte]));
+        rest = &escape[length..];
+    }
+    bytes.extend(rest.bytes());
+    String::from_utf8(bytes).ok()
 }

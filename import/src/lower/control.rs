@@ -436,6 +436,11 @@ impl Lowering {
         Ok(list)
     }
 
+    /// For a function in which no allocation is used once its loop has gone round.
+    pub fn allow_allocations_in_loops(&mut self) {
+        self.flow.allocating.clear();
+    }
+
     /// One slot serves for an allocation that runs at most once. A cycle through a block must come back across it.
     fn check_allocations(&mut self) -> Result<()> {
         if self.flow.allocating.is_empty() {

@@ -4,7 +4,7 @@ use wavesmith_ir::{Block, IntCond, Op, Terminator};
 
 use super::values::wrong_operands;
 use super::{Operands, Reader};
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::lower::{Operand, TypeId};
 use crate::mlir::syntax::{self, Attribute, Operation, Region, ValueId};
 
@@ -80,8 +80,8 @@ impl<'a> Reader<'a> {
         };
         self.bind(owner, &block.arguments, arguments)?;
         let yielded = match self.block_body(block)? {
-            Some(last) if is_yield(last) => self.all_values(&last.operands)?,
-            Some(other) => return Err(other.invalid(&format!("cannot end a region of `{}`", owner.name))),
+            Some(last) if ends_region_of(owner, last) => self.all_values(&last.operands)?,
+            Some(other) => return Err(misplaced(owner, other)),
             None => Operands::new(),
         };
         Ok(yielded)
@@ -104,6 +104,9 @@ impl<'a> Reader<'a> {
         let mut block = region.blocks.first().ok_or_else(|| owner.invalid("needs a body"))?;
         loop {
             let last = self.block_body(block)?.ok_or_else(|| owner.invalid("has a block without a terminator"))?;
+            if is_yield(last) && !ends_region_of(owner, last) {
+                return Err(misplaced(owner, last));
+            }
             let mut targets = Vec::new();
             for &successor in &last.successors {
                 if successor == 0 {
@@ -118,6 +121,7 @@ impl<'a> Reader<'a> {
             self.terminator(last, if targets.is_empty() { std::slice::from_ref(exit) } else { &targets })?;
             let Some((next, Some(label))) = waiting.pop().map(|next| (next, &labels[next])) else { return Ok(()) };
             block = &region.blocks[next];
+            self.keep(&block.arguments);
             self.lowering.open(label.block);
             self.bind(owner, &block.arguments, &label.parameters)?;
         }
@@ -160,8 +164,10 @@ impl<'a> Reader<'a> {
     /// The operations of `scf` and `cf` that end no block.
     pub(super) fn structure(&mut self, operation: &'a Operation<'a>) -> Result<Operands> {
         match operation.name {
-            "scf.for" => self.for_loop(operation),
-            "scf.while" => self.while_loop(operation),
+            name @ ("scf.for" | "scf.while") => {
+                self.keep(&operation.operands);
+                if name == "scf.for" { self.for_loop(operation) } else { self.while_loop(operation) }
+            }
             "scf.if" | "scf.index_switch" => self.choice(operation),
             "scf.execute_region" => {
                 let (after, region) = (self.label_for(&operation.results)?, operation.regions.first());
@@ -236,4 +242,17 @@ impl<'a> Reader<'a> {
 /// Whether it leaves its region.
 fn is_yield(operation: &Operation) -> bool {
     operation.name.ends_with("yield") || operation.name.ends_with(".return") || operation.name == "scf.condition"
+}
+
+/// No terminator leaves more than its own region, as a `return` inside an `scf.if` would have to.
+fn ends_region_of(owner: &Operation, last: &Operation) -> bool {
+    match last.name {
+        "func.return" | "gpu.return" => owner.name.ends_with(".func"),
+        "scf.condition" => owner.name == "scf.while",
+        _ => is_yield(last) && last.dialect() == owner.dialect() && !owner.name.ends_with(".func"),
+    }
+}
+
+fn misplaced(owner: &Operation, last: &Operation) -> Error {
+    last.invalid(&format!("cannot end a region of `{}`", owner.name))
 }

@@ -9,15 +9,14 @@ use crate::lower::{Operand, ParameterAttributes, Parts, TypeId};
 use crate::mlir::syntax::{self, Attribute, Operation, ValueId};
 
 impl<'a> Reader<'a> {
-    pub(super) fn function(&mut self, operation: &'a Operation<'a>, is_root: bool) -> Result<Function> {
-        let (name, (inputs, outputs)) =
-            (operation.required("sym_name", Attribute::string)?, self.document.signature(operation)?);
+    pub(super) fn function(&mut self, operation: &'a Operation<'a>, name: String, is_root: bool) -> Result<Function> {
+        let (inputs, outputs) = self.document.signature(operation)?;
         self.lowering.pos = operation.pos;
         let result = self.bundle(outputs)?;
         let Some((region, entry)) = operation.regions.first().and_then(|it| Some((it, it.blocks.first()?))) else {
             let parameters = self.bundle(inputs)?;
             let [parameters, results] = [parameters, result].map(|ty| self.lowering.types.part_types(ty));
-            return Ok(Function::declaration(name, operation.pos, &parameters, &results));
+            return Ok(Function::declaration(&name, operation.pos, &parameters, &results));
         };
         let (parameters, attributions) =
             entry.arguments.split_at_checked(inputs.len()).ok_or_else(|| operation.invalid("lacks arguments"))?;
@@ -43,8 +42,11 @@ impl<'a> Reader<'a> {
         let parts: Parts = exit.parameters.iter().flat_map(|&value| self.lowering.parts(value)).collect();
         let returned = self.lowering.assemble(result, &parts);
         self.lowering.ret(returned);
+        if !std::mem::take(&mut self.keeps_memrefs) {
+            self.lowering.allow_allocations_in_loops();
+        }
         let linkage = if is_root && kernel.is_none() { Linkage::Public } else { Linkage::Internal };
-        Ok(Function { name: name.to_owned(), kernel, linkage, ..self.lowering.finish_function(result)? })
+        Ok(Function { name, kernel, linkage, ..self.lowering.finish_function(result)? })
     }
 
     /// A struct of these types.

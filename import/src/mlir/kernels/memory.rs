@@ -82,6 +82,7 @@ impl<'a> Reader<'a> {
         let align = Some(self.lowering.types[element].align.min(ALIGN));
         match stored {
             Some(value) => {
+                self.keep(&[value]);
                 self.lowering.store(self.value(value)?, pointer, align, Flags::empty()).map(|()| smallvec![])
             }
             None => self.lowering.load(ty, pointer, align, Flags::empty()).map(one),
@@ -125,7 +126,10 @@ impl<'a> Reader<'a> {
                 let id = self.add_global(Global::new(name, operation.pos, Space::Shared, size, align, Vec::new()));
                 self.address_of(id)
             }
-            (size, align, Space::Private | Space::Generic) => self.lowering.slot(size, align),
+            (size, align, Space::Private | Space::Generic) => {
+                let count = self.integer(INDEX, size.into())?;
+                self.lowering.allocate(TypeId::of(Type::I8), Some(count), Some(align))?
+            }
             _ => return Err(Error::unsupported(operation.pos, "an allocation in device memory")),
         };
         self.whole_view(operation, id, start)
@@ -151,7 +155,7 @@ impl<'a> Reader<'a> {
         }
         let id = match symbol.index {
             Some(index) => GlobalId::new(index),
-            None => self.define_global(symbol.operation, name.1, self.document.ty(result))?,
+            None => self.define_global(symbol.operation, name.0, self.document.ty(result))?,
         };
         symbol.index = Some(id.index());
         self.symbols.insert(name, symbol);
@@ -159,7 +163,7 @@ impl<'a> Reader<'a> {
         self.whole_view(operation, result, start)
     }
 
-    fn define_global(&mut self, operation: &Operation, name: &str, ty: syntax::TypeId) -> Result<GlobalId> {
+    fn define_global(&mut self, operation: &Operation, scope: usize, ty: syntax::TypeId) -> Result<GlobalId> {
         let (size, align, space) = self.footprint(operation, ty)?;
         let is_constant = operation.attribute("constant").is_some();
         let space = match space {
@@ -175,8 +179,8 @@ impl<'a> Reader<'a> {
                 return Err(Error::unsupported(operation.pos, "an initial value in workgroup memory"));
             }
             (Some(value), _) => {
-                let earlier: u64 = self.module.globals.iter().map(|global| global.init.len() as u64).sum();
-                let total = earlier + u64::from(size);
+                self.initialized_bytes += u64::from(size);
+                let total = self.initialized_bytes;
                 Error::check_limit(operation.pos, total, limits::INITIALIZED_BYTES, "bytes of initial values")?;
                 let element = self.ty(self.known(operation, ty)?.element)?;
                 let (width, size) = (self.lowering.types[element].size as usize, size as usize);
@@ -186,7 +190,8 @@ impl<'a> Reader<'a> {
         };
         let is_shared_with_host = is_public(operation) && !is_constant && space != Space::Shared;
         let kind = if is_shared_with_host { GlobalKind::Public } else { GlobalKind::Internal };
-        Ok(self.add_global(Global { kind, ..Global::new(name.to_owned(), operation.pos, space, size, align, init) }))
+        let name = self.unique_name(scope, operation)?;
+        Ok(self.add_global(Global { kind, ..Global::new(name, operation.pos, space, size, align, init) }))
     }
 
     fn update(&mut self, operation: &Operation) -> Result<Operand> {

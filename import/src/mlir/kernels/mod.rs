@@ -19,12 +19,16 @@ use wavesmith_ir::{FuncId, GlobalId, Module, Pos};
 
 use super::syntax::{Attribute, Document, Operation};
 use crate::error::{Error, ErrorKind, Result};
+use crate::literal;
 use crate::lower::{Lowering, Operand, TypeId};
 
 type Operands = SmallVec<[Operand; 4]>;
 
 /// A symbol's name, with the number of the module that it is known in.
 type Name<'a> = (usize, &'a str);
+
+/// Stands for a module's number in the name of a declaration, which means one function in all of them.
+const EVERY_MODULE: usize = usize::MAX;
 
 #[derive(Clone, Copy)]
 struct Symbol<'a> {
@@ -39,6 +43,11 @@ struct Reader<'a> {
     lowering: Lowering,
     module: Module,
     symbols: FxHashMap<Name<'a>, Symbol<'a>>,
+    module_names: Vec<&'a str>,
+    taken_names: FxHashSet<String>,
+    initialized_bytes: u64,
+    /// Whether the function at hand could keep a memref from one trip of a loop to the next.
+    keeps_memrefs: bool,
     /// The functions reached so far, by `FuncId`, each with the number of its module.
     queue: Vec<(usize, &'a Operation<'a>)>,
     /// By `ValueId`, with the number of the function that made each.
@@ -50,33 +59,36 @@ struct Reader<'a> {
 
 /// Reads the kernels, or else the public functions, with all that they reach.
 pub(super) fn read<'a>(document: &'a Document<'a>, has_bare_pointers: bool) -> Result<Module> {
-    let mut reader = Reader {
-        document,
-        has_bare_pointers,
-        lowering: Lowering::default(),
-        module: Module::default(),
-        symbols: FxHashMap::default(),
-        queue: Vec::new(),
-        values: vec![None; document.values.len()],
-        types: vec![None; document.types.count()],
-        reduction_scratch: None,
-        dynamic_shared: None,
-    };
     let mut modules = Vec::new();
     find_modules(&document.operations, "gpu.module", &mut modules);
     if modules.is_empty() {
         modules.push(("", document.operations.as_slice()));
         find_modules(&document.operations, "builtin.module", &mut modules);
     }
+    let mut reader = Reader {
+        document,
+        has_bare_pointers,
+        lowering: Lowering::default(),
+        module: Module::default(),
+        symbols: FxHashMap::default(),
+        module_names: modules.iter().map(|&(name, _)| name).collect(),
+        taken_names: FxHashSet::default(),
+        initialized_bytes: 0,
+        keeps_memrefs: false,
+        queue: Vec::new(),
+        values: vec![None; document.values.len()],
+        types: vec![None; document.types.count()],
+        reduction_scratch: None,
+        dynamic_shared: None,
+    };
     let roots = reader.name_symbols(&modules)?;
-    let (mut assuming, mut taken) = (Vec::new(), FxHashSet::default());
-    while let Some(&(scope, operation)) = reader.queue.get(reader.module.functions.len()) {
+    // Named before any global, so that none takes a kernel's name.
+    let root_names = reader.queue.clone().into_iter().map(|(scope, root)| reader.unique_name(scope, root));
+    let (mut root_names, mut assuming) = (root_names.collect::<Result<Vec<_>>>()?.into_iter(), Vec::new());
+    while let Some(&(_, operation)) = reader.queue.get(reader.module.functions.len()) {
         let id = FuncId::new(reader.module.functions.len());
-        let mut function = reader.function(operation, id.index() < roots)?;
-        // Outlining gives each launch a module, but all their kernels one name.
-        if id.index() < roots && !taken.insert(function.name.clone()) {
-            function.name = format!("{}::{}", modules[scope].0, function.name);
-        }
+        let name = root_names.next().map_or_else(|| name_of(operation), Ok)?;
+        let function = reader.function(operation, name, id.index() < roots)?;
         assuming.extend(std::mem::take(&mut reader.lowering.assumes_wave_size).then_some(id));
         reader.module.functions.push(function);
     }
@@ -93,6 +105,14 @@ fn find_modules<'a>(operations: &'a [Operation<'a>], kind: &str, found: &mut Vec
             find_modules(operation.body(), kind, found);
         }
     }
+}
+
+fn name_of(symbol: &Operation) -> Result<String> {
+    unescaped(symbol, symbol.required("sym_name", Attribute::string)?)
+}
+
+fn unescaped(symbol: &Operation, name: &str) -> Result<String> {
+    literal::unescaped(name).ok_or_else(|| symbol.invalid("has a name that is not text"))
 }
 
 fn is_kernel(function: &Operation) -> bool {
@@ -129,12 +149,24 @@ impl<'a> Reader<'a> {
     }
 
     fn reach_function(&mut self, name: Name<'a>) -> Option<(FuncId, &'a Operation<'a>)> {
-        let symbol = self.symbols.get_mut(&name).filter(|symbol| symbol.operation.name.ends_with(".func"))?;
+        let operation = self.symbols.get(&name).filter(|symbol| symbol.operation.name.ends_with(".func"))?.operation;
+        let is_declaration = operation.regions.iter().all(|region| region.blocks.is_empty());
+        let key = if is_declaration { (EVERY_MODULE, name.1) } else { name };
+        let symbol = self.symbols.entry(key).or_insert(Symbol { operation, index: None });
         let index = *symbol.index.get_or_insert_with(|| {
             self.queue.push((name.0, symbol.operation));
             self.queue.len() - 1
         });
         Some((FuncId::new(index), symbol.operation))
+    }
+
+    /// Outlining gives each launch a module, with a kernel of the same name and a copy of each global that it uses.
+    fn unique_name(&mut self, scope: usize, symbol: &Operation) -> Result<String> {
+        let name = name_of(symbol)?;
+        match self.taken_names.insert(name.clone()) {
+            true => Ok(name),
+            false => Ok(format!("{}::{name}", unescaped(symbol, self.module_names[scope])?)),
+        }
     }
 
     /// The symbol in an operation's attribute, as the function at hand knows it.

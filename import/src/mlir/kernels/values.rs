@@ -26,7 +26,9 @@ impl<'a> Reader<'a> {
             syntax::Type::F32 => TypeId::of(Type::F32),
             syntax::Type::F64 => TypeId::of(Type::F64),
             syntax::Type::Vector { shape, element } => {
-                let [Some(lanes)] = shape[..] else { return Err(unsupported()) };
+                // Aliases could nest vectors to any depth.
+                let is_nested = matches!(document[*element], syntax::Type::Vector { .. });
+                let (&[Some(lanes)], false) = (&shape[..], is_nested) else { return Err(unsupported()) };
                 let element = self.ty(*element)?;
                 self.lowering.types.vector(element, lanes as u64, pos)?
             }
@@ -49,6 +51,12 @@ impl<'a> Reader<'a> {
 
     pub(super) fn result_type(&mut self, operation: &Operation) -> Result<TypeId> {
         self.type_of(first_result(operation)?)
+    }
+
+    /// For values that may outlive a trip of a loop. An `alloca` has the same memory on every trip.
+    pub(super) fn keep(&mut self, ids: &[ValueId]) {
+        let is_memref = |&id: &ValueId| matches!(self.document[self.document.ty(id)], syntax::Type::MemRef { .. });
+        self.keeps_memrefs |= ids.iter().any(is_memref);
     }
 
     pub(super) fn value(&self, id: ValueId) -> Result<Operand> {
@@ -111,6 +119,10 @@ impl<'a> Reader<'a> {
 
     /// An integer, or a vector of it, of any width.
     pub(super) fn integer(&mut self, ty: TypeId, number: i128) -> Result<Operand> {
+        if number < i64::MIN.into() {
+            let (zero, magnitude) = (self.integer(ty, 0)?, self.integer(ty, -number)?);
+            return self.combine(Op::Sub, zero, magnitude);
+        }
         let wide = index_operand(self.lowering.int(Type::I64, number as i64));
         let scalar = self.resize(wide, self.lowering.types.element(ty), number < 0)?;
         self.splat(scalar, ty)

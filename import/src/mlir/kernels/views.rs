@@ -33,7 +33,9 @@ impl Known<'_> {
         let reach =
             |(size, stride): (&Extent, &Extent)| u64::try_from(((*size)? - 1).max(0).checked_mul((*stride)?)?).ok();
         let first = u64::try_from(self.offset?).ok()?;
-        self.sizes.iter().zip(&self.strides).try_fold(first + 1, |span, axis| span.checked_add(reach(axis)?))
+        let span =
+            self.sizes.iter().zip(&self.strides).try_fold(first + 1, |span, axis| span.checked_add(reach(axis)?));
+        span.map(|span| if self.sizes.contains(&Some(0)) { 0 } else { span })
     }
 }
 

@@ -48,7 +48,7 @@ pub fn parse(text: &str) -> Result<Document<'_>> {
 
 fn has_gpu_module(text: &str) -> bool {
     text.contains("gpu.module")
-        && text.lines().any(|line| line.split("//").next().is_some_and(|it| it.contains("gpu.module")))
+        && text.split(['\n', '\r']).any(|line| line.split("//").next().is_some_and(|it| it.contains("gpu.module")))
 }
 
 /// A dialect's custom syntax is written with its methods, and with those of its `cursor`.
