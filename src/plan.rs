@@ -1,6 +1,6 @@
 //! Following a launch plan with buffers on the host.
 
-use wavesmith_exec::{Argument, Launch};
+use wavesmith_exec::{Argument, Launch, Rejection, check_host_memory};
 use wavesmith_tensor::plan::{self, Device, Plan};
 
 /// Over all of a plan's buffers.
@@ -15,6 +15,8 @@ pub enum RunPlanError<E> {
     Parameters { expected: Vec<u64>, given: Vec<u64> },
     #[error("the plan's buffers have more than {MOST_BYTES} bytes in all")]
     Memory,
+    #[error(transparent)]
+    HostMemory(Rejection),
     #[error("the plan's loops ran for more than {0} rounds, a hundredth of the step limit")]
     Rounds(u64),
     #[error(transparent)]
@@ -52,6 +54,7 @@ pub fn run_plan<E>(
     if plan.buffer_sizes().fold(0, u64::saturating_add) > MOST_BYTES {
         return Err(RunPlanError::Memory);
     }
+    check_host_memory(plan.buffer_sizes().skip(count).sum()).map_err(RunPlanError::HostMemory)?;
     buffers.extend(plan.buffer_sizes().skip(count).map(|size| vec![0; size as usize]));
     plan.follow(&mut Host { buffers: &mut buffers, settings, launch: &mut launch, rounds: 0 })?;
     Ok(buffers.into_iter().skip(count).take(plan.results.len()).collect())

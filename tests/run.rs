@@ -206,6 +206,8 @@ fn a_wrong_command_line_has_status_two() {
         ("k.ir out:y.npy:f64:999999999999", "at most"),
         ("k.ir out:y.npy:f32:4 out:./y.npy:f32:4", "another output"),
         ("k.ir in:x.npy out:k.ir:f32:4", "the kernel's file"),
+        ("k.ir in:x.npy out:./x.npy:f32:4", "an input"),
+        ("k.ir inout:x.npy:y.npy out:x.npy:f32:4", "an input"),
     ] {
         folder.fail(&format!("--grid 1 --block 1 {words}"), 2, cause);
     }

@@ -43,6 +43,10 @@ pub enum Rejection {
     GroupSize { required: [u32; 3], given: [u32; 3] },
     #[error("the launch needs {needed} bytes of {what}, but the limit is {limit}")]
     TooMuchMemory { what: &'static str, needed: u64, limit: u64 },
+    #[error("the run needs {0} more bytes of memory, which the system refuses")]
+    HostMemory(u64),
+    #[error("the interpreter takes {limit} blocks, each counted for every loop around it, and `{function}` has more")]
+    Nesting { function: String, limit: usize },
     #[error("the module is not valid: {0}")]
     Module(String),
     #[error("the code object would not load: {0}")]

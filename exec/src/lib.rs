@@ -11,5 +11,5 @@ pub mod ptx;
 
 pub use error::{Error, Fault, FaultKind, Rejection};
 pub use launch::{Argument, Launch, Parameter, choose_kernel};
-pub use memory::Memory;
+pub use memory::{Memory, check_host_memory};
 pub use noise::Noise;

@@ -4,11 +4,29 @@ use std::ops::Range;
 
 use wavesmith_ir::Space;
 
-use crate::{Argument, FaultKind};
+use crate::{Argument, FaultKind, Rejection};
 
 /// Each buffer has 256 GiB of addresses to itself, so no 32-bit index reaches another.
 const SLOT_BITS: u32 = 38;
 const ALIGN: u64 = 256;
+
+/// Asks the system for this many bytes and hands them back, because an allocation that fails later ends the process.
+pub fn check_host_memory(bytes: u64) -> Result<(), Rejection> {
+    const WORTH_ASKING: u64 = 1 << 24;
+    if bytes < WORTH_ASKING {
+        return Ok(());
+    }
+    let mut trial = Vec::<u8>::new();
+    let outcome = trial.try_reserve_exact(bytes.try_into().unwrap_or(usize::MAX));
+    // The optimiser may otherwise drop an allocation that nothing uses.
+    std::hint::black_box(&trial);
+    outcome.map_err(|_| Rejection::HostMemory(bytes))
+}
+
+/// Of all the buffers among the arguments.
+pub(crate) fn buffer_bytes(arguments: &[Argument]) -> u64 {
+    arguments.iter().map(|it| if let Argument::Buffer(bytes) = it { bytes.len() as u64 } else { 0 }).sum()
+}
 
 /// Buffers at addresses far apart. The middle of each lies on a multiple of 4 GiB, so that a lost carry faults.
 #[derive(Clone, Debug, Default)]

@@ -70,7 +70,7 @@ impl Optimizer {
         self.function_steps.resize_with(self.function_steps.len().max(module.functions.len()), Vec::new);
         for (index, function) in module.functions.iter_mut().enumerate() {
             if self.calls.is_reached(FuncId::new(index)) {
-                self.prepare(function, index, options.level);
+                self.prepare(function, index, options.level)?;
             }
         }
         if options.level == OptLevel::O2 {
@@ -84,6 +84,7 @@ impl Optimizer {
             let is_optimized = options.level == OptLevel::O2;
             self.mode = Mode { simplify: is_optimized, expand: !is_optimized, vendor: options.vendor, table_of_turns };
             self.inline(&module, id);
+            self.check_depth(&module.functions[id])?;
             self.passed("inline");
             if is_optimized {
                 self.improve(&module.globals, options.remarks.then_some(&mut remarks));
@@ -127,8 +128,9 @@ impl Optimizer {
     }
 
     /// What is done once for a function, however often it is called.
-    fn prepare(&mut self, function: &mut Function, index: usize, level: OptLevel) {
+    fn prepare(&mut self, function: &mut Function, index: usize, level: OptLevel) -> Result<(), Error> {
         self.shape.compute(function);
+        self.check_depth(function)?;
         if self.shape.loops.is_irreducible() {
             irreducible::make_reducible(function, &self.shape.cfg);
             self.shape.compute(function);
@@ -137,6 +139,15 @@ impl Optimizer {
             self.promoter.run(function, &self.shape, &mut self.ssa);
         }
         copy::write_steps(&self.shape, &mut self.function_steps[index]);
+        Ok(())
+    }
+
+    /// Of the loops in `shape`.
+    fn check_depth(&self, function: &Function) -> Result<(), Error> {
+        match self.shape.loops.all().iter().any(|it| it.depth > crate::LOOP_DEPTH_LIMIT) {
+            true => Err(Error { pos: function.pos, kind: ErrorKind::TooDeep { function: function.name.clone() } }),
+            false => Ok(()),
+        }
     }
 
     fn improve(&mut self, globals: &[Global], remarks: Option<&mut Vec<Remark>>) {

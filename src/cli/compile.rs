@@ -2,7 +2,7 @@
 
 use std::io::IsTerminal;
 use std::num::NonZeroUsize;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::{io, thread};
 
 use clap::Args;
@@ -93,6 +93,12 @@ impl Arguments {
         self.plan.clone().or_else(|| is_file.then(|| plan_beside(&job.output)))
     }
 
+    /// Among several inputs, a plan's name ends in `.json`.
+    fn inputs_that_a_plan_could_replace(&self) -> impl Iterator<Item = &Path> {
+        let could = |input: &&Path| self.inputs.len() == 1 || input.extension().is_some_and(|it| it == "json");
+        self.inputs.iter().map(PathBuf::as_path).filter(could)
+    }
+
     fn jobs(&self, settings: &Settings) -> Result<Vec<Job<'_>>, Failure> {
         if settings.emit == Emit::Ir && self.stats.is_some() {
             return Err(Failure::usage("`--stats` describes machine code, which `--emit ir` doesn't make"));
@@ -127,11 +133,12 @@ impl Worker {
         let file = InputFile::read(job.input, &mut self.buffer)?;
         let compiled = self.compiler.compile(&file.name, file.bytes, settings)?;
         let plan = compiled.plan.as_ref().zip(compiled.plan.as_ref().and_then(|_| arguments.plan_path(job)));
-        if let Some((_, path)) = &plan {
-            output::check_places(&[&job.output, path], job.input)?;
+        if let Some((plan, path)) = plan {
+            output::check_places(&[&job.output, &path], arguments.inputs_that_a_plan_could_replace())?;
+            output::write_together(&[(&job.output, &compiled.bytes[..]), (&path, plan.to_json().as_bytes())])?;
+        } else {
+            output::write(&job.output, &compiled.bytes)?;
         }
-        output::write(&job.output, &compiled.bytes)?;
-        plan.map_or(Ok(()), |(plan, path)| output::write(&path, plan.to_json().as_bytes()))?;
         let stopwatch = self.compiler.context.stopwatch();
         stopwatch.lap("write");
         let codes = compiled.codes.iter().filter(|_| arguments.stats.is_some());

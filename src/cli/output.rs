@@ -1,62 +1,97 @@
-//! Writing results: a file is written whole or not at all.
+//! Writing results: files that belong together are all written whole, or not at all.
 
 use std::collections::HashSet;
 use std::fs::{self, File};
 use std::io::{self, ErrorKind, Write};
 use std::path::{Path, PathBuf};
 
+use tempfile::NamedTempFile;
+
 use super::failure::Failure;
 use super::input::is_standard_stream;
 
 /// Writes a file, or standard output for `-`.
 pub fn write(path: &Path, bytes: &[u8]) -> Result<(), Failure> {
-    let written = if is_standard_stream(path) { write_standard_output(bytes) } else { write_file(path, bytes) };
-    match written {
-        // The reader has seen all that it wants.
-        Err(error) if error.kind() == ErrorKind::BrokenPipe => Ok(()),
-        Err(error) if is_standard_stream(path) => {
-            Err(Failure::rejected(format!("cannot write standard output: {error}")))
-        }
-        result => result.map_err(|error| Failure::rejected(format!("cannot write {}: {error}", path.display()))),
-    }
+    write_together(&[(path, bytes)])
 }
 
 pub fn print(text: &str) -> Result<(), Failure> {
     write(Path::new("-"), text.as_bytes())
 }
 
-fn write_standard_output(bytes: &[u8]) -> io::Result<()> {
-    let mut stream = io::stdout().lock();
-    stream.write_all(bytes).and_then(|()| stream.flush())
+/// No old file is replaced until every new one is complete, so code never lies beside the plan of other code.
+pub fn write_together(outputs: &[(&Path, impl AsRef<[u8]>)]) -> Result<(), Failure> {
+    let mut pending = Pending::default();
+    for (path, bytes) in outputs {
+        match pending.add(path, bytes.as_ref()) {
+            // The reader has seen all that it wants.
+            Err(error) if error.kind() == ErrorKind::BrokenPipe => {}
+            result => result.map_err(|error| failure(path, error))?,
+        }
+    }
+    for (copy, path) in pending.copies.drain(..) {
+        copy.persist(&path).map_err(|refusal| failure(&path, refusal.error))?;
+    }
+    pending.created.clear();
+    Ok(())
 }
 
-fn write_file(path: &Path, bytes: &[u8]) -> io::Result<()> {
-    match File::create_new(path) {
-        Ok(mut file) => file.write_all(bytes).inspect_err(|_| _ = fs::remove_file(path)),
-        Err(error) if error.kind() == ErrorKind::AlreadyExists => replace(path, bytes),
-        Err(error) => Err(error),
+fn failure(path: &Path, error: io::Error) -> Failure {
+    let name = if is_standard_stream(path) { "standard output".into() } else { path.to_string_lossy() };
+    Failure::rejected(format!("cannot write {name}: {error}"))
+}
+
+/// What it holds is removed when it is dropped.
+#[derive(Default)]
+struct Pending<'a> {
+    created: Vec<&'a Path>,
+    /// Each with the file that it is to be renamed over.
+    copies: Vec<(NamedTempFile, PathBuf)>,
+}
+
+impl<'a> Pending<'a> {
+    fn add(&mut self, path: &'a Path, bytes: &[u8]) -> io::Result<()> {
+        if is_standard_stream(path) {
+            let mut stream = io::stdout().lock();
+            return stream.write_all(bytes).and_then(|()| stream.flush());
+        }
+        match File::create_new(path) {
+            Ok(mut file) => {
+                self.created.push(path);
+                file.write_all(bytes)
+            }
+            Err(error) if error.kind() == ErrorKind::AlreadyExists => self.add_copy(path, bytes),
+            Err(error) => Err(error),
+        }
+    }
+
+    /// For the file that `path` leads to. Devices and pipes are written as they are.
+    fn add_copy(&mut self, path: &Path, bytes: &[u8]) -> io::Result<()> {
+        let Some(old) = fs::metadata(path).ok().filter(fs::Metadata::is_file) else { return fs::write(path, bytes) };
+        let path = fs::canonicalize(path)?;
+        let mut copy = NamedTempFile::new_in(path.parent().unwrap_or(&path))?;
+        copy.write_all(bytes)?;
+        copy.as_file().set_permissions(old.permissions())?;
+        self.copies.push((copy, path));
+        Ok(())
     }
 }
 
-/// Renames a finished copy over the file that `path` leads to. Devices and pipes are written as they are.
-fn replace(path: &Path, bytes: &[u8]) -> io::Result<()> {
-    let Some(old) = fs::metadata(path).ok().filter(fs::Metadata::is_file) else { return fs::write(path, bytes) };
-    let path = fs::canonicalize(path)?;
-    let mut copy = tempfile::NamedTempFile::new_in(path.parent().unwrap_or(&path))?;
-    copy.write_all(bytes)?;
-    copy.as_file().set_permissions(old.permissions())?;
-    copy.persist(path).map(drop).map_err(|failure| failure.error)
+impl Drop for Pending<'_> {
+    fn drop(&mut self) {
+        self.created.iter().for_each(|path| _ = fs::remove_file(path));
+    }
 }
 
-/// Checks that each output has a place of its own, so that a run doesn't save some and fail on the rest.
-pub fn check_places(outputs: &[&Path], program: &Path) -> Result<(), Failure> {
-    let mut taken: HashSet<PathBuf> = fs::canonicalize(program).into_iter().collect();
+/// Checks that each output has a place of its own.
+pub fn check_places<'a>(outputs: &[&Path], inputs: impl IntoIterator<Item = &'a Path>) -> Result<(), Failure> {
+    let mut taken: HashSet<PathBuf> = inputs.into_iter().filter_map(|path| fs::canonicalize(path).ok()).collect();
     for path in outputs {
-        let place =
-            place(path).map_err(|error| Failure::rejected(format!("cannot write {}: {error}", path.display())))?;
+        let place = place(path).map_err(|error| failure(path, error))?;
         let is_device = place.exists() && !place.is_file();
         if !is_device && !taken.insert(place) {
-            return Err(Failure::usage(format!("{} is already the kernel's file or another output", path.display())));
+            let path = path.display();
+            return Err(Failure::usage(format!("{path} is already the kernel's file, an input or another output")));
         }
     }
     Ok(())

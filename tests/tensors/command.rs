@@ -75,8 +75,31 @@ fn mistakes_are_explained_and_nothing_is_saved() {
         ("run m.ptx --plan m.hlo in:x.npy out:a.npy out:b.npy", 1, "not JSON"),
         ("run loop.hlo --step-limit 1000 in:never.npy in:two.npy out:a.npy", 3, "more than 10 rounds"),
         ("--gfx900 m.hlo -o a.npy --plan m.hlo", 2, "m.hlo is already"),
+        ("run m.hlo in:x.npy out:a.npy out:x.npy", 2, "x.npy is already"),
+        ("run m.ptx --plan elsewhere.json in:x.npy out:a.npy out:elsewhere.json", 2, "elsewhere.json is already"),
     ] {
         folder.expect(words, status, message);
         assert!(!folder.0.path().join("a.npy").exists());
     }
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn outputs_that_belong_together_are_replaced_together() {
+    let folder = Folder::new();
+    for words in ["--gfx900 m.hlo -o a.npy --plan /dev/full", "run m.hlo in:x.npy out:a.npy out:/dev/full"] {
+        folder.save("a.npy", &[1], Order::C, &[42]);
+        folder.expect(words, 1, "cannot write /dev/full");
+        assert_eq!(folder.take("a.npy"), [42]);
+        folder.expect(words, 1, "cannot write /dev/full");
+        assert_eq!(fs::read_dir(folder.0.path()).unwrap().count(), 2);
+    }
+}
+
+#[test]
+fn a_plan_replaces_no_other_input() {
+    let folder = Folder::new();
+    fs::write(folder.0.path().join("m.ptx.json"), CLASSIC).unwrap();
+    folder.expect("--sm_90 -x hlo m.hlo m.ptx.json", 2, "m.ptx.json is already");
+    assert_eq!(fs::read_to_string(folder.0.path().join("m.ptx.json")).unwrap(), CLASSIC);
 }

@@ -22,10 +22,13 @@ const SCRATCH_GRANULE: u64 = 1024;
 pub fn run(mut image: Image, kernel: &Kernel, launch: &Launch, arguments: &mut [Argument]) -> Result<Counts, Error> {
     launch.check(kernel.note.group_size, kernel.note.max_group_size)?;
     check_occupancy(kernel, launch)?;
+    let scratch_bytes = scratch_bytes(kernel)?;
+    // Buffers and the image are copied, and get a mark for each byte.
+    let marked = 2 * (crate::memory::buffer_bytes(arguments) + image.size());
+    crate::check_host_memory(marked + u64::from(scratch_bytes) * launch.group_size())?;
     let mut noise = Noise::new(launch.seed);
     let (mut memory, addresses) = Memory::with_arguments(arguments);
     let (kernargs, lds_bytes) = lay_out_arguments(kernel, launch, arguments, &addresses, &mut noise)?;
-    let scratch_bytes = scratch_bytes(kernel)?;
     let user_sgprs = user_sgprs(kernel, launch, &mut memory, kernargs, [scratch_bytes, lds_bytes]);
     image.place(&mut memory);
 

@@ -93,6 +93,9 @@ pub struct Memories {
 }
 
 impl Memories {
+    /// In bytes of the host, with its doubt.
+    pub const COST_OF_BYTE: u64 = 1 + size_of::<Doubt>() as u64;
+
     pub fn new(arguments: &[Argument]) -> Self {
         let (device, argument_addresses) = Memory::with_arguments(arguments);
         let doubts = |argument: &Argument| match argument {

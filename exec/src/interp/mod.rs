@@ -44,6 +44,7 @@ pub fn run(
         return Err(Rejection::Unsupported(format!("waves of {} lanes", launch.wave_size)).into());
     }
 
+    crate::check_host_memory(Memories::COST_OF_BYTE * crate::memory::buffer_bytes(arguments))?;
     let mut memories = Memories::new(arguments);
     let plan = Plan::new(module, id, kernel, launch, arguments, &mut memories)?;
     let mut state = State { memories, noise: launch.approximate.then(|| Noise::new(launch.seed)), steered: false };

@@ -7,6 +7,11 @@
 use wavesmith_ir::analysis::Cfg;
 use wavesmith_ir::{Block, Function};
 
+use crate::Rejection;
+
+/// The most blocks in a function, each counted once more for every cycle around it.
+const NESTED_BLOCK_LIMIT: usize = 1 << 22;
+
 #[derive(Clone, Debug, Default)]
 pub struct Order {
     first_turn: Vec<u32>,
@@ -21,16 +26,21 @@ enum Task {
 }
 
 impl Order {
-    pub fn new(function: &Function) -> Self {
+    pub fn new(function: &Function) -> Result<Self, Rejection> {
         let cfg = Cfg::new(function);
         let mut order = Self { first_turn: vec![0; cfg.block_count()], second_turn: vec![0; cfg.block_count()] };
         let mut is_left = vec![false; cfg.block_count()];
         let mut tasks = vec![Task::Split(cfg.order().to_vec())];
+        let mut nested_blocks = 0;
         for turn in 0.. {
             match tasks.pop() {
                 Some(Task::FirstTurn(block)) => order.first_turn[block] = turn,
                 Some(Task::SecondTurn(block)) => order.second_turn[block] = turn,
                 Some(Task::Split(blocks)) => {
+                    nested_blocks += blocks.len();
+                    if nested_blocks > NESTED_BLOCK_LIMIT {
+                        return Err(Rejection::Nesting { function: function.name.clone(), limit: NESTED_BLOCK_LIMIT });
+                    }
                     for mut component in components(&cfg, &blocks, &mut is_left).into_iter().rev() {
                         let header = component.remove(0);
                         tasks.extend([Task::SecondTurn(header), Task::Split(component), Task::FirstTurn(header)]);
@@ -39,7 +49,7 @@ impl Order {
                 None => break,
             }
         }
-        order
+        Ok(order)
     }
 
     /// The turn that work-items wait for after taking an edge.

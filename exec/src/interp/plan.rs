@@ -52,7 +52,7 @@ impl<'a> Plan<'a> {
                 return Err(Rejection::Module(format!("`{}` is called, but has no body", function.name)));
             }
             slots.extend(function.slots.iter().map(|slot| (slot.size, slot.align)));
-            functions[id] = FunctionPlan { order: Order::new(function), slots: first..slots.len() };
+            functions[id] = FunctionPlan { order: Order::new(function)?, slots: first..slots.len() };
             value_count += function.insts.len();
         }
         let private = Layout::new(&slots, "private memory", u32::MAX.into())?;
@@ -61,6 +61,9 @@ impl<'a> Plan<'a> {
         if needed > STATE_LIMIT {
             return Err(Rejection::TooMuchMemory { what: "the interpreter's memory", needed, limit: STATE_LIMIT });
         }
+        let variable_bytes = needed_globals.iter().map(|&id| u64::from(module.globals[id].size)).sum();
+        Rejection::within("global variables", variable_bytes, u32::MAX)?;
+        crate::check_host_memory(needed + Memories::COST_OF_BYTE * variable_bytes)?;
 
         let shared_globals = module.globals.iter().zip(&is_used).filter(|(g, used)| **used && g.space == Space::Shared);
         let size = |global: &Global| if global.kind == GlobalKind::Dynamic { launch.shared_bytes } else { global.size };

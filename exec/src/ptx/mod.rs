@@ -29,6 +29,8 @@ const WARP_SIZE: usize = wavesmith_isa::ptx::Target::WARP_SIZE as usize;
 pub fn run(text: &str, kernel: Option<&str>, launch: &Launch, arguments: &mut [Argument]) -> Result<(), Error> {
     let module = Module::parse(text)?;
     let entry = Entry::choose(&module, kernel)?;
+    // Buffers are copied, and get a mark for each byte.
+    crate::check_host_memory(2 * crate::memory::buffer_bytes(arguments))?;
     let (device, addresses) = Memory::with_arguments(arguments);
     let packed = entry.pack(launch, arguments, &addresses, Some(memory::DYNAMIC_SHARED))?;
     let mut memories = Memories::new(device, packed.shared_bytes);

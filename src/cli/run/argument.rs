@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::str::FromStr;
 
+use crate::exec::{Rejection, check_host_memory};
 use crate::import::literal::hex_bytes;
 use crate::ir::{Type, float};
 
@@ -46,6 +47,15 @@ pub enum Error {
 }
 
 impl Written {
+    /// Where the buffer is read from, unless it is updated there on purpose.
+    pub fn kept_input(&self) -> Option<&Path> {
+        match self {
+            Self::In(path) => Some(path),
+            Self::InOut(path, saved) if path.canonicalize().ok() != saved.canonicalize().ok() => Some(path),
+            _ => None,
+        }
+    }
+
     /// Where the buffer is saved.
     pub fn output(&self) -> Option<&Path> {
         match self {
@@ -127,13 +137,14 @@ impl Element {
         Ok(bits.to_le_bytes()[..self.ty().bytes() as usize].to_vec())
     }
 
-    pub fn zeros(self, length: u64) -> Array {
+    pub fn zeros(self, length: u64) -> Result<Array, Rejection> {
         let kind = match self {
             Self::Signed(_) => 'i',
             Self::Unsigned(_) => 'u',
             Self::Float(_) => 'f',
         };
         let bytes = self.ty().bytes();
-        Array::new(&format!("<{kind}{bytes}"), &[length], vec![0; (length * u64::from(bytes)) as usize])
+        let size = length * u64::from(bytes);
+        check_host_memory(size).map(|()| Array::new(&format!("<{kind}{bytes}"), &[length], vec![0; size as usize]))
     }
 }

@@ -46,7 +46,7 @@ impl<'a> Buffers<'a> {
                 Written::In(path) | Written::InOut(path, _) => {
                     Array::read(path).map_err(|error| failure("read", path, error))?
                 }
-                Written::Out { element, length, .. } => element.zeros(*length),
+                Written::Out { element, length, .. } => element.zeros(*length).map_err(Failure::rejected)?,
             };
             outputs.extend(written.output().map(|path| Output { argument, path, header }));
             Ok(Argument::Buffer(data))
@@ -54,19 +54,20 @@ impl<'a> Buffers<'a> {
         Ok(Self { arguments: written.iter().enumerate().map(load).collect::<Result<_, Failure>>()?, outputs })
     }
 
-    pub fn save(&self) -> Result<(), Failure> {
-        self.outputs.iter().try_for_each(|output| match &self.arguments[output.argument] {
-            Argument::Buffer(data) => output::write(output.path, &[&output.header[..], data].concat()),
-            _ => Ok(()),
-        })
+    pub fn save(&self, doubts: Option<(&Path, &Report)>) -> Result<(), Failure> {
+        let files = self.outputs.iter().filter_map(|output| match &self.arguments[output.argument] {
+            Argument::Buffer(data) => Some((output.path, [&output.header[..], data].concat())),
+            _ => None,
+        });
+        output::write_together(&Vec::from_iter(files.chain(doubts.map(|(path, report)| (path, self.doubts(report))))))
     }
 
-    /// One `u16` for each byte of each saved buffer in turn.
-    pub fn save_doubts(&self, report: &Report, path: &Path) -> Result<(), Failure> {
+    /// A file of one `u16` for each byte of each saved buffer in turn.
+    fn doubts(&self, report: &Report) -> Vec<u8> {
         let doubts = self.outputs.iter().flat_map(|output| &report.doubts[output.argument]);
         let words = doubts.map(|doubt| u16::from(doubt.open_bits()) + APPROXIMATE * u16::from(doubt.is_approximate()));
         let data: Vec<u8> = words.flat_map(u16::to_le_bytes).collect();
-        output::write(path, &Array::new("<u2", &[data.len() as u64 / 2], data).file())
+        Array::new("<u2", &[data.len() as u64 / 2], data).file()
     }
 }
 

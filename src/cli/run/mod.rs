@@ -78,12 +78,10 @@ pub fn run(arguments: &Arguments) -> Result<(), Failure> {
     let mut contents = Vec::new();
     let file = InputFile::read(&arguments.file, &mut contents)?;
     let finding = arguments.options.run(&file.name, file.bytes, &mut buffers.arguments)?;
-    buffers.save()?;
     match finding {
-        Finding::Interpreted(report) => {
-            arguments.doubts.as_ref().map_or(Ok(()), |path| buffers.save_doubts(&report, path))
-        }
+        Finding::Interpreted(report) => buffers.save(arguments.doubts.as_deref().map(|path| (path, &report))),
         Finding::Measured(measure, remarks) => {
+            buffers.save(None)?;
             tell(&remark_lines(&remarks));
             arguments.print_measures(&[measure])
         }
@@ -105,9 +103,8 @@ fn run_planned(arguments: &Arguments) -> Result<(), Failure> {
     let plan = plan.map(|path| InputFile::read(path, &mut plan_contents)).transpose()?.map(|plan| plan.bytes);
     let (parameters, paths) = buffers::load_tensors(&arguments.arguments)?;
     let outcome = arguments.options.run_planned(&file.name, file.bytes, plan, parameters, Some(paths.len()))?;
-    for (path, Tensor { element, shape, data }) in paths.into_iter().zip(outcome.results) {
-        output::write(path, &array::Array::new(&element, &shape, data).file())?;
-    }
+    let file = |Tensor { element, shape, data }| array::Array::new(&element, &shape, data).file();
+    output::write_together(&Vec::from_iter(paths.into_iter().zip(outcome.results.into_iter().map(file))))?;
     tell(&remark_lines(&outcome.remarks));
     arguments.print_measures(&outcome.measures)
 }
@@ -163,6 +160,8 @@ impl Arguments {
                 "a buffer cannot share standard output with `--counts` or `--time`",
             ),
         ])?;
-        output::check_places(&outputs, &self.file)
+        let plan = self.plan.clone().unwrap_or_else(|| plan_beside(&self.file));
+        let inputs = self.arguments.iter().filter_map(Written::kept_input);
+        output::check_places(&outputs, inputs.chain([self.file.as_path(), &plan]))
     }
 }

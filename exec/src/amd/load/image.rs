@@ -41,6 +41,8 @@ impl Image {
             }
             require(start >= image.bytes.len() as u64, "its segments overlap or are out of order")?;
             require(data.len() as u64 <= end - start, "a segment is larger in the file than in memory")?;
+            crate::check_host_memory(end)?;
+            image.bytes.reserve_exact(end as usize - image.bytes.len());
             image.bytes.resize(end as usize, 0);
             image.bytes[start as usize..][..data.len()].copy_from_slice(data);
             image.segments.push(Segment { range: start..end, rights: header.p_flags(ENDIAN) });
@@ -76,6 +78,10 @@ impl Image {
             self.bytes[place..place + 8].copy_from_slice(&self.address.wrapping_add(offset).to_le_bytes());
         }
         memory.add_aligned(self.bytes.clone(), true, PAGE);
+    }
+
+    pub fn size(&self) -> u64 {
+        self.bytes.len() as u64
     }
 
     /// The bytes from `offset` on, if it is in a segment with these rights.

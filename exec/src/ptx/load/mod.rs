@@ -134,6 +134,8 @@ impl<'a> Loader<'a, '_> {
             _ => {
                 self.global_bytes += u64::from(size);
                 Rejection::within("global variables", self.global_bytes, u32::MAX)?;
+                // This one's bytes, and marks for those of all.
+                crate::check_host_memory(u64::from(size) + self.global_bytes)?;
                 self.memories.device.add_aligned(vec![0; size as usize], true, align.into())
             }
         };
