@@ -55,7 +55,7 @@ enum Command {
     /// Execute a kernel in the reference interpreter or the GPU emulator
     Run(Box<run::Arguments>),
     /// Show the arguments, resources, occupancy and disassembly of a source or a code object
-    Inspect(inspect::Arguments),
+    Inspect(Box<inspect::Arguments>),
     /// List the GPUs that code can be made for
     Targets,
     /// Print a script that completes the options in a shell
