@@ -96,6 +96,24 @@ fn calls_that_double() {
 }
 
 #[test]
+fn expansions_and_other_kernels_count_towards_the_size() {
+    let module = |operation: &str, depth, kernels| {
+        let doubling = levels(depth, |level, below| {
+            format!(
+                "function @f{level}(%x: i64) -> i64 {{\n%y = call @f{below}(%x)\n%z = call @f{below}(%y)\nreturn %z\n}}"
+            )
+        });
+        let kernel = |number, _| format!("kernel @k{number}(%x: i64) {{\n%y = call @f{depth}(%x)\nreturn\n}}");
+        format!(
+            "function @f0(%x: i64) -> i64 {{\n%y = {operation}\nreturn %y\n}}\n{doubling}{}",
+            levels(kernels, kernel)
+        )
+    };
+    expect("ir", &module("sdiv 123456789, %x", 17, 1), COMPILE, 1, "more than 2000000 instructions");
+    expect("ir", &module("mul %x, %x", 17, 1000), COMPILE, 1, "more than 20000000 instructions in all");
+}
+
+#[test]
 fn four_billion_trips() {
     let ir = "global @g: i64\nkernel @k() {\njump loop(i64 0)\nloop(%i: i64):\nstore volatile @g, %i\n%next = add %i, 1
         %more = icmp ult %next, 4000000000\nbranch %more, again, done\nagain:\njump loop(%next)\ndone:\nreturn\n}";

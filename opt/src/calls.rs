@@ -4,7 +4,7 @@ use wavesmith_ir::{FuncId, Function, Inst, Module, Op, Space, Type};
 use wavesmith_libm_device::library;
 
 use crate::shape::refill;
-use crate::{Error, ErrorKind, INLINED_SIZE_LIMIT, cost};
+use crate::{Error, ErrorKind, INLINED_SIZE_LIMIT, MODULE_SIZE_LIMIT, cost};
 
 #[derive(Clone, Copy, PartialEq)]
 enum State {
@@ -33,6 +33,7 @@ impl CallGraph {
         refill(&mut self.states, module.functions.len(), State::Unseen);
         self.tasks.clear();
         self.needs_table_of_turns = false;
+        let mut total = 0;
         for kernel in module.roots() {
             let function = &module.functions[kernel];
             if function.param_types().chain(function.results.iter().copied()).any(|ty| ty == Type::Ptr(Space::Generic))
@@ -44,6 +45,10 @@ impl CallGraph {
             self.run_tasks(module);
             if self.size(kernel) > INLINED_SIZE_LIMIT {
                 return Err(Error { pos: function.pos, kind: ErrorKind::TooLarge { kernel: function.name.clone() } });
+            }
+            total += self.size(kernel);
+            if total > MODULE_SIZE_LIMIT {
+                return Err(Error { pos: function.pos, kind: ErrorKind::ModuleTooLarge });
             }
         }
         Ok(())
@@ -75,16 +80,15 @@ impl CallGraph {
         }
     }
 
-    /// What inlining adds for an instruction. A short library function counts no more than a division does.
+    /// What inlining or expansion adds for an instruction. One that is no longer than a float division counts once.
     fn growth(&mut self, function: &Function, inst: &Inst) -> u64 {
         match inst.op {
-            Op::Call(callee) => self.size(callee),
-            Op::Math(math) => {
-                self.needs_table_of_turns |= library::may_read_table(math);
-                cost::of(function, inst).saturating_sub(10).into()
-            }
-            _ => 0,
+            Op::Call(callee) => return self.size(callee),
+            Op::Math(math) => self.needs_table_of_turns |= library::may_read_table(math),
+            Op::UDiv | Op::SDiv | Op::URem | Op::SRem => {}
+            _ => return 0,
         }
+        cost::of(function, inst).saturating_sub(10).into()
     }
 
     fn size(&self, function: FuncId) -> u64 {

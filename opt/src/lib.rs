@@ -38,6 +38,8 @@ pub use wavesmith_libm_device::Vendor;
 
 /// The most instructions, parameters and blocks that a kernel may have with every call inlined.
 pub const INLINED_SIZE_LIMIT: u64 = 2_000_000;
+/// The same for all of a module's kernels together.
+pub const MODULE_SIZE_LIMIT: u64 = 20_000_000;
 /// The deepest nest of loops. Some passes take time in proportion to the depth.
 pub const LOOP_DEPTH_LIMIT: u32 = 4096;
 
@@ -71,6 +73,8 @@ pub struct Error {
 pub enum ErrorKind {
     #[error("kernel `{kernel}` has more than {INLINED_SIZE_LIMIT} instructions once its calls are inlined")]
     TooLarge { kernel: String },
+    #[error("the kernels have more than {MODULE_SIZE_LIMIT} instructions in all once their calls are inlined")]
+    ModuleTooLarge,
     #[error("`{function}` has more than {LOOP_DEPTH_LIMIT} levels of loops within loops")]
     TooDeep { function: String },
     #[error("the public function `{function}` takes or gives a generic pointer, which is not supported")]
