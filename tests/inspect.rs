@@ -97,7 +97,9 @@ fn code_prints_after_every_pass() {
         assert!(watched.snapshots.contains(&format!("// After {pass}\n")), "{pass}");
     }
     let only = compile(SAXPY, "--gfx900 --print-after merge-and-sink").snapshots;
-    assert_eq!(ir::text::print(&ir::text::parse(&only).unwrap()).into_bytes(), compile(SAXPY, "--emit ir").bytes);
+    // A compile fixes the size of a wave, which `--emit ir` leaves open.
+    let fixed = SAXPY.replace("%n: i32) {", "%n: i32) wave_size(64) {");
+    assert_eq!(ir::text::print(&ir::text::parse(&only).unwrap()).into_bytes(), compile(&fixed, "--emit ir").bytes);
     assert!(Settings::parse(words("--gfx900 --print-after lunch")).is_err_and(|it| it.message.contains("unroll")));
 }
 
