@@ -1,8 +1,8 @@
 #!/usr/bin/env python3
 """Install wavesmith in each way that the docs offer, outside the checkout, and compile a kernel with it.
 
-`git` installs the committed tree as a release build, which it also checks for size and libraries. The other ways
-build without optimisation, to save time.
+`git` installs the committed tree. All build without optimisation, to save time. The release build of the command is
+checked for its size and its libraries.
 """
 
 import argparse
@@ -20,7 +20,8 @@ ROOT = Path(__file__).resolve().parents[2]
 BUILDS = ROOT / "target/packages"
 UNOPTIMISED = {"CARGO_TARGET_DIR": str(BUILDS), "CARGO_PROFILE_DEV_OPT_LEVEL": "0", "CARGO_INCREMENTAL": "0"}
 LARGEST_COMMAND = 10_000_000
-C_RUNTIME = re.compile(r"libc\.so|libm\.so|libgcc_s\.so|ld-linux")
+# Not even libm: each library that is loaded slows every start.
+C_RUNTIME = re.compile(r"libc\.so|ld-linux")
 Command = list[str | Path]
 
 
@@ -38,16 +39,21 @@ def main_job(command: Path, folder: Path) -> bytes:
     return (folder / "kernel.hsaco").read_bytes()
 
 
-def from_git(folder: Path) -> bytes:
-    installed = ROOT / "target/installed"
-    install: Command = ["cargo", "install", "-q", "--locked", "--force", "--git", ROOT.as_uri(), "--root", installed]
-    call(install, folder, {"CARGO_TARGET_DIR": str(ROOT / "target")})
-    call(["strip", "-o", "wavesmith", installed / "bin/wavesmith"], folder)
-    size = (folder / "wavesmith").stat().st_size
-    needed = re.findall(r"NEEDED.*\[(.*)\]", call(["readelf", "-d", "wavesmith"], folder).decode())
+def check_release() -> None:
+    call(["cargo", "build", "-q", "--release"], ROOT, {})
+    stripped = ROOT / "target/release/wavesmith.stripped"
+    call(["strip", "-o", stripped, stripped.with_suffix("")], ROOT)
+    size, needed = (
+        stripped.stat().st_size,
+        re.findall(r"NEEDED.*\[(.*)\]", call(["readelf", "-d", stripped], ROOT).decode()),
+    )
     print(f"The stripped command has {size} bytes, and needs {', '.join(needed)}.")
     require(size < LARGEST_COMMAND and all(map(C_RUNTIME.match, needed)), "the command is too large or needs too much")
-    return main_job(folder / "wavesmith", folder)
+
+
+def from_git(folder: Path) -> bytes:
+    call(["cargo", "install", "-q", "--debug", "--locked", "--git", ROOT.as_uri(), "--root", folder], folder)
+    return main_job(folder / "bin/wavesmith", folder)
 
 
 def from_crates(folder: Path) -> bytes:
@@ -64,8 +70,9 @@ def from_crates(folder: Path) -> bytes:
 
 
 def from_wheel(folder: Path) -> bytes:
-    call(["maturin", "build", "-q", "--profile=dev", "--out", folder], ROOT)
-    (wheel,) = folder.glob("wavesmith-*-abi3-*.whl")
+    shutil.rmtree(BUILDS / "wheels", ignore_errors=True)
+    call(["maturin", "build", "-q", "--profile=dev"], ROOT)
+    (wheel,) = (BUILDS / "wheels").glob("wavesmith-*-abi3-*.whl")
     call([sys.executable, "-m", "venv", "venv"], folder)
     python = folder / "venv/bin/python"
     call([python, "-m", "pip", "install", "-q", "--disable-pip-version-check", f"{wheel}[run]"], folder)
@@ -98,8 +105,9 @@ WAYS: dict[str, Callable[[Path], bytes]] = {"git": from_git, "crates": from_crat
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("ways", nargs="+", choices=WAYS)
-    outputs = set()
-    for way in parser.parse_args().ways:
+    ways, outputs = parser.parse_args().ways, set()
+    check_release()
+    for way in ways:
         with tempfile.TemporaryDirectory() as folder:
             shutil.copy(ROOT / "kernel.ir", folder)
             code = WAYS[way](Path(folder))

@@ -59,9 +59,24 @@ fn integer(text: &str) -> Option<i128> {
     }
 }
 
+/// `None` unless it is exact. `hexf-parse` would link the C math library, which every start of the command pays for.
+fn hex_float(text: &str) -> Option<f64> {
+    let (digits, exponent) = text.trim_start_matches('-').strip_prefix("0x")?.split_once(['p', 'P'])?;
+    let (whole, fraction) = digits.split_once('.').unwrap_or((digits, ""));
+    let (digits, exponent) = ([whole, fraction].concat(), exponent.parse::<i64>().ok()?);
+    if digits.is_empty() || !digits.bytes().all(|digit| digit.is_ascii_hexdigit()) {
+        return None;
+    }
+    let significant = digits.trim_end_matches('0');
+    let bits = if significant.is_empty() { 0 } else { u64::from_str_radix(significant, 16).ok()? };
+    let power = exponent.saturating_add(4 * (whole.len() as i64 - significant.len() as i64)).clamp(-9999, 9999) as i32;
+    let size = libm::scalbn(bits as f64, power);
+    (libm::scalbn(size, -power) as u128 == bits.into()).then_some(if text.starts_with('-') { -size } else { size })
+}
+
 fn real(text: &str, ty: Type) -> Option<u64> {
     match text.strip_prefix('-').unwrap_or(text).as_bytes() {
-        [b'0', b'x', ..] => hexf_parse::parse_hexf64(text, false).ok().map(|value| float::from_f64(ty, value)),
+        [b'0', b'x', ..] => hex_float(text).map(|value| float::from_f64(ty, value)),
         [b'0'..=b'9', ..] if ty == Type::F32 => text.parse::<f32>().ok().map(|value| value.to_bits().into()),
         [b'0'..=b'9', ..] => text.parse().ok().map(|value| float::from_f64(ty, value)),
         _ => None,
@@ -85,6 +100,37 @@ impl fmt::Display for Literal {
             Type::F64 => write!(out, "{:?}", f64::from_bits(bits)),
             _ if ty.is_int() && ty.signed(bits).unsigned_abs() <= LARGEST_DECIMAL => write!(out, "{}", ty.signed(bits)),
             _ => write!(out, "{bits:#x}"),
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::hex_float;
+
+    #[test]
+    fn hex_floats_must_be_exact() {
+        let exact = [
+            ("0x1.fffffffffffffp1023", f64::MAX),
+            ("0x.8P-1073", f64::from_bits(1)),
+            ("-0x0.0p99999", -0.0),
+            ("0x00a0000000000000000000.000p-72", 160.0),
+            ("0x1.p+3", 8.0),
+        ];
+        exact
+            .iter()
+            .for_each(|(text, value)| assert_eq!(hex_float(text).map(f64::to_bits), Some(value.to_bits()), "{text}"));
+        for text in [
+            "0x1p1024",
+            "0x1p-1075",
+            "0x3p-1075",
+            "0x1.00000000000008p0",
+            "0xffffffffffffffffp0",
+            "0x.p0",
+            "0x+1p0",
+            "0x1p",
+        ] {
+            assert_eq!(hex_float(text), None, "{text}");
         }
     }
 }
