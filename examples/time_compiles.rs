@@ -1,4 +1,4 @@
-//! Compiles a file again and again for gfx900: `time_compiles FILE COUNT`. `benches/interfaces/run.py` calls it.
+//! Compiles a file again and again for gfx900: `time_compiles FILE COUNT`. `benches/interfaces/measure.py` calls it.
 //!
 //! Prints the mean nanoseconds of a compile, after a first that isn't timed.
 

@@ -1,7 +1,8 @@
 #!/usr/bin/env python3
 """Measure every figure of docs/performance.md, and write them and the plot there.
 
-It needs the release build, the corpora of corpus.py and held_out.py for both vendors, and a quiet machine.
+It needs the release build, the corpora of corpus.py and held_out.py for both vendors, the Python package, and a
+quiet machine.
 """
 
 import argparse
@@ -82,7 +83,9 @@ def one_process_each(binary: Path, files: list[Path], scratch: Path) -> tuple[fl
 def column(binary: Path, corpus: Path, scratch: Path) -> tuple[dict[str, str], Report]:
     """The gfx900 figures of one corpus."""
     scratch.mkdir()
-    report = compare.measure(argparse.Namespace(wavesmith=binary, corpus=corpus, target="gfx900", timeout=120), scratch)
+    report = compare.measure(
+        argparse.Namespace(wavesmith=binary, corpus=corpus, target="gfx900", form="ll", timeout=120), scratch
+    )
     kernels = report["kernels"]
     files = [corpus / f"{name}.ll" for name in kernels]
     counts = executed(binary, corpus, scratch)
@@ -142,6 +145,43 @@ def ptx_column(binary: Path, corpus: Path, scratch: Path) -> dict[str, str]:
     }
 
 
+def form_columns(binary: Path, scratch: Path) -> dict[str, dict[str, str]]:
+    columns: dict[str, dict[str, str]] = {}
+    for target, form in ("gfx942", "ll"), ("gfx1100", "ll"), ("gfx900", "bc"), ("gfx900", "spv"):
+        arguments = argparse.Namespace(wavesmith=binary, corpus=CACHE / "corpus", target=target, form=form, timeout=120)
+        report = compare.measure(arguments, Path(tempfile.mkdtemp(dir=scratch)))
+        columns[f"{target}, `.{form}`"] = {
+            "Kernels compiled": f"{len(report['kernels'])} of {report['total']}",
+            "Speed against warm, in-process LLVM": f"{report['speedup']:.1f}",
+            "Instructions": f"{report['instructions']:.3f}",
+            "VGPRs": f"{report['vgprs']:.3f}",
+            "Kernels with LLVM's occupancy or better": f"{report['occupancy']:.1%}",
+            "Kernels that use scratch where LLVM's do not": str(len(report["new_scratch"])),
+        }
+    return columns
+
+
+def script(path: str, *arguments: str | Path) -> str:
+    return subprocess.run(
+        [sys.executable, ROOT / path, *arguments], stdout=subprocess.PIPE, text=True, check=True
+    ).stdout
+
+
+def client_column(binary: Path) -> dict[str, str]:
+    math = script("tests/peers/builtin_math.py", binary, "--min-speedup", "0")
+    tensors = script("tests/peers/tensors.py", binary, "--speed", "--sample", "36")
+    tinygrad = script("tests/peers/tinygrad_client.py")
+    warm, process = re.findall(r"(\d+) times faster", tensors)
+    return {
+        "Math-heavy kernels, the least of four, against warm LLVM with ocml": re.findall(r"at least (.*)x", math)[0],
+        "HLO and StableHLO, warm, against JAX's warm compile for the CPU": warm,
+        "The same, as a process for each function": process,
+        "tinygrad's kernels for gfx1100, against its own path through LLVM": re.findall(r"Compiling: (\S+)", tinygrad)[
+            0
+        ],
+    }
+
+
 def scale_columns(binary: Path, scratch: Path) -> dict[str, dict[str, str]]:
     def cost(shape: str, size: int) -> tuple[float, float]:
         file, peak = scratch / "large.ll", scratch / "peak"
@@ -182,7 +222,11 @@ def machine() -> str:
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("wavesmith", type=Path, help="path of the binary")
-    parser.add_argument("--only", choices=["gfx900", "ptx", "scale"], help="measure one table, and leave the others")
+    parser.add_argument(
+        "--only",
+        choices=["gfx900", "forms", "ptx", "clients", "interfaces", "scale"],
+        help="measure one table, and leave the others",
+    )
     args = parser.parse_args()
     binary, page = args.wavesmith.resolve(), ROOT / "docs/performance.md"
 
@@ -198,6 +242,9 @@ def main() -> int:
         "ptx": lambda scratch: table(
             "Figure", {"Corpus": ptx_column(binary, CACHE / "corpus-nvidia", scratch / "ptx")}
         ),
+        "forms": lambda scratch: table("Figure", form_columns(binary, scratch)),
+        "clients": lambda _: table("Input", {"Speed": client_column(binary)}),
+        "interfaces": lambda _: script("benches/interfaces/measure.py").strip(),
         "scale": lambda scratch: table("Shape", scale_columns(binary, scratch)),
         "machine": lambda _: machine(),
     }

@@ -135,7 +135,9 @@ fn a_sample_of_the_stubs_compiles_for_both_vendors() {
         for target in ["gfx900", "sm_90"] {
             let options = crate::options(target, wavesmith::Math::Builtin);
             let compiled = wavesmith::Context::default().compile(parse(&caller(stub)), &options);
-            assert!(compiled.is_ok(), "{stub} for {target}: {}", compiled.unwrap_err());
+            let refusal = (stub.to_string() == "__ockl_get_work_dim" && target == "sm_90")
+                .then_some("an NVIDIA launch has no number of dimensions to read");
+            assert_eq!(compiled.err().map(|error| error.to_string()).as_deref(), refusal, "{stub} for {target}");
         }
     }
 }
