@@ -140,7 +140,7 @@ impl Generator {
 
     /// Reads one of many values by an index, and then replaces it, as for an array in registers.
     pub(super) fn indexed_choice(&mut self) {
-        let (ty, count) = (self.number_type(), self.dice.pick(&[4, 20]));
+        let (ty, count) = (self.number_type(), self.dice.pick(&[4, 32, 32]));
         let (index, elements) = (self.index(Type::I32, count), self.load_input(ty, 4));
         let mut chosen = self.operand(ty);
         let mut masks = Vec::new();

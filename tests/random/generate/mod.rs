@@ -178,7 +178,7 @@ impl Generator {
             (50, 5, Self::idiom),
             (40, 4, Self::division_idiom),
             (15, 2, Self::long_product),
-            (10, 1, Self::indexed_choice),
+            (15, 2, Self::indexed_choice),
             (10, 1, Self::dot_product),
             (25, 3, Self::distance_idiom),
             (30, 4, Self::vector_operation),
