@@ -101,6 +101,7 @@ impl<'a> Source<'a> {
     }
 
     /// A binary source has no lines, so a place in it is put into words.
+    #[cfg_attr(not(feature = "import"), expect(unused_variables))]
     pub(crate) fn binary_place(&self, pos: Pos) -> Option<String> {
         match self.language {
             #[cfg(feature = "import")]
