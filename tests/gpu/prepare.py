@@ -74,7 +74,7 @@ def prepare_examples(binary: Path, part: Path) -> None:
 
 def prepare_random(binary: Path, part: Path, count: int, profile: str) -> None:
     environment = {**os.environ, "WAVESMITH_SEEDS": f"0..{count}", "WAVESMITH_SAVE": str(part)}
-    command = ["cargo", "test", "--quiet", "--profile", profile, "--test", "random", "--", "--ignored"]
+    command = ["cargo", "test", "--quiet", "--workspace", "--profile", profile, "--test", "random", "--", "--ignored"]
     subprocess.run(command, cwd=ROOT, env=environment, check=True)
     for folder in part.iterdir():
         # A comment in each program has its command line.

@@ -156,13 +156,15 @@ impl Generator {
         };
         let count = if op.starts_with("fdiv") { 2 } else { 1 };
         let result = if matches!(op, "sqrt" | "fdiv") || !op.contains(['_', ' ']) && self.dice.percent(30) {
-            // The flag states no bound, but the hardware does well on a half and three quarters.
+            // The flag states no bound, but the hardware does well on a half and three quarters. The exception is
+            // NVIDIA's logarithm, whose error is absolute from a half to two.
+            let [least, step] = if op.starts_with("log") { [4.5, 13.5] } else { [0.5, 0.25] };
             let mut harmless = || {
-                let (bit, two) = (self.index(Type::I32, 2), self.int(ty, 2));
-                let quarter = self.op(&format!("const {ty} 0.25"), ty, &[]);
+                let bit = self.index(Type::I32, 2);
+                let [least, step] = [least, step].map(|number| self.op(&format!("const {ty} {number}"), ty, &[]));
                 let bit = self.convert("utof", ty, bit);
-                let sum = self.apply("fadd", &[bit, two]);
-                self.apply("fmul", &[sum, quarter])
+                let rise = self.apply("fmul", &[bit, step]);
+                self.apply("fadd", &[rise, least])
             };
             let args: Vec<_> = (0..count).map(|_| harmless()).collect();
             self.apply(&format!("{op} approx"), &args)
