@@ -109,7 +109,8 @@ def llvm_ptx(optimised: bytes, work: Path) -> Path:
 
 
 class Kernel:
-    def __init__(self, binary: Path, source: Path, work: Path, amd: str) -> None:
+    def __init__(self, binary: Path, source: Path, work: Path, amd: str, with_spirv: bool = False) -> None:
+        self.with_spirv = with_spirv and source.with_suffix(".spv").exists()
         self.binary, self.source, self.work = binary, source, work
         processor, _, lanes = amd.partition("/")
         self.emulated = {amd: ["--on", processor, "--counts", "json"], "sm_90": ["--on", "sm_90"]}
@@ -184,7 +185,7 @@ class Kernel:
         if difference(ours["sm_90 -O0"], reference, doubts) and self.races_within_a_wave(launch):
             del ours["sm_90 -O0"], ours["sm_90 -O2"]
             report.racy_in_ptx += 1
-        if self.source.with_suffix(".spv").exists():
+        if self.with_spirv:
             self.judge_spirv(attempt, launch, [target for target in self.emulated if f"{target} -O2" in ours])
         for name, result in {"LLVM": llvm, **ours}.items():
             if problem := difference(result, reference, doubts):
@@ -211,9 +212,9 @@ class Kernel:
                 self.report.failures.append(f"attempt {attempt}, {target} from SPIR-V: {problem}")
 
 
-def check(binary: Path, amd: str, source: Path) -> Report:
+def check(binary: Path, amd: str, with_spirv: bool, source: Path) -> Report:
     with tempfile.TemporaryDirectory() as work:
-        kernel = Kernel(binary, source, Path(work), amd)
+        kernel = Kernel(binary, source, Path(work), amd, with_spirv)
         for attempt in range(ATTEMPTS):
             kernel.report.last_refusal = kernel.try_launch(attempt) or kernel.report.last_refusal
             if kernel.report.launches == LAUNCHES or kernel.report.failures:
@@ -234,6 +235,7 @@ def main() -> int:
     parser.add_argument("binary", type=Path)
     parser.add_argument("corpus", type=Path)
     parser.add_argument("--on", default="gfx900", help="the AMD target, such as gfx1100 or, in wave64, gfx1100/64")
+    parser.add_argument("--no-spirv", action="store_true", help="leave the .spv files out")
     parser.add_argument("--only", default="", help="take the kernels whose file name holds this text")
     parser.add_argument("--sample", type=int, metavar="N", help="take N of the kernels, chosen by the seed")
     parser.add_argument("--seed", type=int, default=0, help="default: %(default)s")
@@ -250,7 +252,7 @@ def main() -> int:
         return 0
 
     with ProcessPoolExecutor(os.cpu_count()) as pool:
-        reports = list(pool.map(partial(check, args.binary.resolve(), args.on), sources))
+        reports = list(pool.map(partial(check, args.binary.resolve(), args.on, not args.no_spirv), sources))
     if args.json:
         args.json.write_text(json.dumps([asdict(report) for report in reports], indent=1))
     for report in reports:

@@ -53,7 +53,9 @@ def best_wall(repeats: int, outputs: Path, *commands: Command) -> float:
 def executed(binary: Path, corpus: Path, scratch: Path) -> dict[str, Report]:
     """The emulator's counts for the kernels that ran and agreed."""
     file = scratch / "executed.json"
-    subprocess.run([sys.executable, ROOT / "tests/peers/execute.py", binary, corpus, "--json", file], check=True)
+    subprocess.run(
+        [sys.executable, ROOT / "tests/peers/execute.py", binary, corpus, "--no-spirv", "--json", file], check=True
+    )
     return {report["kernel"]: report for report in json.loads(file.read_text()) if report["launches"]}
 
 
