@@ -4,8 +4,10 @@
 //! with reducible control flow whose loops have one preheader and one latch each.
 
 pub mod amd;
+mod analyses;
 mod atomics;
 mod flow;
+mod patterns;
 pub mod ptx;
 mod uses;
 

@@ -20,7 +20,6 @@ mod version4;
 mod word;
 
 pub use variables::DataTable;
-use wavesmith_ir::analysis::KnownBits;
 use wavesmith_ir::{Atomic, AtomicOp, Block, Function, Global, Scope, Space, Type};
 use wavesmith_isa::{CodeObjectVersion, Features, Generation, Program, Target};
 
@@ -30,8 +29,8 @@ use crate::amd::dead_code::DeadCode;
 use crate::amd::edges::Steering;
 use crate::amd::selection::Selection;
 use crate::amd::word::{Location, Word};
-use crate::flow::{Layout, Plan, Uniformity};
-use crate::{Error, atomics, uses};
+use crate::analyses::Analyses;
+use crate::{Error, atomics};
 
 /// What a kernel is selected for.
 #[derive(Clone, Copy, Debug)]
@@ -46,11 +45,7 @@ pub struct Request<'a> {
 /// Keeps its buffers from one kernel to the next.
 #[derive(Debug, Default)]
 pub struct Selector {
-    layout: Layout,
-    uniformity: Uniformity,
-    plan: Plan,
-    known: KnownBits,
-    use_counts: Vec<u32>,
+    analyses: Analyses,
     locations: Vec<Location>,
     steering: Steering,
     code: Code,
@@ -78,22 +73,23 @@ impl Selector {
             if version == CodeObjectVersion::V4 { version4::compute_hidden_words(function) } else { Vec::new() };
         self.analyse(function, target)?;
 
+        let Analyses { layout, uniformity, plan, known, use_counts } = &self.analyses;
         let at_kernel = |kind| Error { pos: function.pos, kind };
         let any_launch = calls::ANY_LAUNCH;
         let kernel = function.kernel.as_ref().unwrap_or(&any_launch);
         let mut abi = Abi::new(function, kernel, target, version, &mut self.code)?;
-        abi.variables = variables::assign_places(function, &self.use_counts, globals, data, target, &mut abi.info)?;
+        abi.variables = variables::assign_places(function, use_counts, globals, data, target, &mut abi.info)?;
         abi.uses_scratch = wants_scratch || abi.info.scratch_bytes > 0 || abi.info.is_function;
         abi.callees = data.callees();
         abi.computed_hidden = computed_hidden;
         let mut selection = Selection {
             function,
             target,
-            layout: &self.layout,
-            uniformity: &self.uniformity,
-            plan: &self.plan,
-            known: &self.known,
-            use_counts: &self.use_counts,
+            layout,
+            uniformity,
+            plan,
+            known,
+            use_counts,
             abi: &mut abi,
             code: &mut self.code,
             steering: &mut self.steering,
@@ -112,17 +108,16 @@ impl Selector {
     }
 
     fn analyse(&mut self, function: &mut Function, target: &Target) -> Result<(), Error> {
-        self.layout.compute(function);
-        if split_edges::split_crowded_edges(function, &self.layout) {
-            self.layout.compute(function);
+        let analyses = &mut self.analyses;
+        analyses.layout.compute(function);
+        if split_edges::split_crowded_edges(function, &analyses.layout) {
+            analyses.layout.compute(function);
         }
-        self.uniformity.compute(function, &self.layout);
-        self.plan.compute(function, &self.layout, &self.uniformity)?;
-        self.known.compute(function, &self.layout.cfg);
-        uses::count(function, self.layout.order(), &mut self.use_counts);
+        analyses.study_divergence(function)?;
+        analyses.study_values(function);
         self.locations.clear();
         self.locations.resize(function.insts.len(), Word::ZERO.into());
-        self.steering.reset(&self.layout, &self.plan, function.insts.len());
+        self.steering.reset(&analyses.layout, &analyses.plan, function.insts.len());
         self.code.reset(target);
         Ok(())
     }

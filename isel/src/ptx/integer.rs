@@ -4,6 +4,7 @@ use wavesmith_ir::{Flags, Inst, IntCond, Op, Type, Value};
 
 use super::kernel::Selection;
 use super::text::{Class, Operand};
+use crate::patterns;
 
 /// The type of an instruction on whole registers that hold `ty`.
 pub(super) fn register_suffix(ty: Type, signed: bool) -> &'static str {
@@ -64,16 +65,10 @@ impl Selection<'_> {
     /// A widening multiplication, a negated predicate or an absolute value.
     fn special_form(&mut self, inst: &Inst) -> Option<Operand> {
         let [left, right, _] = inst.args;
-        let negates = |negative: Value, value: Value| {
-            let Inst { op, args, .. } = self.function.insts[negative];
-            op == Op::Sub && args[1] == value && self.function.constant(args[0]) == Some(0)
-        };
         let (name, value) = match (inst.op, inst.ty) {
             (Op::Mul | Op::Shl, Type::I64) => return self.widening_product(inst),
             (Op::Xor, Type::I1) if self.function.constant(right) == Some(1) => ("not.pred", left),
-            (Op::SMax, Type::I32) if negates(right, left) => ("abs.s32", left),
-            (Op::SMax, Type::I32) if negates(left, right) => ("abs.s32", right),
-            _ => return None,
+            _ => ("abs.s32", patterns::absolute_operand(self.function, inst)?),
         };
         let operand = self.operand(value);
         Some(self.text.compute(Class::of(inst.ty), &[name], &[operand]))
@@ -81,10 +76,7 @@ impl Selection<'_> {
 
     fn widening_product(&mut self, inst: &Inst) -> Option<Operand> {
         let [left, right, _] = inst.args;
-        let fits = |value: Value, signed: bool| {
-            let bits = self.known.get(value);
-            32 >= if signed { bits.signed_width(Type::I64) } else { bits.unsigned_width() }
-        };
+        let fits = |value: Value, signed: bool| patterns::fits(self.known.get(value), Type::I64, 32, signed);
         let is_shift = inst.op == Op::Shl;
         let signed =
             [false, true].into_iter().find(|&signed| fits(left, signed) && (is_shift || fits(right, signed)))?;

@@ -9,6 +9,7 @@ use wavesmith_isa::ptx::{Target, escape_name};
 use super::KernelInfo;
 use super::text::{Class, Operand, Term, Text};
 use super::variables;
+use crate::analyses::Analyses;
 use crate::flow::Layout;
 use crate::{Error, ErrorKind};
 
@@ -38,9 +39,7 @@ impl<'a> Selection<'a> {
         function: &'a Function,
         (globals, symbols): (&'a [Global], &'a [String]),
         target: &'a Target,
-        layout: &'a Layout,
-        known: &'a KnownBits,
-        use_counts: &'a Vec<u32>,
+        Analyses { layout, known, use_counts, .. }: &'a Analyses,
         (operands, variables, text): (&'a mut Vec<Operand>, &'a mut Vec<Operand>, &'a mut Text),
     ) -> Self {
         Self {

@@ -16,14 +16,13 @@ mod sync;
 mod text;
 mod variables;
 
-use wavesmith_ir::analysis::KnownBits;
 use wavesmith_ir::{AtomicOp, Function, Global, Space, Type};
 use wavesmith_isa::ptx::{Target, Version, escape_name};
 
 use self::kernel::Selection;
 use self::text::{Operand, Text};
-use crate::flow::{Layout, Plan, Uniformity};
-use crate::{Error, ErrorKind, atomics, uses};
+use crate::analyses::Analyses;
+use crate::{Error, ErrorKind, atomics};
 
 /// The first version with `shfl.sync` and `vote.sync`.
 const WARP_SYNC_VERSION: Version = Version::new(6, 0);
@@ -50,11 +49,7 @@ pub struct KernelInfo {
 /// Keeps its buffers from one kernel to the next.
 #[derive(Debug, Default)]
 pub struct Selector {
-    layout: Layout,
-    uniformity: Uniformity,
-    plan: Plan,
-    known: KnownBits,
-    use_counts: Vec<u32>,
+    analyses: Analyses,
     operands: Vec<Operand>,
     variables: Vec<Operand>,
     text: Text,
@@ -88,16 +83,9 @@ impl Selector {
             least = least.max(needed);
             let lockstep = crosses_lanes && self.crosses_diverged_lanes(function);
             self.prepare_tables(function);
-            let Self { layout, known, use_counts, operands, variables, text, .. } = self;
-            let selection = Selection::new(
-                function,
-                (globals, &symbols),
-                target,
-                layout,
-                known,
-                use_counts,
-                (operands, variables, text),
-            );
+            let Self { analyses, operands, variables, text } = self;
+            let selection =
+                Selection::new(function, (globals, &symbols), target, analyses, (operands, variables, text));
             infos.extend(selection.write_kernel(lockstep, &mut used_globals, &mut entries)?);
         }
         let version = version.unwrap_or(least);
@@ -115,22 +103,20 @@ impl Selector {
             AtomicOp::Inc | AtomicOp::Dec => ty == Type::I32,
             _ => !matches!(atomic.op, AtomicOp::FMin | AtomicOp::FMax),
         });
-        self.layout.compute(function);
-        self.layout.order().iter().any(|&block| lanes::crosses_lanes(function, block))
+        self.analyses.layout.compute(function);
+        self.analyses.layout.order().iter().any(|&block| lanes::crosses_lanes(function, block))
     }
 
     fn crosses_diverged_lanes(&mut self, function: &mut Function) -> bool {
-        self.uniformity.compute(function, &self.layout);
-        if self.plan.compute(function, &self.layout, &self.uniformity).is_err() {
+        if self.analyses.study_divergence(function).is_err() {
             return true;
         }
-        let mut blocks = self.layout.order().iter().zip(&self.plan.steps);
+        let mut blocks = self.analyses.layout.order().iter().zip(&self.analyses.plan.steps);
         blocks.any(|(&block, step)| step.leaves_lanes_out && lanes::crosses_lanes(function, block))
     }
 
     fn prepare_tables(&mut self, function: &Function) {
-        self.known.compute(function, &self.layout.cfg);
-        uses::count(function, self.layout.order(), &mut self.use_counts);
+        self.analyses.study_values(function);
         for table in [&mut self.operands, &mut self.variables] {
             table.clear();
             table.resize(function.insts.len(), Operand::None);

@@ -7,6 +7,7 @@ use wavesmith_isa::Opcode::{self, *};
 use crate::amd::arithmetic::{Logic, Shift};
 use crate::amd::selection::Selection;
 use crate::amd::word::{Fill, Location, Word, all_scalar};
+use crate::patterns;
 
 impl Selection<'_> {
     pub fn integer(&mut self, inst: &Inst) -> Option<Location> {
@@ -89,17 +90,7 @@ impl Selection<'_> {
     }
 
     fn absolute(&mut self, inst: &Inst) -> Option<Word> {
-        let [left, right, _] = inst.args;
-        let negates = |negative: Value, value: Value| {
-            let Inst { op, args, .. } = self.function.insts[negative];
-            op == Op::Sub && args[1] == value && self.function.constant(args[0]) == Some(0)
-        };
-        let value = match (inst.op, inst.ty) {
-            (Op::SMax, Type::I32) if negates(right, left) => left,
-            (Op::SMax, Type::I32) if negates(left, right) => right,
-            _ => return None,
-        };
-        let word = self.word(value);
+        let word = self.word(patterns::absolute_operand(self.function, inst)?);
         (!word.is_vector()).then(|| self.code.word(S_ABS_I32, [word]))
     }
 
@@ -183,8 +174,7 @@ impl Selection<'_> {
 
     /// Whether a value is its low `width` bits, extended.
     pub fn fits(&self, value: Value, width: u32, signed: bool) -> bool {
-        let bits = self.bits(value);
-        width >= if signed { bits.signed_width(self.function.ty(value)) } else { bits.unsigned_width() }
+        patterns::fits(self.bits(value), self.function.ty(value), width, signed)
     }
 
     fn multiply(&mut self, left: Value, right: Value) -> Word {
