@@ -303,6 +303,40 @@ fn links_and_permissions_survive() {
     folder.succeeds("--gfx900 -o link saxpy.ir");
     assert!(folder.path("link").is_symlink() && folder.read("real").starts_with(b"\x7fELF"));
     assert_eq!(fs::metadata(folder.path("real")).unwrap().permissions().mode() & 0o777, 0o640);
+
+    symlink("later", folder.path("early")).unwrap();
+    folder.succeeds("--gfx900 -o early saxpy.ir");
+    assert!(folder.path("early").is_symlink() && folder.read("later") == folder.read("real"));
+    let mode = |name| fs::metadata(folder.path(name)).unwrap().permissions().mode();
+    assert_eq!(mode("later"), mode("saxpy.ir"), "a new file is made as any other is");
+}
+
+/// Past the shell's limit on the size of a file, a write either fails, as on a full disk, or kills the process.
+#[cfg(unix)]
+#[test]
+fn a_write_that_stops_halfway_leaves_no_part_of_an_output() {
+    for setup in ["trap '' XFSZ", "ulimit -c 0"] {
+        let folder = Folder::new();
+        folder.write("old", "old");
+        for output in ["old", "new"] {
+            let script = format!("{setup}; ulimit -f 1; exec \"$0\" --gfx900 -o {output} saxpy.ir");
+            let mut shell = Command::new("sh");
+            let outcome = shell.args(["-c", &script, env!("CARGO_BIN_EXE_wavesmith")]).current_dir(folder.path("."));
+            let status = outcome.output().unwrap().status.code();
+            assert_eq!(status, setup.starts_with("trap").then_some(1));
+        }
+        assert!(folder.read("old") == b"old" && !folder.path("new").exists());
+        if setup.starts_with("trap") {
+            assert_eq!(folder.list("."), ["bad.ll", "fill.ll", "old", "saxpy.ir"]);
+        }
+    }
+}
+
+#[test]
+fn a_file_past_the_limit_is_refused() {
+    let folder = Folder::new();
+    fs::File::create(folder.path("huge.ll")).unwrap().set_len((1 << 30) + 1).unwrap();
+    folder.fails("--gfx900 huge.ll", 1, "huge.ll: it has more than 1073741824 bytes");
 }
 
 #[test]

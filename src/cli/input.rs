@@ -17,12 +17,13 @@ pub struct InputFile<'a> {
 impl<'a> InputFile<'a> {
     /// Reads a file, or standard input for `-`. `buffer` may serve one input after another.
     pub fn read(path: &'a Path, buffer: &'a mut Vec<u8>) -> Result<Self, Failure> {
-        let (name, length) = match is_standard_stream(path) {
-            true => ("<stdin>".into(), fill(buffer, io::stdin().lock())),
-            false => (path.to_string_lossy(), File::open(path).and_then(|file| fill(buffer, file))),
+        let limit = ir::text::MAX_SOURCE_BYTES as u64;
+        let (name, outcome) = match is_standard_stream(path) {
+            true => ("<stdin>".into(), read_stream(io::stdin().lock(), limit, buffer)),
+            false => (path.to_string_lossy(), read_file(path, limit, buffer)),
         };
-        let length = length.map_err(|error| Failure::rejected(format!("{name}: {error}")))?;
-        Ok(Self { name, bytes: &buffer[..length] })
+        outcome.map_err(|error| Failure::rejected(format!("{name}: {error}")))?;
+        Ok(Self { name, bytes: buffer })
     }
 }
 
@@ -30,24 +31,22 @@ pub fn is_standard_stream(path: &Path) -> bool {
     path.as_os_str() == "-"
 }
 
-/// Gives the number of bytes read. The buffer keeps its length, so a typical file takes one call and no clearing.
-fn fill(buffer: &mut Vec<u8>, mut input: impl Read) -> io::Result<usize> {
-    const FIRST_SIZE: usize = 1 << 18;
-    let limit = ir::text::MAX_SOURCE_BYTES;
-    if buffer.is_empty() {
-        *buffer = vec![0; FIRST_SIZE];
-    }
-    let mut length = 0;
-    loop {
-        if length > limit {
-            return Err(io::Error::other(format!("more than {limit} bytes of input")));
-        }
-        if length == buffer.len() {
-            buffer.resize((2 * length).min(limit + 1), 0);
-        }
-        match input.read(&mut buffer[length..])? {
-            0 => return Ok(length),
-            count => length += count,
-        }
-    }
+/// Replaces what `buffer` holds.
+pub fn read_file(path: &Path, limit: u64, buffer: &mut Vec<u8>) -> io::Result<()> {
+    let file = File::open(path)?;
+    let length = file.metadata()?.len();
+    check_length(length, limit)?;
+    buffer.clear();
+    buffer.try_reserve(length as usize)?;
+    read_stream(file, limit, buffer)
+}
+
+/// A pipe has no length to look at first.
+fn read_stream(input: impl Read, limit: u64, buffer: &mut Vec<u8>) -> io::Result<()> {
+    buffer.clear();
+    check_length(input.take(limit + 1).read_to_end(buffer)? as u64, limit)
+}
+
+fn check_length(length: u64, limit: u64) -> io::Result<()> {
+    if length > limit { Err(io::Error::other(format!("it has more than {limit} bytes"))) } else { Ok(()) }
 }

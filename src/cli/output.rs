@@ -3,9 +3,10 @@
 use std::collections::HashSet;
 use std::fs::{self, File};
 use std::io::{self, ErrorKind, Write};
+use std::iter;
 use std::path::{Path, PathBuf};
 
-use tempfile::NamedTempFile;
+use tempfile::TempPath;
 
 use super::failure::Failure;
 use super::input::is_standard_stream;
@@ -19,21 +20,17 @@ pub fn print(text: &str) -> Result<(), Failure> {
     write(Path::new("-"), text.as_bytes())
 }
 
-/// No old file is replaced until every new one is complete, so code never lies beside the plan of other code.
+/// No file gets its name until every one is complete, so code never lies beside the plan of other code.
 pub fn write_together(outputs: &[(&Path, impl AsRef<[u8]>)]) -> Result<(), Failure> {
-    let mut pending = Pending::default();
+    let mut drafts = Vec::new();
     for (path, bytes) in outputs {
-        match pending.add(path, bytes.as_ref()) {
+        match draft(path, bytes.as_ref()) {
             // The reader has seen all that it wants.
             Err(error) if error.kind() == ErrorKind::BrokenPipe => {}
-            result => result.map_err(|error| failure(path, error))?,
+            result => drafts.extend(result.map_err(|error| failure(path, error))?),
         }
     }
-    for (copy, path) in pending.copies.drain(..) {
-        copy.persist(&path).map_err(|refusal| failure(&path, refusal.error))?;
-    }
-    pending.created.clear();
-    Ok(())
+    drafts.into_iter().try_for_each(|(draft, path)| draft.persist(&path).map_err(|it| failure(&path, it.error)))
 }
 
 fn failure(path: &Path, error: io::Error) -> Failure {
@@ -41,46 +38,30 @@ fn failure(path: &Path, error: io::Error) -> Failure {
     Failure::rejected(format!("cannot write {name}: {error}"))
 }
 
-/// What it holds is removed when it is dropped.
-#[derive(Default)]
-struct Pending<'a> {
-    created: Vec<&'a Path>,
-    /// Each with the file that it is to be renamed over.
-    copies: Vec<(NamedTempFile, PathBuf)>,
+/// A finished file, which is removed if it is dropped, and the name that it is to get. Streams, devices and pipes are
+/// written as they are.
+fn draft(path: &Path, bytes: &[u8]) -> io::Result<Option<(TempPath, PathBuf)>> {
+    if is_standard_stream(path) {
+        let mut stream = io::stdout().lock();
+        return stream.write_all(bytes).and_then(|()| stream.flush()).map(|()| None);
+    }
+    let (path, permissions) = match fs::metadata(path) {
+        Ok(old) if old.is_file() => (fs::canonicalize(path)?, Some(old.permissions())),
+        Ok(_) => return fs::write(path, bytes).map(|()| None),
+        Err(error) if error.kind() == ErrorKind::NotFound => (end_of_links(path), None),
+        Err(error) => return Err(error),
+    };
+    let mut draft = tempfile::Builder::new().make_in(path.parent().unwrap_or(&path), |it| File::create_new(it))?;
+    permissions.map(|permissions| draft.as_file().set_permissions(permissions)).transpose()?;
+    draft.as_file_mut().write_all(bytes)?;
+    Ok(Some((draft.into_temp_path(), path)))
 }
 
-impl<'a> Pending<'a> {
-    fn add(&mut self, path: &'a Path, bytes: &[u8]) -> io::Result<()> {
-        if is_standard_stream(path) {
-            let mut stream = io::stdout().lock();
-            return stream.write_all(bytes).and_then(|()| stream.flush());
-        }
-        match File::create_new(path) {
-            Ok(mut file) => {
-                self.created.push(path);
-                file.write_all(bytes)
-            }
-            Err(error) if error.kind() == ErrorKind::AlreadyExists => self.add_copy(path, bytes),
-            Err(error) => Err(error),
-        }
-    }
-
-    /// For the file that `path` leads to. Devices and pipes are written as they are.
-    fn add_copy(&mut self, path: &Path, bytes: &[u8]) -> io::Result<()> {
-        let Some(old) = fs::metadata(path).ok().filter(fs::Metadata::is_file) else { return fs::write(path, bytes) };
-        let path = fs::canonicalize(path)?;
-        let mut copy = NamedTempFile::new_in(path.parent().unwrap_or(&path))?;
-        copy.write_all(bytes)?;
-        copy.as_file().set_permissions(old.permissions())?;
-        self.copies.push((copy, path));
-        Ok(())
-    }
-}
-
-impl Drop for Pending<'_> {
-    fn drop(&mut self) {
-        self.created.iter().for_each(|path| _ = fs::remove_file(path));
-    }
+/// A symbolic link may lead to a file that doesn't exist yet.
+fn end_of_links(path: &Path) -> PathBuf {
+    const MOST_LINKS: usize = 64;
+    let follow = |link: &PathBuf| Some(link.parent()?.join(fs::read_link(link).ok()?));
+    iter::successors(Some(path.to_owned()), follow).take(MOST_LINKS).last().unwrap_or_default()
 }
 
 /// Checks that each output has a place of its own.
@@ -99,7 +80,7 @@ pub fn check_places<'a>(outputs: &[&Path], inputs: impl IntoIterator<Item = &'a 
 
 /// The one name of a file that may not exist yet.
 fn place(path: &Path) -> io::Result<PathBuf> {
-    let path = std::path::absolute(path)?;
+    let path = std::path::absolute(end_of_links(path))?;
     match (fs::canonicalize(&path), path.parent(), path.file_name()) {
         (Ok(place), ..) if !place.is_dir() => Ok(place),
         (Err(_), Some(folder), Some(name)) => Ok(fs::canonicalize(folder)?.join(name)),

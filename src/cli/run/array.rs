@@ -1,10 +1,10 @@
 //! NumPy's `.npy` files.
 
-use std::fs::File;
-use std::io::{self, Read};
+use std::io;
 use std::path::Path;
 
 use super::literal::Literal;
+use crate::cli::input::read_file;
 
 /// The most bytes in a buffer's file.
 pub const SIZE_LIMIT: u64 = 1 << 31;
@@ -39,7 +39,8 @@ impl Array {
     }
 
     pub fn read_with_layout(path: &Path) -> io::Result<(Self, Layout)> {
-        let mut bytes = read_limited(path)?;
+        let mut bytes = Vec::new();
+        read_file(path, SIZE_LIMIT, &mut bytes)?;
         let (layout, start) = Layout::parse(&bytes).ok_or_else(|| io::Error::other("it is not a `.npy` file"))?;
         if layout.element_bytes == 0 || layout.element.starts_with('>') {
             return Err(io::Error::other("its elements are not little-endian numbers"));
@@ -126,15 +127,6 @@ fn extents(shape: &Literal) -> Option<Vec<u64>> {
 
 fn product(factor: u64, shape: &[u64]) -> Option<u64> {
     shape.iter().try_fold(factor, |size, &extent| size.checked_mul(extent))
-}
-
-fn read_limited(path: &Path) -> io::Result<Vec<u8>> {
-    let (file, mut bytes) = (File::open(path)?, Vec::new());
-    // A pipe has no length to look at first.
-    if file.metadata()?.len() > SIZE_LIMIT || file.take(SIZE_LIMIT + 1).read_to_end(&mut bytes)? as u64 > SIZE_LIMIT {
-        return Err(io::Error::other(format!("it has more than {SIZE_LIMIT} bytes")));
-    }
-    Ok(bytes)
 }
 
 #[cfg(test)]
