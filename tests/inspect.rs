@@ -53,6 +53,16 @@ fn a_code_object_says_what_the_compiler_said() {
 }
 
 #[test]
+fn a_bundle_shows_the_kernels_of_each_target() {
+    let bundle = compile(SAXPY, "--gfx900 --gfx1100 --emit bundle").bytes;
+    assert_eq!(inspect(&bundle, "--kernel saxpy"), inspect(SAXPY, "--gfx900") + &inspect(SAXPY, "--gfx1100"));
+    for length in [24, 40, 200, bundle.len() - 1] {
+        assert!(try_inspect(&bundle[..length], "").unwrap_err().contains("damaged"));
+    }
+    assert!(try_inspect(b"CCOB", "").unwrap_err().contains("compressed"));
+}
+
+#[test]
 fn the_report_has_resources_and_code() {
     let report = inspect(BRANCHES, "");
     for line in ["buffer    8 bytes at 0    out", "32768 bytes for each workgroup", "limited by lds", "ds_write_b32"] {

@@ -5,7 +5,7 @@ use wavesmith_isa::Target;
 use crate::module::PAGE_BYTES;
 use crate::{Error, metadata};
 
-const MAGIC: &[u8] = b"__CLANG_OFFLOAD_BUNDLE__";
+pub const BUNDLE_MAGIC: &[u8] = b"__CLANG_OFFLOAD_BUNDLE__";
 /// Readers expect an entry for the host, though it is empty.
 const HOST: &str = "host-x86_64-unknown-linux-gnu-";
 /// An entry's offset, its size and the length of its id.
@@ -34,7 +34,7 @@ pub fn offload_bundle(targets: &[Target], objects: &[Vec<u8>]) -> Result<Vec<u8>
     let ids = targets.iter().map(|target| format!("hipv4-{}", metadata::target_id(target)));
     let entries: Vec<(String, &[u8])> =
         [(HOST.to_owned(), [].as_slice())].into_iter().chain(ids.zip(objects.iter().map(Vec::as_slice))).collect();
-    let mut bytes = [MAGIC, &(entries.len() as u64).to_le_bytes()].concat();
+    let mut bytes = [BUNDLE_MAGIC, &(entries.len() as u64).to_le_bytes()].concat();
     let mut end = bytes.len() + entries.iter().map(|(id, _)| ENTRY_BYTES + id.len()).sum::<usize>();
     for (id, object) in &entries {
         let offset = end.next_multiple_of(PAGE_BYTES);
@@ -47,4 +47,20 @@ pub fn offload_bundle(targets: &[Target], objects: &[Vec<u8>]) -> Result<Vec<u8>
         bytes.extend_from_slice(object);
     }
     Ok(bytes)
+}
+
+/// The code objects of any compiler's bundle, or `None` if the bytes are no whole bundle.
+pub fn bundled_objects(bundle: &[u8]) -> Option<Vec<&[u8]>> {
+    let number = |rest: &mut &[u8]| usize::try_from(u64::from_le_bytes(rest.split_off(..8)?.try_into().ok()?)).ok();
+    let (mut rest, mut objects) = (bundle.strip_prefix(BUNDLE_MAGIC)?, Vec::new());
+    let mut unclaimed = bundle.len();
+    for _ in 0..number(&mut rest)? {
+        let (offset, size, id_length) = (number(&mut rest)?, number(&mut rest)?, number(&mut rest)?);
+        if !rest.split_off(..id_length)?.starts_with(b"host-") {
+            // Entries that shared their bytes could ask for any amount of work.
+            unclaimed = unclaimed.checked_sub(size)?;
+            objects.push(bundle.get(offset..)?.get(..size)?);
+        }
+    }
+    Some(objects)
 }

@@ -13,7 +13,7 @@ mod relax;
 mod relocatable;
 
 pub use assembly::assembly;
-pub use bundle::{check_bundle_targets, offload_bundle};
+pub use bundle::{BUNDLE_MAGIC, bundled_objects, check_bundle_targets, offload_bundle};
 pub use elf::code_object;
 pub use error::{Error, KernelError};
 pub use fat_binary::ptx_object;

@@ -4,10 +4,12 @@ use object::read::elf::{ElfFile64, FileHeader, SectionHeader};
 use object::{LittleEndian, Object, ObjectSection, ObjectSymbol, elf};
 use rmpv::Value;
 use rustc_hash::FxHashMap;
+use wavesmith_emit::{BUNDLE_MAGIC, bundled_objects};
 
 use super::listing::Listing;
 use crate::{ArgumentKind, ArgumentSummary, KernelSummary, Occupancy, Registers, isa};
 
+const COMPRESSED_BUNDLE_MAGIC: &[u8] = b"CCOB";
 const METADATA_NOTE: u32 = 32;
 const METADATA_DEPTH_LIMIT: usize = 32;
 
@@ -19,6 +21,25 @@ pub enum Error {
     Machine,
     #[error("it has no metadata that can be read; code object versions before 3 are not supported")]
     Metadata,
+    #[error("the bundle is damaged, or holds no code")]
+    Bundle,
+    #[error("compressed bundles are not supported; build it with `--no-offload-compress`")]
+    CompressedBundle,
+}
+
+pub fn is_compiled(bytes: &[u8]) -> bool {
+    [&elf::ELFMAG, BUNDLE_MAGIC, COMPRESSED_BUNDLE_MAGIC].iter().any(|magic| bytes.starts_with(magic))
+}
+
+/// The code objects of a bundle, or the one that the bytes are.
+pub fn unbundled(bytes: &[u8]) -> Result<Vec<&[u8]>, Error> {
+    if bytes.starts_with(BUNDLE_MAGIC) {
+        bundled_objects(bytes).filter(|objects| !objects.is_empty()).ok_or(Error::Bundle)
+    } else if bytes.starts_with(COMPRESSED_BUNDLE_MAGIC) {
+        Err(Error::CompressedBundle)
+    } else {
+        Ok(vec![bytes])
+    }
 }
 
 /// There is no listing for a processor that wavesmith doesn't know.

@@ -20,7 +20,7 @@ use graph::Graph;
 
 #[derive(Args)]
 pub struct Arguments {
-    /// A source, or a code object from any compiler
+    /// A source, or a code object or a bundle from any compiler
     file: PathBuf,
 
     #[command(flatten)]
@@ -52,14 +52,10 @@ pub struct InspectOptions {
 pub fn run(arguments: &Arguments) -> Result<(), Failure> {
     let mut contents = Vec::new();
     let file = InputFile::read(&arguments.file, &mut contents)?;
-    if !is_elf(file.bytes) {
+    if !code_object::is_compiled(file.bytes) {
         arguments.options.compile.check_language_of(&arguments.file)?;
     }
     output::print(&arguments.options.inspect(&file.name, file.bytes)?)
-}
-
-fn is_elf(bytes: &[u8]) -> bool {
-    bytes.starts_with(&object::elf::ELFMAG)
 }
 
 impl InspectOptions {
@@ -70,7 +66,8 @@ impl InspectOptions {
 
     /// What the command prints. Never panics.
     pub fn inspect(&self, name: &str, bytes: &[u8]) -> Result<String, Failure> {
-        Failure::catch(name, || if is_elf(bytes) { self.code_object(name, bytes) } else { self.source(name, bytes) })
+        let is_compiled = code_object::is_compiled(bytes);
+        Failure::catch(name, || if is_compiled { self.code_objects(name, bytes) } else { self.source(name, bytes) })
     }
 
     fn source(&self, name: &str, bytes: &[u8]) -> Result<String, Failure> {
@@ -85,7 +82,7 @@ impl InspectOptions {
         }
         let compiled = context.compile(module, &options).map_err(reject)?;
         let Code::Nvidia { module, .. } = &compiled.code else {
-            return self.code_object(name, &compiled.object().map_err(reject)?);
+            return self.code_objects(name, &compiled.object().map_err(reject)?);
         };
         let kernels = self.chosen(name, compiled.code.kernels(), |kernel| kernel.name.clone())?;
         Ok(match self.json {
@@ -94,9 +91,12 @@ impl InspectOptions {
         })
     }
 
-    fn code_object(&self, name: &str, bytes: &[u8]) -> Result<String, Failure> {
-        let kernels = code_object::kernels(bytes).map_err(|error| Failure::rejected(format!("{name}: {error}")))?;
-        let kernels = self.chosen(name, kernels, |(summary, _)| summary.name.clone())?;
+    fn code_objects(&self, name: &str, bytes: &[u8]) -> Result<String, Failure> {
+        let (reject, mut kernels) = (|error| Failure::rejected(format!("{name}: {error}")), Vec::new());
+        for object in code_object::unbundled(bytes).map_err(reject)? {
+            let all = code_object::kernels(object).map_err(reject)?;
+            kernels.extend(self.chosen(name, all, |(summary, _)| summary.name.clone())?);
+        }
         if self.json {
             return Ok(stats::kernels_json(kernels.iter().map(|(summary, _)| summary)) + "\n");
         }
