@@ -1,8 +1,9 @@
 #!/usr/bin/env python3
 """Time the same kernels through the command, Rust, C and Python, and print a table.
 
-It builds each in release mode. The interfaces take turns, and each keeps its best round. The last rows are the peak
-memory of 1,000 and of 100,000 compiles of the small kernel in one process.
+It builds each in release mode. In each of many short rounds the interfaces take turns on one core, and a figure is the
+median over the rounds. Rust is timed twice, to show the noise. The last rows are the peak memory of 1,000 and of 100,000
+compiles of the small kernel in one process.
 """
 
 import os
@@ -12,11 +13,12 @@ import sys
 import tempfile
 import time
 from pathlib import Path
+from statistics import median
 
 HERE = Path(__file__).resolve().parent
 ROOT = HERE.parents[1]
 BUILT = ROOT / "target/release"
-ROUNDS = 15
+ROUNDS = 101
 Command = list[str | Path]
 
 
@@ -31,7 +33,8 @@ def build(folder: Path) -> dict[str, Command]:
     shutil.copy(BUILT / "lib_native.so", folder / "wavesmith/_native.abi3.so")
     os.environ["PYTHONPATH"] = str(folder)
     python: Command = [sys.executable, HERE / "time_compiles.py"]
-    return {"Rust": [BUILT / "examples/time_compiles"], "C": [folder / "c"], "Python": python}
+    rust: Command = [BUILT / "examples/time_compiles"]
+    return {"Rust": rust, "C": [folder / "c"], "Python": python, "Rust again": rust}
 
 
 def command_nanoseconds(file: Path) -> int:
@@ -44,9 +47,9 @@ def command_nanoseconds(file: Path) -> int:
 
 def time_row(programs: dict[str, Command], file: Path, count: int) -> list[str]:
     rounds = [[int(output(*program, file, str(count))) for program in programs.values()] for _ in range(ROUNDS)]
-    rust, *others = (min(times) for times in zip(*rounds, strict=True))
-    command = min(command_nanoseconds(file) for _ in range(3 * ROUNDS))
-    return [f"{command / 1e3:,.0f} µs", f"{rust / 1e3:,.1f} µs", *(f"{it / rust - 1:+.1%}" for it in others)]
+    added = (median(times[at] / times[0] for times in rounds) - 1 for at in range(1, len(programs)))
+    command, rust = median(command_nanoseconds(file) for _ in range(ROUNDS)), median(times[0] for times in rounds)
+    return [f"{command / 1e3:,.0f} µs", f"{rust / 1e3:,.1f} µs", *(f"{share:+.1%}" for share in added)]
 
 
 def peak_memory(program: Command, count: int, folder: Path) -> str:
@@ -59,10 +62,11 @@ def main() -> int:
         folder = Path(scratch)
         programs, large = build(folder), folder / "large.ll"
         large.write_bytes(output("cargo", "run", "-q", "--example", "large_kernel", "branchy", "10000"))
-        rows = [["Kernel", "Command", *programs], ["---"] * 5]
-        rows.append(["`kernel.ir`", *time_row(programs, ROOT / "kernel.ir", 4000)])
-        rows.append(["`examples/matrix_product.ir`", *time_row(programs, ROOT / "examples/matrix_product.ir", 300)])
-        rows.append(["10,000 instructions of LLVM IR", *time_row(programs, large, 10)])
+        os.sched_setaffinity(0, {max(os.sched_getaffinity(0))})
+        rows = [["Kernel", "Command", *programs], ["---"] * (2 + len(programs))]
+        rows.append(["`kernel.ir`", *time_row(programs, ROOT / "kernel.ir", 1000)])
+        rows.append(["`examples/matrix_product.ir`", *time_row(programs, ROOT / "examples/matrix_product.ir", 200)])
+        rows.append(["10,000 instructions of LLVM IR", *time_row(programs, large, 5)])
         for count in 1_000, 100_000:
             peaks = (peak_memory(program, count, folder) for program in programs.values())
             rows.append([f"Memory after {count:,} compiles", "", *peaks])

@@ -1,10 +1,10 @@
 //! The C library. `docs/libraries.md` is its manual, and cbindgen makes `include/wavesmith.h` from this file.
 
 use std::cell::OnceCell;
-use std::ffi::{CStr, CString, OsString, c_char, c_void};
+use std::ffi::{CStr, CString, c_char, c_void};
 use std::{ptr, slice};
 
-use compiler::cli::{self, Failure, Output, Settings};
+use compiler::cli::{self, EmbeddedCompiler, Failure, Output};
 
 /// The numbers are the command's exit statuses.
 #[repr(C)]
@@ -21,9 +21,7 @@ pub enum Status {
 /// Holds the result of its last compile, and memory that the next one reuses. One thread may use it at a time.
 #[derive(Default)]
 pub struct Compiler {
-    compiler: cli::Compiler,
-    /// The last options, so that the same ones aren't parsed again.
-    settings: Option<(Vec<CString>, Settings)>,
+    compiler: EmbeddedCompiler,
     /// Its bytes end with an added zero.
     output: Option<Output>,
     log: CString,
@@ -38,16 +36,12 @@ impl Compiler {
         source: &[u8],
         options: impl Iterator<Item = &'a CStr> + Clone,
     ) -> Result<Output, Failure> {
-        let known = self.settings.take().filter(|(known, _)| known.iter().map(CString::as_c_str).eq(options.clone()));
-        let (_, settings) = self.settings.insert(match known {
-            Some(known) => known,
-            None => {
-                let texts = options.clone().map(|option| option.to_str().map(OsString::from));
-                let texts: Vec<_> = texts.collect::<Result<_, _>>().map_err(|_| Failure::usage("options are UTF-8"))?;
-                (options.map(CStr::to_owned).collect(), Settings::parse(texts.into_iter())?)
-            }
-        });
-        self.compiler.compile(name, source, settings)
+        if options.clone().any(|option| option.to_str().is_err()) {
+            return Err(Failure::usage("options are UTF-8"));
+        }
+        // Freed now, their memory serves this compile. The last bytes stay, since they may be its source.
+        self.output.iter_mut().for_each(|output| output.codes.clear());
+        self.compiler.compile(name, source, options.flat_map(CStr::to_str))
     }
 
     fn keep(&mut self, outcome: Result<Output, Failure>) -> Status {

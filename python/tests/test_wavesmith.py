@@ -35,6 +35,19 @@ class Compile(unittest.TestCase):
         self.assertIn("// After select", wavesmith.compile(SAXPY, "gfx900", print_after=["select"]).log)
         self.assertIn("sm_90", wavesmith.targets())
 
+    def test_options_that_were_used_before_keep_their_meaning(self):
+        lists = [{"target": target, "opt_level": level} for target in wavesmith.targets() for level in (0, 1, 2)]
+        first = [wavesmith.compile(SAXPY, emit="asm", **options).text for options in lists]
+        again = [wavesmith.compile(SAXPY, emit="asm", **options).text for options in reversed(lists)]
+        self.assertEqual(first, again[::-1])
+        self.assertTrue(all(options["target"] in text for options, text in zip(lists, first, strict=True)))
+        self.assertRaises(wavesmith.OptionError, wavesmith.compile, SAXPY, "gfx900", opt_level=True)
+        wavesmith.compile(SAXPY, "gfx900", opt_level=np.int64(0), rocm_path=Path("caf\udce9"), remarks=False)
+
+    def test_a_source_that_is_none_is_an_ordinary_python_error(self):
+        self.assertRaisesRegex(FileNotFoundError, "missing.ir", wavesmith.compile, Path("missing.ir"), "gfx900")
+        self.assertRaises(TypeError, wavesmith.compile, 5, "gfx900")
+
     def test_kernels_are_described(self):
         compiled = wavesmith.compile(SAXPY, "gfx900")
         (kernel,) = compiled.kernels

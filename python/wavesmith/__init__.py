@@ -1,9 +1,8 @@
 """A fast GPU compiler: LLVM IR, SPIR-V, HLO and MLIR to AMDGCN code objects and PTX, with no LLVM and no vendor SDK."""
 
-from ._compile import compile, inspect
 from ._errors import CompileError, Error, KernelFault, OptionError
 from ._native import VERSION as __version__
-from ._native import Compiled, targets
+from ._native import Compiled, compile, inspect, targets
 from ._run import Shared, run
 
 __all__ = [

@@ -1,11 +1,10 @@
+from os import PathLike
 from typing import Any, TypeAlias, final
 
 VERSION: str
-_Array: TypeAlias = tuple[str, list[int], bytes]
-
-@final
-class Settings:
-    def __new__(cls, options: list[str]) -> Settings: ...
+_Source: TypeAlias = str | bytes | PathLike[str]
+_Option: TypeAlias = str | int | bool | PathLike[str] | list[str] | tuple[str, ...] | None
+_Array: TypeAlias = tuple[tuple[str, list[int]], bytes]
 
 @final
 class Compiled:
@@ -21,14 +20,22 @@ class Compiled:
     def log(self) -> str: ...
     def __bytes__(self) -> bytes: ...
 
-@final
-class Compilers:
-    def compile(self, name: str, source: str | bytes, settings: Settings) -> Compiled: ...
-
-def run(name: str, source: str | bytes, options: list[str], given: list[bytearray | bytes | int | None]) -> None: ...
+def compile(source: _Source, target: _Option = None, *, name: str | None = None, **options: _Option) -> Compiled: ...
+def inspect(
+    source: _Source | Compiled, target: str | None = None, *, name: str | None = None, **options: _Option
+) -> str: ...
+def run(
+    source: _Source | Compiled,
+    name: str | None,
+    keywords: dict[str, _Option],
+    given: list[bytearray | bytes | int | None],
+) -> None: ...
 def run_planned(
-    name: str, source: str | bytes, options: list[str], plan: str | None, parameters: list[_Array]
+    source: _Source | Compiled,
+    name: str | None,
+    keywords: dict[str, _Option],
+    plan: str | None,
+    parameters: list[_Array],
 ) -> list[_Array]: ...
-def inspect(name: str, source: str | bytes, options: list[str]) -> str: ...
 def main(arguments: list[str]) -> int: ...
 def targets() -> list[str]: ...

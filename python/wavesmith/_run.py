@@ -7,11 +7,12 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
 
 from . import _native
-from ._options import Option, Source, command_line, load
 
 if TYPE_CHECKING:
     import numpy
     from numpy.typing import NDArray
+
+    from ._native import _Option, _Source
 
 
 class Shared(NamedTuple):
@@ -24,12 +25,12 @@ Argument: TypeAlias = "NDArray[Any] | numpy.generic | bytes | Shared | None"
 
 
 def run(
-    source: Source | _native.Compiled,
+    source: _Source | _native.Compiled,
     *arguments: Argument,
     grid: int | Sequence[int] | None = None,
     block: int | Sequence[int] | None = None,
     name: str | None = None,
-    **options: Option,
+    **options: _Option,
 ) -> list[NDArray[Any]]:
     """Runs a kernel of a source, a code object or PTX, and updates the arrays that it writes.
 
@@ -39,27 +40,24 @@ def run(
     An argument is a NumPy array, a NumPy scalar such as `numpy.int32(5)`, `bytes` for a struct, `Shared(size)` or `None`.
     The other keywords are the options of `wavesmith run`: `on="gfx900"`, `on="cuda"`, `kernel="saxpy"` and so on.
     """
-    name, contents = load(source, name)
-    words = command_line([("grid", _extent(grid)), ("block", _extent(block)), *options.items()])
+    options |= {"grid": _extent(grid), "block": _extent(block)}
     if grid is None:
-        plan = source.plan if isinstance(source, _native.Compiled) else None
-        return _run_planned(name, contents, words, plan and json.dumps(plan), arguments)
+        return _run_planned(source, name, options, arguments)
     given = [_encode(argument) for argument in arguments]
-    _native.run(name, contents, words, given)
+    _native.run(source, name, options, given)
     _write_back([(old, new) for old, new in zip(arguments, given, strict=True) if isinstance(new, bytearray)])
     return []
 
 
 def _run_planned(
-    name: str, contents: str | bytes, words: list[str], plan: Any, parameters: Sequence[Any]
+    source: _Source | _native.Compiled, name: str | None, options: dict[str, _Option], parameters: Sequence[Any]
 ) -> list[NDArray[Any]]:
     import numpy
 
-    arrays = [numpy.asarray(parameter) for parameter in parameters]
-    results = _native.run_planned(
-        name, contents, words, plan, [(it.dtype.str, list(it.shape), it.tobytes()) for it in arrays]
-    )
-    return [numpy.frombuffer(bytearray(data), element).reshape(shape) for element, shape, data in results]
+    plan = json.dumps(source.plan) if isinstance(source, _native.Compiled) and source.plan else None
+    arrays = [((it.dtype.str, list(it.shape)), it.tobytes()) for it in map(numpy.asarray, parameters)]
+    results = _native.run_planned(source, name, options, plan, arrays)
+    return [numpy.frombuffer(bytearray(data), element).reshape(shape) for (element, shape), data in results]
 
 
 def _extent(sizes: int | Sequence[int] | None) -> str | None:

@@ -4,6 +4,7 @@
 
 mod compile;
 mod compiler;
+mod embedded;
 mod failure;
 mod input;
 mod inspect;
@@ -21,6 +22,7 @@ use std::ffi::OsString;
 use clap::{Args, CommandFactory, Parser, Subcommand};
 
 pub use compiler::{Compiler, Output, Settings};
+pub use embedded::EmbeddedCompiler;
 pub use failure::{Failure, Status};
 pub use inspect::InspectOptions;
 pub use run::{RunOptions, Tensor};
