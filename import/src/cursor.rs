@@ -297,11 +297,11 @@ impl<'a> Cursor<'a> {
 
     #[cold]
     pub fn undefined(&self) -> Error {
-        Error::new(self.pos(), ErrorKind::Undefined(self.token()))
+        Error::undefined(self.pos(), self.token())
     }
 
     #[cold]
     pub fn redefined(&self) -> Error {
-        Error::new(self.pos(), ErrorKind::Redefined(self.token()))
+        Error::redefined(self.pos(), self.token())
     }
 }

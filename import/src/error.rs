@@ -25,6 +25,16 @@ impl Error {
         Self::new(pos, ErrorKind::Invalid(why.into()))
     }
 
+    #[cold]
+    pub(crate) fn undefined(pos: Pos, name: String) -> Self {
+        Self::new(pos, ErrorKind::Undefined(name))
+    }
+
+    #[cold]
+    pub(crate) fn redefined(pos: Pos, name: String) -> Self {
+        Self::new(pos, ErrorKind::Redefined(name))
+    }
+
     #[inline]
     pub(crate) fn check_limit(pos: Pos, amount: u64, limit: u64, what: &'static str) -> Result<()> {
         if amount <= limit { Ok(()) } else { Err(Self::new(pos, ErrorKind::Limit { what, limit })) }

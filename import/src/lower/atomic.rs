@@ -1,7 +1,7 @@
 //! Atomic accesses and fences.
 
 use smallvec::SmallVec;
-use wavesmith_ir::{Atomic, AtomicOp, Emit, Flags, Inst, IntCond, Op, Ordering, Scope, Space, Type, Value};
+use wavesmith_ir::{Atomic, AtomicOp, Block, Emit, Flags, Inst, IntCond, Op, Ordering, Scope, Space, Type, Value};
 
 use super::{Class, Lowering, Operand, Parts, TypeId};
 use crate::error::Result;
@@ -16,6 +16,17 @@ pub enum Update {
     SubtractIfFits {
         saturates: bool,
     },
+}
+
+/// A loop round a compare-and-swap, while it is open.
+pub struct Retry {
+    /// What memory held at the last look.
+    pub old: Operand,
+    header: Block,
+    expected: Value,
+    pointer: Value,
+    atomic: Atomic,
+    flags: Flags,
 }
 
 impl Lowering {
@@ -63,30 +74,44 @@ impl Lowering {
         align: Option<u32>,
         flags: Flags,
     ) -> Result<Operand> {
-        let (pointer, bits) = self.atomic_place(operand.ty, pointer, align)?;
-        let access = |this: &mut Self, op, ordering, args: &[Value]| {
-            let found =
-                this.emit(Inst::new(Op::Atomic(Atomic { op, ordering, ..atomic }), bits, args).with_flags(flags));
-            // The loop must not branch on the open bits of a NaN.
-            this.apply(Op::Copy, &[found])
-        };
-        let start = [access(self, AtomicOp::Load, Ordering::Relaxed, &[pointer]), self.constant(Type::I1, 1)];
-        let mut outcome = Ok(());
-        let end = self.repeat_parts(
-            &start,
-            |_, state| state[1],
-            |this, state| {
-                let old = this.unpacked(state[0], operand.ty);
-                let new = this.updated(update, old, operand).unwrap_or_else(|error| {
-                    outcome = Err(error);
-                    old
-                });
-                let new = this.packed(new, bits);
-                let found = access(this, AtomicOp::CompareSwap, atomic.ordering, &[pointer, state[0], new]);
-                Parts::from_slice(&[found, this.icmp(IntCond::Ne, found, state[0])])
-            },
-        );
-        outcome.map(|()| self.unpacked(end[0], operand.ty))
+        let retry = self.begin_retry(atomic, operand.ty, pointer, align, flags)?;
+        let new = self.updated(update, retry.old, operand)?;
+        self.finish_retry(retry, new)
+    }
+
+    /// Opens a loop round a compare-and-swap. What follows is to work out the new value from the old.
+    pub fn begin_retry(
+        &mut self,
+        atomic: Atomic,
+        ty: TypeId,
+        pointer: Operand,
+        align: Option<u32>,
+        flags: Flags,
+    ) -> Result<Retry> {
+        let (pointer, bits) = self.atomic_place(ty, pointer, align)?;
+        let load = Atomic { op: AtomicOp::Load, ordering: Ordering::Relaxed, ..atomic };
+        let first = self.fixed_result(load, bits, &[pointer], flags);
+        let (header, expected) = self.begin_repeat(first);
+        let (old, atomic) = (self.unpacked(expected, ty), Atomic { op: AtomicOp::CompareSwap, ..atomic });
+        Ok(Retry { old, header, expected, pointer, atomic, flags })
+    }
+
+    /// Closes the loop, and gives the value that was replaced.
+    pub fn finish_retry(&mut self, retry: Retry, new: Operand) -> Result<Operand> {
+        let Retry { old, header, expected, pointer, atomic, flags } = retry;
+        self.check_type(new.ty, old.ty)?;
+        let bits = self.ty(expected);
+        let new = self.packed(new, bits);
+        let found = self.fixed_result(atomic, bits, &[pointer, expected, new], flags);
+        let has_failed = self.icmp(IntCond::Ne, found, expected);
+        self.repeat_if(has_failed, header, found);
+        Ok(old)
+    }
+
+    /// The loop must not branch on the open bits of a NaN.
+    fn fixed_result(&mut self, atomic: Atomic, bits: Type, args: &[Value], flags: Flags) -> Value {
+        let found = self.emit(Inst::new(Op::Atomic(atomic), bits, args).with_flags(flags));
+        self.apply(Op::Copy, &[found])
     }
 
     pub fn fence(&mut self, ordering: Ordering, scope: Scope) {

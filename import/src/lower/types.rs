@@ -1,6 +1,8 @@
 //! Source types, with their layout in memory and their division into scalar parts.
 
+mod describe;
 mod explicit;
+mod runs;
 
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
@@ -8,6 +10,7 @@ use wavesmith_ir::{Pos, Space, Type};
 
 use crate::error::{Error, Result};
 use crate::limits;
+pub use runs::Run;
 
 const SCALARS: [Type; 14] = [
     Type::Void,
@@ -101,16 +104,6 @@ pub struct Member {
     pub offset: u32,
     pub first_part: u32,
 }
-
-/// Parts of one type that lie side by side in memory. Those of `i1` are packed as bits.
-#[derive(Clone, Copy, Debug)]
-pub struct Run {
-    pub part: Type,
-    pub count: u32,
-    pub offset: u32,
-}
-
-pub type Runs = SmallVec<[Run; 4]>;
 
 pub struct Types {
     /// Whether integers over 64 bits are aligned to 16 or 32 bytes, rather than to 8.
@@ -282,64 +275,6 @@ impl Types {
         }
     }
 
-    /// Where the parts of a value lie in memory, in order.
-    pub fn runs(&self, ty: TypeId) -> Runs {
-        let mut runs = Runs::new();
-        self.collect_runs(ty, 0, &mut runs);
-        runs
-    }
-
-    pub fn part_types(&self, ty: TypeId) -> SmallVec<[Type; 16]> {
-        let Layout { part, parts, shape, .. } = self[ty];
-        match shape {
-            Shape::Array { .. } | Shape::Struct { .. } => {
-                self.runs(ty).iter().flat_map(|run| std::iter::repeat_n(run.part, run.count as usize)).collect()
-            }
-            _ => SmallVec::from_elem(part, parts as usize),
-        }
-    }
-
-    /// The type as a message shows it, with a struct's inner aggregates left out.
-    pub fn describe(&self, ty: TypeId) -> String {
-        match self[ty].shape {
-            Shape::Scalar => describe_scalar(self[ty].part).to_owned(),
-            Shape::BFloat => "bfloat".to_owned(),
-            Shape::Odd { bits } => format!("i{bits}"),
-            Shape::Vector { element, lanes } => format!("<{lanes} x {}>", self.describe(element)),
-            Shape::Array { element, length } => format!("[{length} x {}]", self.describe(element)),
-            Shape::Struct { first_field, fields, .. } => {
-                let describe = |field: &Member| match self[field.ty].part {
-                    Type::Void => "...".to_owned(),
-                    _ => self.describe(field.ty),
-                };
-                let fields: Vec<_> =
-                    self.fields[first_field as usize..][..fields as usize].iter().map(describe).collect();
-                format!("{{ {} }}", fields.join(", "))
-            }
-        }
-    }
-
-    fn collect_runs(&self, ty: TypeId, offset: u32, runs: &mut Runs) {
-        let Layout { part, parts: count, .. } = self[ty];
-        if count == 0 {
-            return;
-        }
-        if part == Type::Void {
-            for member in (0..).map_while(|index| self.member(ty, index)) {
-                self.collect_runs(member.ty, offset + member.offset, runs);
-            }
-            return;
-        }
-        match runs.last_mut() {
-            Some(last)
-                if last.part == part && part != Type::I1 && last.offset + last.count * part.bytes() == offset =>
-            {
-                last.count += count;
-            }
-            _ => runs.push(Run { part, count, offset }),
-        }
-    }
-
     fn nested(&self, ty: TypeId, pos: Pos) -> Result<Layout> {
         if ty == TypeId::VOID {
             return Err(Error::invalid(pos, "an array or struct cannot hold `void`"));
@@ -367,23 +302,4 @@ pub fn check_size(bytes: u64, pos: Pos) -> Result<u32> {
 
 fn check_scalars(count: u64, pos: Pos) -> Result<()> {
     Error::check_limit(pos, count, limits::VALUE_SCALARS, "scalars in one value")
-}
-
-fn describe_scalar(ty: Type) -> &'static str {
-    match ty {
-        Type::Void => "void",
-        Type::I1 => "i1",
-        Type::I8 => "i8",
-        Type::I16 => "i16",
-        Type::I32 => "i32",
-        Type::I64 => "i64",
-        Type::F16 => "half",
-        Type::F32 => "float",
-        Type::F64 => "double",
-        Type::Ptr(Space::Global) => "ptr addrspace(1)",
-        Type::Ptr(Space::Shared) => "ptr addrspace(3)",
-        Type::Ptr(Space::Constant) => "ptr addrspace(4)",
-        Type::Ptr(Space::Private) => "ptr addrspace(5)",
-        Type::Ptr(Space::Generic) => "ptr",
-    }
 }

@@ -1,11 +1,14 @@
 //! A cursor over the text. Between calls it rests on the first byte of a token.
 
+mod messages;
+mod skipping;
+
 use std::borrow::Cow;
 
-use memchr::{memchr, memchr2, memrchr};
+use memchr::{memchr, memchr2};
 use wavesmith_ir::Pos;
 
-use crate::error::{Error, ErrorKind, Result};
+use crate::error::{Error, Result};
 use crate::llvm::unit::utf8_name;
 
 const BLANK: u8 = 1;
@@ -202,113 +205,6 @@ impl<'a> Scanner<'a> {
         Ok(&inside[..length])
     }
 
-    /// Skips one token, or from an opening bracket to the one that closes it.
-    pub fn skip(&mut self) -> Result<()> {
-        match self.peek() {
-            _ if self.is_done() => return Err(self.expected("more text")),
-            b'(' | b'[' | b'{' => self.skip_brackets()?,
-            b'"' => _ = self.string()?,
-            _ => self.advance(self.peek_word().len().max(1)),
-        }
-        Ok(())
-    }
-
-    /// Skips to the first token on a later line, unless brackets or punctuation show that the statement goes on there.
-    pub fn skip_statement(&mut self) -> Result<()> {
-        loop {
-            let goes_on = matches!(self.peek(), b',' | b'=');
-            self.skip()?;
-            if self.is_done() || (!goes_on && self.starts_line() && !b"{[(<>,#".contains(&self.peek())) {
-                return Ok(());
-            }
-        }
-    }
-
-    /// Skips a statement whose last token is a closing brace, which as a rule ends its line.
-    pub fn skip_braced_statement(&mut self) -> Result<()> {
-        let line = self.line();
-        if line.last() != Some(&b'}') {
-            return self.skip_statement();
-        }
-        self.advance(line.len());
-        Ok(())
-    }
-
-    /// Skips from a function's opening brace to the one that closes it, looking only at lines that have a brace.
-    pub fn skip_body(&mut self) -> Result<()> {
-        let unclosed = |start| Error::invalid(start, "this function's body never ends");
-        let (start, mut depth) = (self.pos(), 0_u32);
-        loop {
-            let brace = self.at + memchr2(b'{', b'}', self.rest()).ok_or_else(|| unclosed(start))?;
-            self.at += memrchr(b'\n', &self.text[self.at..brace]).unwrap_or(0);
-            while self.at <= brace {
-                match self.peek() {
-                    b'{' => depth += 1,
-                    b'}' => depth = depth.saturating_sub(1),
-                    b'"' => {
-                        self.string()?;
-                        continue;
-                    }
-                    _ => {}
-                }
-                if depth == 0 {
-                    self.advance(1);
-                    return Ok(());
-                }
-                self.step();
-            }
-        }
-    }
-
-    /// Whether only blanks stand before the cursor on its line.
-    pub fn starts_line(&self) -> bool {
-        self.text[..self.at]
-            .iter()
-            .rfind(|byte| !matches!(byte, b' ' | b'\t'))
-            .is_none_or(|byte| matches!(byte, b'\n' | b'\r'))
-    }
-
-    /// The token here, for a message.
-    pub fn token(&self) -> String {
-        let mut end = Self { at: self.at + usize::from(b"%@!#".contains(&self.peek())), ..*self };
-        let length = match end.peek() {
-            b'"' => end.string().map_or(1, |inside| inside.len() + 2) + usize::from(self.peek() != b'"'),
-            _ => end.at - self.at + end.peek_word().len(),
-        };
-        let text = String::from_utf8_lossy(&self.rest()[..self.rest().len().min(length.clamp(4, 200))]);
-        if length == 0 { text.chars().take(1).collect() } else { text[..text.floor_char_boundary(length)].to_owned() }
-    }
-
-    #[cold]
-    pub fn expected(&self, expected: &str) -> Error {
-        let found = match self.is_done() {
-            true => "the end of the file".to_owned(),
-            false => format!("`{}`", self.token().replace(char::is_control, "\u{fffd}")),
-        };
-        Error::new(self.pos(), ErrorKind::Expected { expected: expected.to_owned(), found })
-    }
-
-    #[cold]
-    pub fn undefined(&self) -> Error {
-        Error::new(self.pos(), ErrorKind::Undefined(self.token()))
-    }
-
-    #[cold]
-    pub fn redefined(&self) -> Error {
-        Error::new(self.pos(), ErrorKind::Redefined(self.token()))
-    }
-
-    /// Refuses the token here, which is a `what`.
-    #[cold]
-    pub fn unsupported(&self, what: &str) -> Error {
-        Error::unsupported(self.pos(), format!("{what} `{}`", self.token()))
-    }
-
-    #[cold]
-    fn expected_text(&self, text: &[u8]) -> Error {
-        self.expected(&format!("`{}`", text.escape_ascii()))
-    }
-
     fn line(&self) -> &'a [u8] {
         let rest = self.rest();
         &rest[..memchr2(b'\n', b'\r', rest).unwrap_or(rest.len())]
@@ -360,33 +256,6 @@ impl<'a> Scanner<'a> {
                 Ok(word)
             }
         }
-    }
-
-    fn skip_brackets(&mut self) -> Result<()> {
-        let (start, mut depth) = (self.pos(), 0_u32);
-        while let Some(distance) = self.rest().iter().position(|&byte| is(BRACKET, byte)) {
-            self.at += distance;
-            match self.peek() {
-                b'"' => _ = self.string()?,
-                b';' => self.skip_blanks(),
-                bracket => {
-                    depth = if matches!(bracket, b'(' | b'[' | b'{') { depth + 1 } else { depth - 1 };
-                    if depth == 0 {
-                        self.advance(1);
-                        return Ok(());
-                    }
-                    self.at += 1;
-                }
-            }
-        }
-        Err(Error::invalid(start, "this bracket is never closed"))
-    }
-
-    /// Moves past one byte, or past blanks and comments.
-    fn step(&mut self) {
-        let before = self.at;
-        self.skip_blanks();
-        self.at += usize::from(self.at == before);
     }
 
     fn skip_blanks(&mut self) {

@@ -10,7 +10,7 @@ use super::views::View;
 use super::{Operands, Reader, arithmetic, case, is_public, one, unsupported_case};
 use crate::error::{Error, ErrorKind, Result};
 use crate::limits;
-use crate::lower::{Cast, Operand, TypeId, types::check_size};
+use crate::lower::{Operand, TypeId, types::check_size};
 use crate::mlir::syntax::{self, Attribute, Operation, ValueId};
 
 /// In the order of MLIR 22, whose generic form has only the number.
@@ -41,7 +41,7 @@ impl<'a> Reader<'a> {
             "atomic_rmw" => self.update(operation).map(one),
             "generic_atomic_rmw" => {
                 let (pointer, ty) = self.element_pointer(operation, &operation.operands)?;
-                self.update_in_loop(operation, pointer, ty, |this, old| this.only_result(operation, &[old])).map(one)
+                self.update_in_loop(pointer, ty, |this, old| this.only_result(operation, &[old])).map(one)
             }
             "copy" => {
                 let [source, target] = operation.operands[..] else { return Err(wrong_operands(operation)) };
@@ -203,7 +203,7 @@ impl<'a> Reader<'a> {
             None => return Err(unsupported_case(operation, kind)),
             Some(op) => match NATIVE_UPDATES.into_iter().find(|update| update.arithmetic() == Some(op)) {
                 Some(update) => update,
-                None => return self.update_in_loop(operation, pointer, ty, |this, old| this.combine(op, old, value)),
+                None => return self.update_in_loop(pointer, ty, |this, old| this.combine(op, old, value)),
             },
         };
         self.lowering.atomic(atomic(op), ty, pointer, &[value], None, Flags::empty())
@@ -212,28 +212,13 @@ impl<'a> Reader<'a> {
     /// Swaps in what `change` makes of the old value, until no other thread has come between. Gives that old value.
     fn update_in_loop(
         &mut self,
-        operation: &Operation,
         pointer: Operand,
         ty: TypeId,
         change: impl FnOnce(&mut Self, Operand) -> Result<Operand>,
     ) -> Result<Operand> {
-        let bits = self.lowering.types.integer(self.lowering.types.bits(ty).into(), operation.pos)?;
-        let load = Atomic { ordering: Ordering::Relaxed, ..atomic(AtomicOp::Load) };
-        let first = self.lowering.atomic(load, bits, pointer, &[], None, Flags::empty())?;
-        // The loop must not branch on the open bits of a NaN.
-        let start = [self.lowering.freeze(first), self.integer(TypeId::BOOL, 1)?];
-        let attempt = |this: &mut Self, state: &[Operand]| {
-            let old = this.lowering.cast(Cast::Bits, state[0], ty)?;
-            let new = change(this, old)?;
-            let swapped = [state[0], this.lowering.cast(Cast::Bits, new, bits)?];
-            let outcome =
-                this.lowering.atomic(atomic(AtomicOp::CompareSwap), bits, pointer, &swapped, None, Flags::empty())?;
-            let found = this.lowering.extract_member(outcome, &[0])?;
-            let found = this.lowering.freeze(found);
-            Ok(smallvec![found, this.lowering.compare_integers(IntCond::Ne, found, state[0])?])
-        };
-        let last = self.repeat(operation, &start, |_, state| Ok(state[1]), attempt)?;
-        self.lowering.cast(Cast::Bits, last[0], ty)
+        let retry = self.lowering.begin_retry(atomic(AtomicOp::CompareSwap), ty, pointer, None, Flags::empty())?;
+        let new = change(self, retry.old)?;
+        self.lowering.finish_retry(retry, new)
     }
 
     /// What an operation's region makes of these arguments.
