@@ -108,8 +108,44 @@ fn ptx_loads_are_read_only_just_where_nothing_writes() {
 }
 
 #[test]
+fn a_stated_workgroup_limit_reaches_ptxas() {
+    let text = |limit: &str| compile("sm_90", &format!("kernel @k() {limit} {{\n return\n }}"));
+    assert!(text("max_group_size(1024)").contains(".maxntid 1024, 1, 1") && !text("").contains(".maxntid"));
+}
+
+#[test]
+fn ptx_atomics_keep_their_promises() {
+    let code = |target, body: &str| compile(target, &kernel(", %tile: ptr.shared", &format!("{body}\n return")));
+    let add = |flag| code("sm_90", &format!("atomic fadd relaxed device {flag} f32 %at, 1.0"));
+    assert!(add("").contains("atom.gpu.global.cas") && add("approx").contains("atom.gpu.global.add.f32"));
+    assert!(!code("sm_90", "atomic add relaxed device %at, %id\n fence acquire device").contains("red."));
+    let store = |target| code(target, "atomic store relaxed workgroup %tile, %id");
+    assert!(store("sm_61").contains("atom.cta.shared.exch") && store("sm_70").contains("st.relaxed.cta.shared"));
+}
+
+#[test]
+fn public_functions_for_nvidia_share_their_variables_and_return_together() {
+    let source = "shared @s: i32
+        public function @get() -> i32 {\n %x = load i32 @s\n return %x\n }
+        public function @put(%x: i32) {
+            %is_odd = trunc i1 %x
+            branch %is_odd, then, done
+        then:
+            %y = first_lane %x
+            store @s, %y
+            jump done
+        done:
+            return
+        }";
+    let text = try_compile("sm_90", source, |options| options.math = wavesmith::Math::Extern).unwrap();
+    assert_eq!((text.matches(".shared .align").count(), text.matches("ret;").count()), (1, 2), "{text}");
+}
+
+#[test]
 fn names_that_ptx_forbids_are_escaped() {
-    for (name, symbol) in [("a.b", "a$2eb"), ("1st", "$31st"), ("_", "$5f"), ("é(){};", "$c3$a9$28$29$7b$7d$3b")] {
+    for (name, symbol) in
+        [("a.b", "a$2eb"), ("1st", "$31st"), ("_", "$5f"), ("A7", "$417"), ("é(){};", "$c3$a9$28$29$7b$7d$3b")]
+    {
         let text = compile("sm_90", &format!("kernel @\"{name}\"() {{\n return\n }}"));
         assert!(text.contains(&format!(".entry {symbol}(")), "{text}");
     }

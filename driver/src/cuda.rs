@@ -58,7 +58,7 @@ impl Cuda {
 
     /// The newest target whose PTX the device runs.
     pub fn target(&self) -> Result<Target, Error> {
-        let runs = |target: &&Target| target.number <= self.capability && !target.name.ends_with('a');
+        let runs = |target: &&Target| target.number <= self.capability && !target.is_specific();
         let target = Target::ALL.iter().rfind(runs).copied();
         target.ok_or_else(|| Error::NoTarget { device: format!("sm_{}", self.capability) })
     }
@@ -83,7 +83,7 @@ impl Cuda {
             call!(library, set_context, self.context)?;
             library.find::<SetKernelAttribute>("cuFuncSetAttribute")?
         };
-        let mut launcher = self.load(text, &entry)?;
+        let mut launcher = self.load(text, &entry, launch)?;
         launcher.prepare(&entry.name, arguments)?;
         let mut packed = entry.pack(launch, arguments, &launcher.addresses, None)?;
         let mut pointers: Vec<Handle> = packed.values.iter_mut().map(|value| value.as_mut_ptr().cast()).collect();
@@ -98,11 +98,11 @@ impl Cuda {
         }
     }
 
-    fn load(&self, text: &str, entry: &Entry) -> Result<Launcher<'_>, Error> {
+    fn load(&self, text: &str, entry: &Entry, launch: &Launch) -> Result<Launcher<'_>, Error> {
         let mut launcher = Launcher::new(&self.library);
         let image = [text.trim_start_matches('\u{feff}').as_bytes(), &[0]].concat();
         // SAFETY: the text ends with a zero.
-        match unsafe { launcher.load(&image) } {
+        match unsafe { launcher.load(&image, launch) } {
             Ok(()) => Ok(launcher),
             Err((Error::Call { status: UNSUPPORTED_PTX_VERSION, .. }, _)) => {
                 let ((major, minor), (ptx_major, ptx_minor)) = (self.library.version()?, entry.version);

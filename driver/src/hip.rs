@@ -62,7 +62,7 @@ impl Hip {
         self.check(&entry, arguments)?;
         let mut launcher = Launcher::new(&self.library);
         // SAFETY: `Entry::find` has checked the file.
-        unsafe { launcher.load(code_object) }.map_err(|failure| launcher.refusal(failure))?;
+        unsafe { launcher.load(code_object, launch) }.map_err(|failure| launcher.refusal(failure))?;
         launcher.prepare(entry.name(), arguments)?;
         let (mut bytes, shared_bytes) = entry.pack(launch, arguments, &launcher.addresses)?;
         let (mut size, key) = (bytes.len(), without_provenance_mut);

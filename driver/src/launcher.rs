@@ -13,6 +13,10 @@ use crate::library::{Handle, Library, call, text_in};
 const ERROR_LOG_BUFFER: c_int = 5;
 const ERROR_LOG_SIZE: c_int = 6;
 const LOG_BYTES: usize = 4096;
+/// The option that leaves a thread no more registers than a workgroup of some size can have.
+const THREADS_PER_BLOCK: c_int = 1;
+/// Up to this size, a workgroup has room for all the registers that its threads can name.
+const ROOMY_GROUP_SIZE: u64 = 256;
 
 /// How a kernel gets its arguments. CUDA takes a list of pointers to them, and HIP a list that describes one buffer.
 pub struct Passed<'a> {
@@ -39,13 +43,15 @@ impl<'a> Launcher<'a> {
     ///
     /// # Safety
     /// `image` must be a whole ELF file, or text that ends with a zero.
-    pub unsafe fn load(&mut self, image: &[u8]) -> Result<(), (Error, String)> {
+    pub unsafe fn load(&mut self, image: &[u8], launch: &Launch) -> Result<(), (Error, String)> {
         let (library, mut module, mut log) = (self.library, null_mut(), vec![0u8; LOG_BYTES]);
-        let mut options = [ERROR_LOG_BUFFER, ERROR_LOG_SIZE];
-        let mut values = [log.as_mut_ptr().cast(), without_provenance_mut(LOG_BYTES)];
+        let mut options = [ERROR_LOG_BUFFER, ERROR_LOG_SIZE, THREADS_PER_BLOCK];
+        let (size, count) = (launch.group_size(), if launch.group_size() > ROOMY_GROUP_SIZE { 3 } else { 2 });
+        let mut values =
+            [log.as_mut_ptr().cast(), without_provenance_mut(LOG_BYTES), without_provenance_mut(size as usize)];
         let (options, values) = (options.as_mut_ptr(), values.as_mut_ptr());
-        // SAFETY: both lists have two entries, and the log has the size that they state.
-        unsafe { call!(library, library.functions.load_module, &mut module, image.as_ptr(), 2, options, values) }
+        // SAFETY: both lists have `count` entries or more, and the log has the size that they state.
+        unsafe { call!(library, library.functions.load_module, &mut module, image.as_ptr(), count, options, values) }
             .map_err(|error| (error, text_in(&log)))?;
         self.module = Some(module);
         Ok(())

@@ -16,6 +16,7 @@ const OPTIONS_OFFSET: u32 = 64;
 const ENTRY_HEADER_BYTES: u32 = 80;
 /// 64-bit addresses, for Linux.
 const ENTRY_FLAGS: u64 = 0x11;
+const SPECIFIC_FLAG: u64 = 1 << 20;
 
 /// What `cuModuleLoadData` takes: a header, and one entry that holds the text with a zero after it.
 fn fat_binary(ptx: &str, target: &Target, version: Version) -> Vec<u8> {
@@ -26,6 +27,7 @@ fn fat_binary(ptx: &str, target: &Target, version: Version) -> Vec<u8> {
         &16_u16.to_le_bytes(),
         &(u64::from(ENTRY_HEADER_BYTES) + payload).to_le_bytes(),
     ];
+    let flags = ENTRY_FLAGS | if target.is_specific() { SPECIFIC_FLAG } else { 0 };
     let entry: [&[u8]; 14] = [
         &KIND_PTX.to_le_bytes(),
         &0x0101_u16.to_le_bytes(),
@@ -37,7 +39,7 @@ fn fat_binary(ptx: &str, target: &Target, version: Version) -> Vec<u8> {
         &u16::from(version.major).to_le_bytes(),
         &target.number.to_le_bytes(),
         &[0; 8],
-        &ENTRY_FLAGS.to_le_bytes(),
+        &flags.to_le_bytes(),
         &[0; 16],
         &(OPTIONS_OFFSET + 8).to_le_bytes(),
         &[0; 12],

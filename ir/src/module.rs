@@ -105,6 +105,8 @@ pub struct Kernel {
     pub group_size: Option<[u32; 3]>,
     /// The most work-items in a workgroup.
     pub max_group_size: u32,
+    /// Whether the source itself gives the largest limit. NVIDIA's assembler heeds only a limit that is given.
+    pub states_largest_size: bool,
     /// Whether no launch has partial workgroups at the grid's edge.
     pub whole_groups: bool,
     /// The lanes in a wave, if the kernel is right for only one number: 32 or 64.
@@ -117,7 +119,7 @@ impl Kernel {
     /// With the limits that `.ir` text has by default.
     pub fn new(arguments: Vec<Argument>, group_size: Option<[u32; 3]>) -> Self {
         let max_group_size = Self::default_max_group_size(group_size);
-        Self { arguments, group_size, max_group_size, whole_groups: true, wave_size: None }
+        Self { arguments, group_size, max_group_size, states_largest_size: false, whole_groups: true, wave_size: None }
     }
 
     pub(crate) fn default_max_group_size(group_size: Option<[u32; 3]>) -> u32 {

@@ -164,7 +164,14 @@ impl Op {
     /// Whether the result depends on which other lanes run it too, which pins it to its place in the control flow.
     #[inline]
     pub const fn is_convergent(self) -> bool {
-        matches!(self, Self::Shuffle | Self::Ballot | Self::FirstLane | Self::Barrier | Self::Call(_))
+        self.is_wave_wide() || matches!(self, Self::Barrier | Self::Call(_))
+    }
+
+    /// Whether the active lanes of a wave must run it together.
+    #[inline]
+    pub const fn is_wave_wide(self) -> bool {
+        matches!(self, Self::Shuffle | Self::Ballot | Self::FirstLane)
+            || matches!(self, Self::Fence(Ordering::AcqRel | Ordering::SeqCst, Scope::Wave))
     }
 
     /// Whether the result depends on the operands and the work-item alone. Such an operation never faults.
@@ -201,6 +208,7 @@ bitflags::bitflags! {
         /// In `f32`, `FDiv` may err by 2.5 ULP and `Sqrt` by 3, as in OpenCL.
         const RELAXED = 1 << 6;
         /// `FDiv`, `Sqrt` and `Math` may use the hardware's approximations as they are.
+        /// An atomic `FAdd` may take denormals for zeros.
         const APPROX = 1 << 7;
         /// The access is never removed, merged or moved past another volatile one.
         const VOLATILE = 1 << 8;

@@ -165,7 +165,8 @@ impl Signature {
             AtomicOp::FAdd | AtomicOp::FMin | AtomicOp::FMax => (Class::Float, Main, Main, Absent),
             _ => (Class::Int, Main, Main, Absent),
         };
-        Self { main, result, operands: [Role::Any(Class::AtomicPointer), second, third], flags: Flags::VOLATILE }
+        let flags = if op == AtomicOp::FAdd { Flags::VOLATILE | Flags::APPROX } else { Flags::VOLATILE };
+        Self { main, result, operands: [Role::Any(Class::AtomicPointer), second, third], flags }
     }
 
     /// The main type of an instruction with these types.

@@ -36,7 +36,7 @@ impl fmt::Display for Version {
     }
 }
 
-/// A compute capability. PTX for one also runs on later ones, unless its name ends in `a`.
+/// A compute capability. PTX for one also runs on later ones, unless it is specific.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Target {
     pub name: &'static str,
@@ -122,6 +122,11 @@ impl Target {
         }
     }
 
+    /// Whether its PTX runs on this compute capability alone.
+    pub fn is_specific(&self) -> bool {
+        self.name.ends_with('a')
+    }
+
     pub const fn has_half_arithmetic(&self) -> bool {
         self.number >= 53
     }
@@ -139,7 +144,9 @@ impl Target {
 
 /// A kernel's name as PTX allows it: each byte that may not stand there becomes `$` and two hex digits.
 pub fn escape_name(name: &str) -> String {
-    let is_reserved = matches!(name, "_" | "WARP_SZ") || name.starts_with(|first: char| first.is_ascii_digit());
+    // The manual reserves the first two, and `ptxas` the others.
+    let is_reserved = matches!(name, "_" | "WARP_SZ" | "A7" | "function_name" | "inlined_at")
+        || name.starts_with(|first: char| first.is_ascii_digit());
     let mut escaped = String::with_capacity(name.len());
     for (index, byte) in name.bytes().enumerate() {
         if (byte.is_ascii_alphanumeric() || byte == b'_') && !(is_reserved && index == 0) {

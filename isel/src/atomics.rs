@@ -1,8 +1,8 @@
 //! Atomics that a target lacks, as loops round a compare-and-swap. Those on 8 or 16 bits act on the word around them.
 
 use wavesmith_ir::{
-    Atomic, AtomicOp, Block, Builder, Emit, Function, Global, GlobalKind, Inst, IntCond, Op, Ordering, Space, Type,
-    Value,
+    Atomic, AtomicOp, Block, Builder, Emit, Flags, Function, Global, GlobalKind, Inst, IntCond, Op, Ordering, Space,
+    Type, Value,
 };
 
 /// Makes the word around each byte of a variable its own, if any kernel needs that.
@@ -21,14 +21,17 @@ pub fn pad_for_narrow_atomics(kernels: &[Function], globals: &mut [Global]) {
 }
 
 /// Of the atomics on 32 and 64 bits, only float operations, `Inc` and `Dec` may be missing.
-pub(crate) fn expand_missing(function: &mut Function, has: impl Fn(Atomic, Type, Space) -> bool) {
+pub(crate) fn expand_missing(function: &mut Function, has: impl Fn(Atomic, Type, Space, Flags) -> bool) {
     for block in function.block_ids() {
         // From the end, so that each split moves only what no earlier split has moved.
         for index in (0..function.blocks[block].insts.len()).rev() {
             let inst = function.insts[function.blocks[block].insts[index]];
             if let Op::Atomic(atomic) = inst.op
                 && let Some(ty) = accessed(function, &inst)
-                && function.ty(inst.args[0]).space().is_some_and(|space| is_narrow(ty) || !has(atomic, ty, space))
+                && function
+                    .ty(inst.args[0])
+                    .space()
+                    .is_some_and(|space| is_narrow(ty) || !has(atomic, ty, space, inst.flags))
             {
                 retry_until_swapped(function, block, index, atomic, ty);
             }

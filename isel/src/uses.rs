@@ -28,11 +28,8 @@ pub(crate) fn split_constant(function: &Function, mut pointer: Value) -> (Value,
     (pointer, sum)
 }
 
-pub(crate) fn takes_shared_memory(kernel: &Function) -> bool {
-    kernel.params().iter().any(|&param| kernel.ty(param) == Type::Ptr(Space::Shared))
-}
-
 /// For a kernel with a dynamic variable. The runtime would put such a parameter's bytes in the same place.
 pub(crate) fn check_no_shared_parameter(kernel: &Function) -> Result<(), Error> {
-    if takes_shared_memory(kernel) { Err(Error { pos: kernel.pos, kind: ErrorKind::TwoDynamicSizes }) } else { Ok(()) }
+    let has_one = kernel.param_types().any(|ty| ty == Type::Ptr(Space::Shared));
+    if has_one { Err(Error { pos: kernel.pos, kind: ErrorKind::TwoDynamicSizes }) } else { Ok(()) }
 }

@@ -1,7 +1,7 @@
 //! Jump threading: an edge whose constant arguments decide the branches ahead of it gets its own way past them.
 
 use smallvec::SmallVec;
-use wavesmith_ir::{Block, Edge, Function, Op, Terminator, Value};
+use wavesmith_ir::{Block, Edge, Function, Terminator, Value};
 
 use crate::repair::Repair;
 use crate::shape::Shape;
@@ -19,8 +19,7 @@ type Path = SmallVec<[(Block, usize); PATH_LIMIT]>;
 /// Leaves twins for `repair` to finish.
 pub fn thread_jumps(function: &mut Function, shape: &Shape, repair: &mut Repair) {
     // A block that comes to lie outside its loop would run for the lanes of all iterations at once.
-    let is_wave_wide = |op: Op| matches!(op, Op::Shuffle | Op::Ballot | Op::FirstLane);
-    if shape.has_loops() && function.insts.iter().any(|inst| is_wave_wide(inst.op)) {
+    if shape.has_loops() && function.insts.iter().any(|inst| inst.op.is_wave_wide()) {
         return;
     }
     for &block in shape.order() {

@@ -116,6 +116,12 @@ fn source_and_compiled_files_run() {
 }
 
 #[test]
+fn a_large_workgroup_gets_its_registers() {
+    let outcome = CUDA.run("k.ir --kernel pair --grid 1 --block 32,32 shared:4 shared:4");
+    assert_eq!(outcome.status, Some(0), "{}", outcome.text);
+}
+
+#[test]
 fn a_plan_is_followed() {
     // Two launches, each of a kernel with two buffers.
     const MODULE: &str = "

@@ -29,6 +29,8 @@ struct State {
     image: Vec<u8>,
     kernel: String,
     shared_limit: u32,
+    /// The largest workgroup that the module's registers leave room for, if it took as many as it could.
+    most_threads: u32,
     buffers: BTreeMap<u64, Vec<u8>>,
     /// The count of launches when each was recorded.
     events: BTreeMap<usize, Option<u32>>,
@@ -43,6 +45,7 @@ static STATE: Mutex<State> = Mutex::new(State {
     image: Vec::new(),
     kernel: String::new(),
     shared_limit: 0,
+    most_threads: u32::MAX,
     buffers: BTreeMap::new(),
     events: BTreeMap::new(),
     launches: 0,
@@ -126,9 +129,10 @@ export! {
     }
 
     fn [cuModuleLoadDataEx](
-        module: *mut usize, image: *const c_char, count: u32, options: *const [i32; 2], values: *const [usize; 2]
+        module: *mut usize, image: *const c_char, count: u32, options: *const [i32; 3], values: *const [usize; 3]
     ) {
-        assert_eq!((count, *options), (2, [5, 6]));
+        assert_eq!(slice::from_raw_parts(options.cast::<i32>(), count as usize), &[5, 6, 1][..count.max(2) as usize]);
+        in_context().most_threads = if count == 3 { (*values)[2] as u32 } else { 256 };
         let (text, newest) = (CStr::from_ptr(image).to_str().unwrap(), setting("PTX_VERSION"));
         if !newest.is_empty() && text.split_once(".version ").unwrap().1[..3] > newest[..] {
             return 222;
@@ -182,6 +186,9 @@ export! {
     ) {
         assert_eq!((kernel, stream, parameters.is_null(), extra.is_null()), (KERNEL, 0, !is_cuda(), is_cuda()));
         let mut state = in_context();
+        if width * height * depth > state.most_threads {
+            return 701;
+        }
         let values = if is_cuda() { cuda_values(&state, parameters, shared) } else { hip_values(*extra) };
         state.emulate([format!("{x},{y},{z}"), format!("{width},{height},{depth}")], values, shared);
     }

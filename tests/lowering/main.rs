@@ -3,6 +3,7 @@
 mod atomics;
 mod builtins;
 mod numbers;
+mod nvidia;
 mod variables;
 
 use wavesmith::exec::{Argument, Launch, amd, interp, ptx};

@@ -83,6 +83,7 @@ def main() -> int:
                     scratch / "out",
                 )
         for target in OTHER_TARGETS:
+            results.append(check_object(args.wavesmith, target, scratch))
             results += check_text(args.wavesmith, own[:1], target, "-O2", scratch / "out")
     problems = [problem for problem in results if problem]
     print(*problems, f"{len(results) - len(problems)} passed, {len(problems)} failed", sep="\n")

@@ -7,7 +7,7 @@ use super::module::Module;
 use super::types::StateSpace;
 use crate::{Argument, Launch, Parameter, Rejection, choose_kernel};
 
-const SHARED_ALIGN: u64 = 16;
+const LEAST_SHARED_ALIGN: u32 = 16;
 /// CUDA's limits along each axis.
 const LARGEST_GRID: [u32; 3] = [i32::MAX as u32, 65535, 65535];
 const LARGEST_BLOCK: [u32; 3] = [1024, 1024, 64];
@@ -24,6 +24,8 @@ pub struct Entry {
     parameters: Vec<(u32, Option<StateSpace>)>,
     required_size: Option<[u32; 3]>,
     size_limit: u32,
+    /// That of the `.extern .shared` array, which each argument in it gets too.
+    shared_align: u32,
 }
 
 /// What a launch hands to a kernel.
@@ -45,7 +47,9 @@ impl Entry {
         let spelt = |name: &str| if module.kernels.contains(&name) { name.to_owned() } else { escape_name(name) };
         let name = choose_kernel(module.kernels.iter().map(|name| (name, *name)), kernel.map(spelt).as_deref())?;
         let function = &module.functions[name];
+        let dynamic = module.variables.values().filter(|it| it.is_extern && it.space == StateSpace::Shared);
         Ok(Self {
+            shared_align: dynamic.map(|it| it.align).fold(LEAST_SHARED_ALIGN, u32::max),
             name: name.to_string(),
             version: module.version,
             target: module.target,
@@ -76,7 +80,7 @@ impl Entry {
                 }
                 Argument::Shared(bytes) => {
                     let base = if pointee.is_some() { shared_base.ok_or(Rejection::SharedPointer)? } else { 0 };
-                    let offset = end.next_multiple_of(SHARED_ALIGN);
+                    let offset = end.next_multiple_of(self.shared_align.into());
                     end = offset + u64::from(bytes);
                     base + offset
                 }

@@ -140,7 +140,9 @@ impl Unit<'_> {
         if name == b"fsub" {
             value = self.lowering.float_op(Op::FNeg, Flags::empty(), [value])?;
         }
-        self.atomic(op, value.ty, pointer, &[value], access)
+        // For NVIDIA, LLVM always takes the instruction that flushes.
+        let flags = if self.is_nvptx() { access.flags | Flags::APPROX } else { access.flags };
+        self.atomic(op, value.ty, pointer, &[value], Access { flags, ..access })
     }
 
     pub fn compare_swap(&mut self, operands: [Operand; 3], access: Access, on_failure: Ordering) -> Result<Operand> {

@@ -18,6 +18,7 @@ impl Unit<'_> {
             arguments: Vec::new(),
             group_size: None,
             max_group_size: UNSTATED,
+            states_largest_size: false,
             whole_groups: self.is_nvptx(),
             wave_size: None,
         };

@@ -35,6 +35,7 @@ pub enum Kind {
     Loop,
     Invariant,
     Unwritten,
+    MayFlush,
     GroupSize,
     ArgumentNames,
 }
@@ -47,6 +48,7 @@ impl Kind {
             b"llvm.loop" => Self::Loop,
             b"invariant.load" => Self::Invariant,
             b"amdgpu.noclobber" => Self::Unwritten,
+            b"amdgpu.ignore.denormal.mode" => Self::MayFlush,
             b"reqd_work_group_size" => Self::GroupSize,
             b"kernel_arg_name" => Self::ArgumentNames,
             _ => return None,
@@ -59,6 +61,8 @@ impl Kind {
 pub struct Attachments {
     /// For a load.
     pub flags: Flags,
+    /// For an `atomicrmw`.
+    pub update_flags: Flags,
     accuracy: Option<Node>,
     loop_properties: Option<Node>,
 }
@@ -70,6 +74,7 @@ impl Attachments {
             Kind::Loop => self.loop_properties = Some(node),
             Kind::Invariant => self.flags |= Flags::UNWRITTEN | Flags::READ_ONLY,
             Kind::Unwritten => self.flags |= Flags::UNWRITTEN,
+            Kind::MayFlush => self.update_flags = Flags::APPROX,
             Kind::GroupSize | Kind::ArgumentNames => {}
         }
     }

@@ -31,6 +31,7 @@ pub struct Retry {
 
 impl Lowering {
     /// Accesses a value of type `ty`. A compare-and-swap gives a struct: the old value, and whether it was replaced.
+    /// `APPROX` counts only on an addition of `f32`.
     pub fn atomic(
         &mut self,
         atomic: Atomic,
@@ -41,6 +42,8 @@ impl Lowering {
         flags: Flags,
     ) -> Result<Operand> {
         operands.iter().try_for_each(|operand| self.check_type(operand.ty, ty))?;
+        let may_flush = atomic.op == AtomicOp::FAdd && ty == TypeId::of(Type::F32);
+        let flags = if may_flush { flags } else { flags - Flags::APPROX };
         if let (None, Some(op), &[operand]) = (ty.scalar(), atomic.op.arithmetic(), operands) {
             return self.update_in_loop(Update::Plain(op), atomic, [pointer, operand], align, flags);
         }
@@ -74,7 +77,7 @@ impl Lowering {
         align: Option<u32>,
         flags: Flags,
     ) -> Result<Operand> {
-        let retry = self.begin_retry(atomic, operand.ty, pointer, align, flags)?;
+        let retry = self.begin_retry(atomic, operand.ty, pointer, align, flags - Flags::APPROX)?;
         let new = self.updated(update, retry.old, operand)?;
         self.finish_retry(retry, new)
     }

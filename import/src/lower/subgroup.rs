@@ -165,6 +165,17 @@ impl Lowering {
         self.fence(Ordering::Acquire, scope);
     }
 
+    /// Brings the active lanes together, and orders their accesses within `scope`.
+    pub fn wave_barrier(&mut self, scope: Scope) {
+        if scope > Scope::Wave {
+            self.fence(Ordering::Release, scope);
+        }
+        self.fence(Ordering::AcqRel, Scope::Wave);
+        if scope > Scope::Wave {
+            self.fence(Ordering::Acquire, scope);
+        }
+    }
+
     /// The work-item's number in its workgroup, and how many that has.
     pub fn place_in_group(&mut self) -> (Value, Value) {
         (self.work_item(WorkItem::LocalLinearId, Axis::X), self.volume(WorkItem::LocalSize))

@@ -85,7 +85,8 @@ impl Reader<'_> {
         // Older producers leave out the ordering that they mean, so every barrier has one.
         match (waits, ordering(semantics)) {
             (Some(Scope::Workgroup), _) => self.lowering.ordered_barrier(scope.max(Scope::Workgroup)),
-            (Some(_), _) | (None, Ordering::Relaxed) => self.lowering.fence(Ordering::AcqRel, scope),
+            (Some(_), _) => self.lowering.wave_barrier(scope),
+            (None, Ordering::Relaxed) => self.lowering.fence(Ordering::AcqRel, scope),
             (None, ordering) => self.lowering.fence(ordering, scope),
         }
         Ok(())

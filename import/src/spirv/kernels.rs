@@ -27,6 +27,7 @@ impl Reader<'_> {
                 arguments: Vec::new(),
                 group_size: None,
                 max_group_size: Kernel::GROUP_SIZE_LIMIT,
+                states_largest_size: false,
                 whole_groups: self.outline.is_shader || self.outline.has_whole_groups,
                 wave_size: None,
             };

@@ -297,8 +297,9 @@ fn parse_kernel(lexer: &mut Lexer, arguments: Vec<Argument>) -> Parsed<Kernel> {
         } else if lexer.eat("partial_groups") {
             whole_groups = false;
         } else {
+            let states_largest_size = max_group_size == Some(Kernel::GROUP_SIZE_LIMIT);
             let max_group_size = max_group_size.unwrap_or(Kernel::default_max_group_size(group_size));
-            return Ok(Kernel { arguments, group_size, max_group_size, whole_groups, wave_size });
+            return Ok(Kernel { arguments, group_size, max_group_size, states_largest_size, whole_groups, wave_size });
         }
     }
 }

@@ -174,7 +174,7 @@ fn write_launch_bounds(out: &mut fmt::Formatter, kernel: &Kernel) -> fmt::Result
     if let Some([x, y, z]) = kernel.group_size {
         write!(out, " group_size({x}, {y}, {z})")?;
     }
-    if kernel.max_group_size != Kernel::default_max_group_size(kernel.group_size) {
+    if kernel.states_largest_size || kernel.max_group_size != Kernel::default_max_group_size(kernel.group_size) {
         write!(out, " max_group_size({})", kernel.max_group_size)?;
     }
     if let Some(lanes) = kernel.wave_size {

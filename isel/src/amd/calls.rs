@@ -15,6 +15,7 @@ pub(crate) const ANY_LAUNCH: Kernel = Kernel {
     arguments: Vec::new(),
     group_size: None,
     max_group_size: Kernel::GROUP_SIZE_LIMIT,
+    states_largest_size: false,
     whole_groups: false,
     wave_size: None,
 };

@@ -61,7 +61,7 @@ impl Selector {
         request: Request,
     ) -> Result<Program, Error> {
         let Request { globals, target, version, wants_scratch } = request;
-        atomics::expand_missing(function, |atomic, ty, space| has_atomic(atomic, ty, space, target));
+        atomics::expand_missing(function, |atomic, ty, space, _| has_atomic(atomic, ty, space, target));
         // A kernel that wants scratch has been here before.
         if target.wave_size == 64
             && matches!(target.generation, Generation::Gfx10 | Generation::Gfx11)

@@ -134,10 +134,7 @@ impl Selection<'_> {
     fn arriving(&mut self, ty: Type, symbol: Operand) -> Operand {
         let operand = self.read_parameter(passed_as(ty), symbol, 0);
         match ty {
-            Type::I1 => {
-                let bit = self.text.compute(Class::Word, &["and.b32"], &[operand, Operand::Integer(1)]);
-                self.text.compute(Class::Predicate, &["setp.ne.s32"], &[bit, Operand::Integer(0)])
-            }
+            Type::I1 => self.lowest_bit(operand),
             Type::Ptr(Space::Shared | Space::Private) => self.text.compute(Class::Word, &["cvt.u32.u64"], &[operand]),
             _ => operand,
         }

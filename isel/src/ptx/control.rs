@@ -1,6 +1,6 @@
 //! Blocks and branches.
 //!
-//! Threads of a warp that have parted need not meet again by themselves. So a kernel with a shuffle or a ballot
+//! Threads of a warp that have parted need not meet again by themselves. So a kernel with an operation across lanes
 //! that only some of them reach goes in lockstep: every thread visits every block in order, votes on whether it
 //! wants that block, and skips it if not. The vote gives the block's members.
 
@@ -36,7 +36,7 @@ impl Selection<'_> {
                 }
             }
         }
-        self.text.effect(&["ret"], &[]);
+        self.text.leave(None);
         Ok(())
     }
 
@@ -50,6 +50,7 @@ impl Selection<'_> {
         for (index, &value) in data.insts.iter().enumerate() {
             match self.function.op(value) {
                 Op::Barrier => self.text.effect(&["bar.sync"], &[Operand::Integer(0).into()]),
+                op @ Op::Fence(ordering, _) if op.is_wave_wide() => self.warp_barrier(ordering),
                 Op::Fence(ordering, scope) if !self.is_part_of_barrier(&data.insts, index) => {
                     self.fence(ordering, scope)
                 }
@@ -84,7 +85,7 @@ impl Selection<'_> {
         let next = if place as usize + 1 == self.layout.order().len() { END } else { place + 1 };
         let go = |selection: &mut Self, guard: Option<(Operand, bool)>, to: u32| match to {
             _ if to == next && guard.is_none() => {}
-            END => selection.text.instruction(guard, &["ret"], &[], None),
+            END => selection.text.leave(guard),
             _ => selection.text.branch(guard, label(to)),
         };
         match self.function.blocks[block].terminator {
@@ -99,7 +100,8 @@ impl Selection<'_> {
         }
     }
 
-    /// A thread that returns leaves at once, so that neither votes nor barriers wait for it.
+    /// A thread that ends leaves at once, so that neither votes nor barriers wait for it. One that returns to a
+    /// caller would still be waited for, so it stays until the last block.
     fn write_in_lockstep(&mut self, place: u32, block: Block, wanted: Operand) -> Result<(), Error> {
         let number = |place: u32| Operand::Integer((place as i32).into());
         let skipped = Operand::Symbol('S', place);
@@ -117,9 +119,9 @@ impl Selection<'_> {
         } else {
             self.text.set(wanted, &["mov.b32"], &[number(places.first().copied().unwrap_or(END))]);
         }
-        if places.is_empty() || places.contains(&END) {
+        if self.function.kernel.is_some() && (places.is_empty() || places.contains(&END)) {
             let is_done = self.text.compute(Class::Predicate, &["setp.eq.s32"], &[wanted, number(END)]);
-            self.text.instruction(Some((is_done, true)), &["ret"], &[], None);
+            self.text.leave(Some((is_done, true)));
         }
         self.text.label(skipped);
         if let Some(&header) = places.iter().find(|&&target| target <= place) {

@@ -30,6 +30,8 @@ pub(super) struct Selection<'a> {
     pub members: Operand,
     /// Whether a constant pointer may point to a thread's own copy of what the launch passed.
     pub has_generic_constants: bool,
+    /// Whether the function has an atomic operation, once that has been asked.
+    pub has_atomics: Option<bool>,
     declarations: String,
     local_bytes: u64,
 }
@@ -55,6 +57,7 @@ impl<'a> Selection<'a> {
             text,
             members: Operand::Integer(-1),
             has_generic_constants: false,
+            has_atomics: None,
             declarations: String::new(),
             local_bytes: 0,
         }
@@ -92,7 +95,9 @@ impl<'a> Selection<'a> {
         self.write_blocks(lockstep)?;
         match *kernel {
             Some(Kernel { group_size: Some([x, y, z]), .. }) => _ = write!(output, "\n)\n.reqntid {x}, {y}, {z}\n"),
-            Some(Kernel { max_group_size, .. }) if max_group_size < Kernel::GROUP_SIZE_LIMIT => {
+            Some(Kernel { max_group_size, states_largest_size, .. })
+                if states_largest_size || max_group_size < Kernel::GROUP_SIZE_LIMIT =>
+            {
                 _ = write!(output, "\n)\n.maxntid {max_group_size}, 1, 1\n");
             }
             Some(_) => output.push_str("\n)\n"),
@@ -137,7 +142,9 @@ impl<'a> Selection<'a> {
             };
             if ty == Type::Ptr(Space::Shared) {
                 let start = self.text.compute(Class::Word, &["mov.u32"], &[Operand::Name(variables::DYNAMIC_SHARED)]);
-                self.operands[param] = self.text.compute(Class::Word, &["add.s32"], &[start, self.operands[param]]);
+                let address = self.text.compute(Class::Word, &["add.s32"], &[start, self.operands[param]]);
+                // Null is all ones, and stays so.
+                self.operands[param] = self.text.compute(Class::Word, &["max.u32"], &[address, self.operands[param]]);
             }
             end = end.next_multiple_of(align.into()) + u64::from(size);
         }
@@ -145,15 +152,7 @@ impl<'a> Selection<'a> {
     }
 
     pub fn read_parameter(&mut self, ty: Type, symbol: Operand, offset: i32) -> Operand {
-        let result = self.text.register(Class::of(ty));
-        let only_result = if let Operand::Register(class, number) = result { Some((class, number)) } else { None };
-        self.text.instruction(
-            None,
-            &["ld.param", memory_suffix(ty)],
-            &[result.into(), Term::Address(symbol, offset)],
-            only_result,
-        );
-        result
+        self.text.fetch(Class::of(ty), &["ld.param", memory_suffix(ty)], Term::Address(symbol, offset))
     }
 
     /// Declares the variables that are used, and takes their addresses. Gives the size of those in shared memory.
@@ -167,23 +166,19 @@ impl<'a> Selection<'a> {
                         crate::uses::check_no_shared_parameter(self.function)?;
                     }
                     used_globals[id.index()] = true;
-                    let (address, name) = (self.text.register(Class::of(ty)), variables::name(self.globals, id));
-                    let only_result =
-                        if let Operand::Register(class, number) = address { Some((class, number)) } else { None };
-                    self.text.instruction(
-                        None,
-                        &["mov", memory_suffix(ty)],
-                        &[address.into(), Term::Name(&name)],
-                        only_result,
-                    );
-                    self.operands[value] = address;
+                    let name = variables::name(self.globals, id);
+                    self.operands[value] =
+                        self.text.fetch(Class::of(ty), &["mov", memory_suffix(ty)], Term::Name(&name));
                     continue;
                 }
                 Op::Global(id) => {
                     let Global { space, size, align, .. } = self.globals[id.index()];
-                    used_globals[id.index()] |= space != Space::Shared;
-                    if space == Space::Shared {
+                    if space == Space::Shared && self.function.kernel.is_some() {
                         _ = writeln!(self.declarations, "\t.shared .align {align} .b8 $g{}[{}];", id.0, size.max(1));
+                    } else {
+                        used_globals[id.index()] = true;
+                    }
+                    if space == Space::Shared {
                         shared_bytes = shared_bytes.next_multiple_of(align.into()) + u64::from(size);
                     }
                     Operand::Symbol('g', id.0)

@@ -3,13 +3,11 @@
 use wavesmith_ir::{Block, Function, Inst, Op, Type};
 
 use super::kernel::Selection;
+use super::shuffles::Source;
 use super::text::{Class, Operand, Term};
 
 pub(super) fn crosses_lanes(function: &Function, block: Block) -> bool {
-    function.blocks[block]
-        .insts
-        .iter()
-        .any(|&value| matches!(function.op(value), Op::Shuffle | Op::Ballot | Op::FirstLane))
+    function.blocks[block].insts.iter().any(|&value| function.op(value).is_wave_wide())
 }
 
 impl Selection<'_> {
@@ -21,46 +19,50 @@ impl Selection<'_> {
 
     pub fn across_lanes(&mut self, inst: &Inst) -> Operand {
         let value = self.register(inst.args[0]);
-        let lane = match inst.op {
+        let source = match inst.op {
             Op::Ballot => {
                 let ballot = self.vote(Class::Word, ".ballot.b32", value, self.members);
                 return self.text.compute(Class::Double, &["cvt.u64.u32"], &[ballot]);
             }
-            Op::Shuffle => self.operand(inst.args[1]),
+            Op::Shuffle => {
+                Source::pattern(self.function, inst.args[1]).unwrap_or_else(|| Source::lane(self.operand(inst.args[1])))
+            }
             _ => {
                 let always = self.constant(Type::I1, 1);
                 let active = self.vote(Class::Word, ".ballot.b32", always, self.members);
-                self.trailing_zeros(active, false)
+                Source::lane(self.trailing_zeros(active, false))
             }
         };
         match Class::of(inst.ty) {
-            Class::Word => self.shuffle(value, lane),
+            Class::Word => self.shuffle(value, source),
             Class::Double => {
                 let halves = [Class::Word; 2].map(|class| self.text.register(class));
                 self.text.effect(&["mov.b64"], &[Term::Vector(&halves), value.into()]);
-                let (halves, result) = (halves.map(|half| self.shuffle(half, lane)), self.text.register(Class::Double));
+                let (halves, result) =
+                    (halves.map(|half| self.shuffle(half, source)), self.text.register(Class::Double));
                 self.text.effect(&["mov.b64"], &[result.into(), Term::Vector(&halves)]);
                 result
             }
             Class::Half => {
                 let word = self.reinterpret(value, Type::F16, Type::I16);
-                let word = self.shuffle(word, lane);
+                let word = self.shuffle(word, source);
                 self.reinterpret(word, Type::I16, Type::F16)
             }
             Class::Predicate => {
                 let word =
                     self.text.compute(Class::Word, &["selp.b32"], &[Operand::Integer(1), Operand::Integer(0), value]);
-                let word = self.shuffle(word, lane);
+                let word = self.shuffle(word, source);
                 self.lowest_bit(word)
             }
         }
     }
 
-    /// The instruction takes the lane modulo 32.
-    fn shuffle(&mut self, word: Operand, lane: Operand) -> Operand {
+    fn shuffle(&mut self, word: Operand, Source { mode, operand, bounds }: Source) -> Operand {
         let result = self.text.register(Class::Word);
-        self.text
-            .effect(&["shfl.sync.idx.b32"], &[result, word, lane, Operand::Integer(31), self.members].map(Term::from));
+        self.text.effect(
+            &["shfl.sync", mode, ".b32"],
+            &[result, word, operand, Operand::Integer(bounds), self.members].map(Term::from),
+        );
         result
     }
 }

@@ -12,11 +12,12 @@ mod kernel;
 mod lanes;
 mod launch;
 mod memory;
+mod shuffles;
 mod sync;
 mod text;
 mod variables;
 
-use wavesmith_ir::{AtomicOp, Function, Global, Space, Type};
+use wavesmith_ir::{AtomicOp, Flags, Function, Global, Space, Type};
 use wavesmith_isa::ptx::{Target, Version, escape_name};
 
 use self::kernel::Selection;
@@ -24,7 +25,7 @@ use self::text::{Operand, Text};
 use crate::analyses::Analyses;
 use crate::{Error, ErrorKind, atomics};
 
-/// The first version with `shfl.sync` and `vote.sync`.
+/// The first version with `shfl.sync`, `vote.sync` and `bar.warp.sync`.
 const WARP_SYNC_VERSION: Version = Version::new(6, 0);
 
 #[derive(Clone, Debug)]
@@ -74,7 +75,7 @@ impl Selector {
         for function in kernels.iter_mut().filter(|function| !function.is_declaration()) {
             let crosses_lanes = self.analyse(function, target);
             let (what, needed) = match crosses_lanes && WARP_SYNC_VERSION > target.least_version {
-                true => ("a shuffle or ballot", WARP_SYNC_VERSION),
+                true => ("an operation across a warp", WARP_SYNC_VERSION),
                 false => (target.name, target.least_version),
             };
             if let Some(asked) = version.filter(|&asked| asked < needed) {
@@ -96,9 +97,9 @@ impl Selector {
 
     /// Tells whether any operation looks at other lanes.
     fn analyse(&mut self, function: &mut Function, target: &Target) -> bool {
-        atomics::expand_missing(function, |atomic, ty, space| match atomic.op {
+        atomics::expand_missing(function, |atomic, ty, space, flags| match atomic.op {
             // In global memory, the `f32` instruction flushes denormals.
-            AtomicOp::FAdd if ty == Type::F32 => space == Space::Shared,
+            AtomicOp::FAdd if ty == Type::F32 => space == Space::Shared || flags.contains(Flags::APPROX),
             AtomicOp::FAdd => target.has_scoped_atomics(),
             AtomicOp::Inc | AtomicOp::Dec => ty == Type::I32,
             _ => !matches!(atomic.op, AtomicOp::FMin | AtomicOp::FMax),
@@ -111,7 +112,12 @@ impl Selector {
         if self.analyses.study_divergence(function).is_err() {
             return true;
         }
-        let mut blocks = self.analyses.layout.order().iter().zip(&self.analyses.plan.steps);
+        let Analyses { layout, uniformity, plan, .. } = &self.analyses;
+        // The plan counts on nobody waiting for lanes that have returned, which holds only if they have ended.
+        if function.kernel.is_none() {
+            return layout.order().iter().any(|&block| uniformity.branch_diverges(block));
+        }
+        let mut blocks = layout.order().iter().zip(&plan.steps);
         blocks.any(|(&block, step)| step.leaves_lanes_out && lanes::crosses_lanes(function, block))
     }
 

@@ -36,7 +36,18 @@ impl Selection<'_> {
         self.text.effect(&name, &[]);
     }
 
+    /// `bar.warp.sync` orders its members' accesses itself. Other lanes can be reached only through atomics.
+    pub fn warp_barrier(&mut self, ordering: Ordering) {
+        self.text.effect(&["bar.warp.sync"], &[self.members.into()]);
+        let has_atomics = || self.function.insts.iter().any(|inst| matches!(inst.op, Op::Atomic(_)));
+        if *self.has_atomics.get_or_insert_with(has_atomics) {
+            self.fence(ordering, Scope::Wave);
+        }
+    }
+
     /// A relaxed access, with the fences that its ordering needs round it.
+    ///
+    /// Never a `red`, whose read a later fence doesn't acquire from. `ptxas` makes one of an `atom` where it may.
     pub fn atomic(&mut self, value: Value, Atomic { op, ordering, scope }: Atomic) -> Operand {
         let args = self.function.args(value);
         let (ty, space) =
@@ -46,15 +57,15 @@ impl Selection<'_> {
         if op == AtomicOp::Sub {
             operands[0] = self.text.compute(Class::of(ty), &["neg", register_suffix(ty, true)], &operands);
         }
-        let is_plain = matches!(op, AtomicOp::Load | AtomicOp::Store);
-        let returns = op != AtomicOp::Store
-            && (self.use_counts[value] > 0
-                || ordering.acquires()
-                || matches!(op, AtomicOp::Load | AtomicOp::Swap | AtomicOp::CompareSwap));
+        // Before the memory model, an atomic operation on shared memory could undo a plain store.
+        let must_swap = op == AtomicOp::Store && space == ".shared" && !self.target.has_memory_model();
+        let acquires = ordering.acquires() && op != AtomicOp::Store;
+        let op = if must_swap { AtomicOp::Swap } else { op };
+        let (is_plain, returns) = (matches!(op, AtomicOp::Load | AtomicOp::Store), op != AtomicOp::Store);
         let (name, semantics) = match (op, self.target.has_memory_model()) {
             (AtomicOp::Load, has_model) => ("ld", if has_model { ".relaxed" } else { ".volatile" }),
             (AtomicOp::Store, has_model) => ("st", if has_model { ".relaxed" } else { ".volatile" }),
-            _ => (if returns { "atom" } else { "red" }, ""),
+            _ => ("atom", ""),
         };
         let has_scope = if is_plain { self.target.has_memory_model() } else { self.target.has_scoped_atomics() };
         let [operation, suffix] = operation(op, ty);
@@ -66,7 +77,7 @@ impl Selection<'_> {
         }
         let name = [name, semantics, if has_scope { scope_suffix(scope) } else { "" }, space, operation, suffix];
         self.text.effect(&name, &terms.collect::<SmallVec<[Term; 4]>>());
-        if ordering.acquires() && returns {
+        if acquires {
             self.fence(Ordering::Acquire, scope);
         }
         result

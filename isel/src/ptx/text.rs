@@ -49,6 +49,12 @@ pub(super) enum Operand {
     Symbol(char, u32),
 }
 
+impl Operand {
+    fn as_register(self) -> Option<(Class, u32)> {
+        if let Self::Register(class, number) = self { Some((class, number)) } else { None }
+    }
+}
+
 /// What stands between commas.
 #[derive(Clone, Copy)]
 pub(super) enum Term<'a> {
@@ -106,12 +112,14 @@ impl Text {
     /// An instruction that only sets a register.
     pub fn set(&mut self, result: Operand, name: &[&str], sources: &[Operand]) {
         let terms: SmallVec<[Term; 6]> = [result].iter().chain(sources).map(|&operand| operand.into()).collect();
-        self.instruction(
-            None,
-            name,
-            &terms,
-            if let Operand::Register(class, n) = result { Some((class, n)) } else { None },
-        );
+        self.instruction(None, name, &terms, result.as_register());
+    }
+
+    /// An instruction that only fills a new register from a parameter or with an address.
+    pub fn fetch(&mut self, class: Class, name: &[&str], source: Term) -> Operand {
+        let result = self.register(class);
+        self.instruction(None, name, &[result.into(), source], result.as_register());
+        result
     }
 
     /// An instruction that stays whether or not its results are read.
@@ -122,6 +130,11 @@ impl Text {
     /// Goes to a label, always or where a predicate has a value.
     pub fn branch(&mut self, guard: Option<(Operand, bool)>, label: Operand) {
         self.instruction(guard, &["bra"], &[label.into()], None);
+    }
+
+    /// Returns, always or where a predicate has a value.
+    pub fn leave(&mut self, guard: Option<(Operand, bool)>) {
+        self.instruction(guard, &["ret"], &[], None);
     }
 
     pub fn label(&mut self, label: Operand) {
@@ -143,7 +156,7 @@ impl Text {
         self.end_line(start, ";\n", None, false);
     }
 
-    pub fn instruction(
+    fn instruction(
         &mut self,
         guard: Option<(Operand, bool)>,
         name: &[&str],

@@ -2,10 +2,10 @@
 
 use std::fmt::Write;
 
-use wavesmith_ir::{Function, Global, GlobalId, GlobalKind, Space};
+use wavesmith_ir::{ArgumentKind, Function, Global, GlobalId, GlobalKind, Space};
 use wavesmith_isa::ptx::escape_name;
 
-use crate::{Error, ErrorKind, uses};
+use crate::{Error, ErrorKind};
 
 /// The array that holds a dynamic variable, or the arguments in shared memory.
 pub(super) const DYNAMIC_SHARED: &str = "$shared";
@@ -20,15 +20,19 @@ pub(super) fn name(globals: &[Global], id: GlobalId) -> String {
     }
 }
 
-/// Each kernel declares its own static shared memory.
+/// Each kernel declares its own static shared memory. That of public functions is declared here, to be common to them.
 pub(super) fn declare(text: &mut String, kernels: &[Function], globals: &[Global], used: &[bool]) -> Result<(), Error> {
-    let dynamic = globals.iter().zip(used).find(|&(global, &used)| used && global.kind == GlobalKind::Dynamic);
-    if dynamic.is_some() || kernels.iter().any(uses::takes_shared_memory) {
-        let align = dynamic.map_or(16, |(global, _)| global.align.max(16));
-        _ = write!(text, "\n.extern .shared .align {align} .b8 {DYNAMIC_SHARED}[];\n");
+    let dynamic = globals.iter().zip(used).filter(|&(global, &used)| used && global.kind == GlobalKind::Dynamic);
+    let arguments = kernels.iter().flat_map(|function| &function.kernel).flat_map(|kernel| &kernel.arguments);
+    let aligns = arguments.filter_map(|argument| match argument.kind {
+        ArgumentKind::Shared { align } => Some(align),
+        _ => None,
+    });
+    if let Some(align) = dynamic.map(|(global, _)| global.align).chain(aligns).max() {
+        _ = write!(text, "\n.extern .shared .align {} .b8 {DYNAMIC_SHARED}[];\n", align.max(16));
     }
     let mut is_declared = vec![false; globals.len()];
-    for id in Global::needed(globals, |id| used[id.index()] && globals[id.index()].space != Space::Shared) {
+    for id in Global::needed(globals, |id| used[id.index()] && globals[id.index()].kind != GlobalKind::Dynamic) {
         let global = &globals[id.index()];
         if global.addresses.iter().any(|address| !is_declared[address.target.index()]) {
             return Err(Error { pos: global.pos, kind: ErrorKind::CircularAddresses });
@@ -41,10 +45,11 @@ pub(super) fn declare(text: &mut String, kernels: &[Function], globals: &[Global
 
 /// An array of bytes, or of 64-bit words if some are addresses.
 fn define(text: &mut String, globals: &[Global], id: GlobalId) {
-    let Global { size, align, ref init, ref addresses, kind, .. } = globals[id.index()];
+    let Global { size, align, ref init, ref addresses, kind, space, .. } = globals[id.index()];
     let (element, width) = if addresses.is_empty() { (".b8", 1) } else { (".u64", 8) };
     let (linkage, length) = (if kind == GlobalKind::Public { ".visible " } else { "" }, size.max(1).div_ceil(width));
-    _ = write!(text, "\n{linkage}.global .align {align} {element} {}[{length}]", name(globals, id));
+    let space = if space == Space::Shared { ".shared" } else { ".global" };
+    _ = write!(text, "\n{linkage}{space} .align {align} {element} {}[{length}]", name(globals, id));
     let mut addresses = addresses.iter().peekable();
     for (index, bytes) in init.chunks(width as usize).enumerate() {
         text.push_str(match index % VALUES_PER_LINE {

@@ -124,6 +124,7 @@ impl Emitter<'_> {
             arguments: vec![argument; buffers.len()],
             group_size: Some(block),
             max_group_size: block[0],
+            states_largest_size: block[0] == wavesmith_ir::Kernel::GROUP_SIZE_LIMIT,
             whole_groups: true,
             wave_size: None,
         });

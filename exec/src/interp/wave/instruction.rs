@@ -1,9 +1,10 @@
 //! The instructions within a block, for each active lane.
 
+use wavesmith_ir::eval::quiet_bit;
 use wavesmith_ir::{Access, AtomicOp, Flags, Inst, IntCond, Op, Query, Space, Type, Value};
 
 use super::Wave;
-use crate::interp::cell::{Cell, Doubt};
+use crate::interp::cell::{Cell, Doubt, Marks};
 use crate::interp::memory::Span;
 use crate::interp::{State, pure};
 use crate::{Error, FaultKind};
@@ -130,6 +131,9 @@ impl Wave<'_> {
         self.set(value, lane, old);
         let operands = operands.map(|arg| if arg == Value::NONE { Cell::exact(0) } else { self.get(arg, lane) });
         if let Some(new) = updated(op, ty, old, operands) {
+            let is_denormal = |cell: &Cell| (1..2 * quiet_bit(ty)).contains(&(cell.bits & !ty.sign_bit()));
+            let may_flush = inst.flags.contains(Flags::APPROX) && [old, operands[0], new].iter().any(is_denormal);
+            let new = if may_flush { new.marked(Marks::APPROXIMATE) } else { new };
             let (bytes, doubts) = state.memories.write(span).map_err(|kind| self.fault(lane, kind))?;
             new.write(bytes, doubts);
         }

@@ -27,7 +27,7 @@ impl Reader<'_, '_> {
             inst::STORE | inst::ATOMIC_STORE => self.store(fields, code == inst::ATOMIC_STORE),
             inst::ALLOCATE => self.allocate(fields),
             inst::ADDRESS => self.address(fields),
-            inst::UPDATE | inst::OLD_UPDATE => self.update(fields, code == inst::UPDATE),
+            inst::UPDATE | inst::OLD_UPDATE => self.update(fields, code == inst::UPDATE, index),
             inst::COMPARE_SWAP => self.compare_swap(fields),
             inst::FENCE => self.fence(fields).map(void),
             inst::CALL => self.call(fields, index),

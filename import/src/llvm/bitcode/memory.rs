@@ -71,7 +71,7 @@ impl Reader<'_, '_> {
         self.unit.lowering.store(value, pointer, alignment(align), flags).map(|()| Operand::VOID)
     }
 
-    pub(super) fn update(&mut self, fields: &mut Fields, has_type: bool) -> Result<Operand> {
+    pub(super) fn update(&mut self, fields: &mut Fields, has_type: bool, index: usize) -> Result<Operand> {
         let pointer = self.typed_operand(fields)?;
         let value = match has_type {
             true => self.typed_operand(fields)?,
@@ -81,7 +81,8 @@ impl Reader<'_, '_> {
         let name =
             UPDATES.split(' ').nth(operation as usize).ok_or_else(|| self.damaged("an unknown atomic operation"))?;
         let access = self.access(fields, 0, is_volatile)?;
-        let access = Access { align: alignment(fields.optional()), ..access };
+        let flags = access.flags | self.body.attachments(index).update_flags;
+        let access = Access { align: alignment(fields.optional()), flags, ..access };
         self.unit.update(name.as_bytes(), self.pos(), [pointer, value], access)
     }
 

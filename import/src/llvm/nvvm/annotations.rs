@@ -36,6 +36,7 @@ impl LaunchBounds {
         kernel.group_size = self.required.or(kernel.group_size);
         if let Some(most) = self.most {
             kernel.max_group_size = most.into_iter().fold(1, u32::saturating_mul).min(Kernel::GROUP_SIZE_LIMIT);
+            kernel.states_largest_size = kernel.max_group_size == Kernel::GROUP_SIZE_LIMIT;
         }
     }
 

@@ -98,7 +98,8 @@ impl Reader<'_> {
 
     /// Reads what follows an atomic instruction's operands.
     fn access(&mut self, flags: Flags) -> Result<Access> {
-        Ok(Access { scope: self.scope()?, ordering: self.ordering()?, align: self.trailer()?.align, flags })
+        let (scope, ordering, trailer) = (self.scope()?, self.ordering()?, self.trailer()?);
+        Ok(Access { scope, ordering, align: trailer.align, flags: flags | trailer.attachments.update_flags })
     }
 
     #[inline]

@@ -1,6 +1,6 @@
 //! NVIDIA's operations across the 32 lanes of a warp.
 
-use wavesmith_ir::{Emit, IntCond, Op, Ordering, Query, Scope, Type, Value};
+use wavesmith_ir::{Emit, IntCond, Op, Query, Scope, Type, Value};
 
 use crate::error::Result;
 use crate::lower::{Collective, Lowering, Operand, Scan, TypeId};
@@ -53,7 +53,7 @@ impl Lowering {
                 self.warp_ballot(always)
             }
             (LaneOp::Barrier, [_]) => {
-                self.fence(Ordering::AcqRel, Scope::Wave);
+                self.wave_barrier(Scope::Wave);
                 return Ok(Operand::VOID);
             }
             (LaneOp::Shuffle(mode), &[_, value, lane, bounds] | &[value, lane, bounds]) => {

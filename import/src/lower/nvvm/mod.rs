@@ -67,7 +67,7 @@ impl Lowering {
                 if values.len() == 1 + usize::from(op == AtomicOp::CompareSwap) =>
             {
                 let atomic = Atomic { op, ordering: Ordering::Relaxed, scope };
-                let old = self.atomic(atomic, values[0].ty, *pointer, values, None, Flags::empty())?;
+                let old = self.atomic(atomic, values[0].ty, *pointer, values, None, Flags::APPROX)?;
                 Ok(self.assemble(values[0].ty, &[self.part(old, 0)]))
             }
             (NvvmOp::LoadReadOnly, &[pointer, align]) => {

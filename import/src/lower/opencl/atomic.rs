@@ -39,7 +39,7 @@ impl Lowering {
             (Barrier(among), &[flags, ref scope @ ..]) if scope.len() <= 1 => {
                 let scope = self.scope(scope.first(), among);
                 match (among, self.constant_of(flags)) {
-                    (Scope::Wave, _) => self.fence(Ordering::AcqRel, scope),
+                    (Scope::Wave, _) => self.wave_barrier(scope),
                     (_, Some(0)) => _ = self.emit(Inst::new(Op::Barrier, Type::Void, &[])),
                     _ => self.ordered_barrier(scope.max(among)),
                 }
