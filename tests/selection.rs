@@ -114,6 +114,16 @@ fn a_stated_workgroup_limit_reaches_ptxas() {
 }
 
 #[test]
+fn a_local_id_serves_as_a_lane_number_only_where_rows_start_warps() {
+    let is_butterfly = |size: &str| {
+        let body = "%id = local_id.x\n %other = xor %id, 4\n %x = shuffle %id, %other\n store %out, %x\n return";
+        compile("sm_90", &format!("kernel @k(%out: ptr.global) {size} {{\n {body}\n }}")).contains("shfl.sync.bfly")
+    };
+    let sizes = ["group_size(100)", "group_size(64, 2)", "group_size(20, 2)", ""];
+    assert_eq!(sizes.map(is_butterfly), [true, true, false, false]);
+}
+
+#[test]
 fn ptx_atomics_keep_their_promises() {
     let code = |target, body: &str| compile(target, &kernel(", %tile: ptr.shared", &format!("{body}\n return")));
     let add = |flag| code("sm_90", &format!("atomic fadd relaxed device {flag} f32 %at, 1.0"));

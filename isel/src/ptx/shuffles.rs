@@ -1,6 +1,6 @@
 //! Which lane a shuffle reads. `shfl` can work out some patterns itself, which spares the arithmetic.
 
-use wavesmith_ir::{Function, Op, Query, Value, eval};
+use wavesmith_ir::{Axis, Function, Op, Query, Value, eval};
 use wavesmith_isa::ptx::Target;
 
 use super::text::Operand;
@@ -27,7 +27,7 @@ impl Source {
 
     /// If `lane` is the lane's own number with fixed bits flipped, or a fixed distance away within a segment.
     pub fn pattern(function: &Function, lane: Value) -> Option<Self> {
-        let sources = in_each_lane(function, lane, MOST_DEPTH)?.map(|source| source & LAST_LANE);
+        let sources = in_each_lane(function, lane, MOST_DEPTH, true)?.map(|source| source & LAST_LANE);
         let are = |source_of: &dyn Fn(u64) -> u64| (0..).zip(sources).all(|(own, source)| source == source_of(own));
         let found = |mode, distance: u64, within: u64, end: u64| {
             let bounds = ((LAST_LANE - within) << 8 | end) as i64;
@@ -49,16 +49,18 @@ impl Source {
     }
 }
 
-/// A value that comes of constants and the lane's number alone.
-fn in_each_lane(function: &Function, value: Value, depth: u32) -> Option<[u64; LANES]> {
-    let inst = &function.insts[value];
+/// A value that comes of constants and the lane's number alone. With `is_modular`, only its low five bits count.
+fn in_each_lane(function: &Function, value: Value, depth: u32, is_modular: bool) -> Option<[u64; LANES]> {
+    let (inst, numbers) = (&function.insts[value], || std::array::from_fn(|lane| lane as u64));
     match inst.op {
         Op::Const(bits) => Some([bits; LANES]),
-        Op::Query(Query::LaneId) => Some(std::array::from_fn(|lane| lane as u64)),
+        Op::Query(Query::LaneId) => Some(numbers()),
+        Op::Query(Query::LocalId(Axis::X)) if is_modular && rows_start_warps(function) => Some(numbers()),
         Op::Add | Op::Sub | Op::And | Op::Or | Op::Xor | Op::ICmp(_) | Op::Select => {
+            let is_modular = is_modular && !matches!(inst.op, Op::ICmp(_));
             let mut operands = [[0; LANES]; 3];
             for (operand, &arg) in operands.iter_mut().zip(function.args(value)) {
-                *operand = in_each_lane(function, arg, depth.checked_sub(1)?)?;
+                *operand = in_each_lane(function, arg, depth.checked_sub(1)?, is_modular)?;
             }
             let mut results = [0; LANES];
             for (lane, result) in results.iter_mut().enumerate() {
@@ -68,4 +70,10 @@ fn in_each_lane(function: &Function, value: Value, depth: u32) -> Option<[u64; L
         }
         _ => None,
     }
+}
+
+/// Whether each row of a workgroup starts at lane 0.
+fn rows_start_warps(function: &Function) -> bool {
+    let size = function.kernel.as_ref().and_then(|kernel| kernel.group_size);
+    size.is_some_and(|[x, y, z]| x.is_multiple_of(Target::WARP_SIZE) || [y, z] == [1, 1])
 }
