@@ -8,6 +8,7 @@
 //! [`library`].
 
 pub mod bfloat;
+pub mod classes;
 mod convert;
 pub mod directed;
 mod divide;

@@ -114,10 +114,11 @@ pub(super) fn is_tiny(out: &mut impl Emit, value: Value) -> Value {
 }
 
 pub(super) fn flush(out: &mut impl Emit, value: Value, how: Denormals) -> Value {
-    const DENORMAL_CLASSES: u16 = 0b00_1001_0000;
     let zero = out.float(out.ty(value), 0.0);
     let (is_flushed, zero) = match how {
-        Denormals::PositiveZero => (out.convert(Op::FClass(DENORMAL_CLASSES), Type::I1, value), zero),
+        Denormals::PositiveZero => {
+            (out.convert(Op::FClass(wavesmith_libm_device::classes::DENORMAL), Type::I1, value), zero)
+        }
         _ => (is_tiny(out, value), out.apply(Op::CopySign, &[zero, value])),
     };
     out.select(is_flushed, zero, value)

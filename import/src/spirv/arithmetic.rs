@@ -2,14 +2,12 @@
 
 use rspirv::spirv::Op as Opcode;
 use wavesmith_ir::{Emit, Flags, FloatCond, IntCond, Op, Type};
+use wavesmith_libm_device::classes;
 
 use super::Reader;
 use super::stream::Instruction;
 use crate::error::Result;
 use crate::lower::{Argument, Cast, Intrinsic, Operand, TypeId};
-
-/// The classes of `Op::FClass` that are denormal.
-const DENORMAL: u16 = 0x090;
 
 impl Reader<'_> {
     pub(super) fn arithmetic(&mut self, ty: TypeId, flags: Flags, instruction: &mut Instruction) -> Result<Operand> {
@@ -92,7 +90,7 @@ impl Reader<'_> {
     fn quantize(&mut self, value: Operand) -> Result<Operand> {
         let halves = self.lowering.types.shaped_like(value.ty, Type::F16, self.lowering.pos)?;
         let (narrow, zero) = (self.lowering.cast(Cast::FloatTrunc, value, halves)?, self.splat(halves, 0));
-        let is_denormal = self.classify(narrow, DENORMAL)?;
+        let is_denormal = self.classify(narrow, classes::DENORMAL)?;
         let zero = self.lowering.float_op(Op::CopySign, Flags::empty(), [zero, narrow])?;
         let flushed = self.lowering.choose(is_denormal, zero, narrow)?;
         self.lowering.cast(Cast::FloatExt, flushed, value.ty)

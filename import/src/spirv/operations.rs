@@ -2,6 +2,7 @@
 
 use rspirv::spirv::{FPFastMathMode, FPRoundingMode, Op as Opcode};
 use wavesmith_ir::{AtomicOp, Emit, Flags, FloatCond, IntCond, Op};
+use wavesmith_libm_device::classes;
 
 use super::Reader;
 use super::groups::{self, Group};
@@ -105,10 +106,10 @@ impl Operation {
             FUnordGreaterThan => unordered(GREATER),
             FUnordGreaterThanEqual => unordered(GREATER | EQUAL),
             Unordered => unordered(FloatCond::empty()),
-            IsNan => Self::Classify(0x003),
-            IsInf => Self::Classify(0x204),
-            IsFinite => Self::Classify(0x1f8),
-            IsNormal => Self::Classify(0x108),
+            IsNan => Self::Classify(classes::NAN),
+            IsInf => Self::Classify(classes::INFINITE),
+            IsFinite => Self::Classify(classes::FINITE),
+            IsNormal => Self::Classify(classes::NORMAL),
             SNegate | FNegate | SMod | FRem | FMod | FmaKHR | QuantizeToF16 | Dot | VectorTimesScalar
             | MatrixTimesScalar | VectorTimesMatrix | MatrixTimesVector | MatrixTimesMatrix | OuterProduct => {
                 Self::Arithmetic

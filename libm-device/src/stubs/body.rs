@@ -6,7 +6,8 @@ use wavesmith_ir::{
 };
 
 use super::Stub;
-use super::meaning::{DENORMAL, FINITE, INFINITE, Meaning, NORMAL, ZERO, result_type};
+use super::meaning::{Meaning, result_type};
+use crate::classes::{DENORMAL, FINITE, INFINITE, NORMAL, ZERO};
 use crate::{Steps, Vendor, directed, integer, rounded};
 
 /// The result, if any, and what goes to each pointer.

@@ -5,14 +5,6 @@ use wavesmith_ir::{MathFn, Op, Type};
 use crate::Vendor;
 use crate::work_item::WorkItem;
 
-// Sets of classes, as `Op::FClass` takes them.
-pub const NAN: u16 = 0x003;
-pub const INFINITE: u16 = 0x204;
-pub const ZERO: u16 = 0x060;
-pub const DENORMAL: u16 = 0x090;
-pub const NORMAL: u16 = 0x108;
-pub const FINITE: u16 = ZERO | DENORMAL | NORMAL;
-
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Meaning {
     Float(Op),

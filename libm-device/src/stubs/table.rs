@@ -8,7 +8,7 @@ use wavesmith_ir::Op::{self, Math};
 use wavesmith_ir::Type::{F16, F32, F64, I32, I64};
 
 use super::meaning::Meaning::{self, *};
-use super::meaning::{FINITE, INFINITE, NAN, NORMAL};
+use crate::classes::{FINITE, INFINITE, NAN, NORMAL};
 use crate::work_item::WorkItem as Item;
 
 /// Text in place: a table of pointers would need relocating at each start.
