@@ -67,6 +67,71 @@ fn reductions_take_workgroups_of_any_size() {
 }
 
 #[test]
+fn a_cluster_leaves_out_the_lanes_that_are_elsewhere() {
+    for (size, stride) in [(8, 1), (4, 2), (2, 16)] {
+        let body = format!(
+            "%zero = arith.constant 0 : i32 %takes_part = arith.cmpi sgt, %v, %zero : i32
+            %r = scf.if %takes_part -> i32 {{
+                %sum = gpu.subgroup_reduce add %v cluster(size = {size}, stride = {stride}) : (i32) -> i32
+                scf.yield %sum : i32
+            }} else {{ scf.yield %zero : i32 }}"
+        );
+        check(&body, 75, |thread| {
+            let members = (0..75).filter(|other| (other ^ thread) & !((size - 1) * stride) == 0);
+            if input(thread) > 0 { members.map(|other| input(other).max(0)).sum() } else { 0 }
+        });
+    }
+    check("%r = gpu.subgroup_reduce add %v : (i32) -> i32", 21, |_| (0..21).map(input).sum());
+    check("%r = gpu.subgroup_reduce add %v uniform cluster(size = 2) : (i32) -> i32", 64, |it| {
+        input(it) + input(it ^ 1)
+    });
+}
+
+#[test]
+fn a_workgroup_attribution_is_shared_whatever_its_type_says() {
+    let text = kernel("%r = memref.load %tile[%t] : memref<4xi32>");
+    let text = text.replace(" kernel {", " workgroup(%tile: memref<4xi32>) private(%own: memref<i64>) kernel {");
+    let ir = compile(&text, "--emit ir -O0").unwrap();
+    assert_eq!(ir.matches("shared @").count(), 1, "{ir}");
+}
+
+#[test]
+fn an_access_has_the_alignment_that_it_states() {
+    let body = "%bytes = memref.alloca() : memref<8xi8> %one = arith.constant 1 : index
+        %odd = memref.view %bytes[%one][] : memref<8xi8> to memref<i32>
+        memref.store %v, %odd[] {alignment = 1} : memref<i32>
+        %r = memref.load %odd[] {alignment = 1} : memref<i32>";
+    check(body, 2, input);
+    let copy = "%wide = memref.alloca() : memref<vector<8xi32>> %r = arith.addi %v, %v : i32
+        memref.copy %wide, %wide : memref<vector<8xi32>> to memref<vector<8xi32>>";
+    assert_eq!(compile(&kernel(copy), "--emit ir -O0").unwrap().matches(", align 16").count(), 2);
+}
+
+#[test]
+fn each_lane_has_its_own_whole_exponent() {
+    let body = "%base = arith.constant dense<[-1.0, 0.0]> : vector<2xf32> %zero = arith.constant 0 : i8
+        %n = arith.trunci %v : i32 to i8 %both = vector.from_elements %n, %zero : vector<2xi8>
+        %powers = math.fpowi %base, %both : vector<2xf32>, vector<2xi8>
+        %whole = math.roundeven %powers : vector<2xf32> %words = arith.fptosi %whole : vector<2xf32> to vector<2xi32>
+        %r = vector.reduction <add>, %words : vector<2xi32> into i32";
+    check(body, 8, |thread| if input(thread) % 2 == 0 { 2 } else { 0 });
+}
+
+#[test]
+fn a_narrow_index_is_refused() {
+    let module = |entry| {
+        format!(
+            "module attributes {{dlti.dl_spec = #dlti.dl_spec<{entry}>}} {{ {} }}",
+            kernel("%r = arith.addi %v, %v : i32")
+        )
+    };
+    for entry in ["index = 32 : i32", "#dlti.dl_entry<index, 32 : i32>"] {
+        assert!(compile(&module(entry), "--sm_90").unwrap_err().message.contains("an `index` of 32 bits"));
+    }
+    assert!(compile(&module("i32 = dense<32> : vector<2xi64>, index = 64 : i32"), "--sm_90").is_ok());
+}
+
+#[test]
 fn a_shuffle_from_outside_keeps_the_value() {
     let shuffle = |mode| {
         format!(
@@ -202,6 +267,8 @@ fn refusals_name_the_construct_and_its_line() {
         ("%m = arith.constant dense<1> : vector<2x2xi32>", "`vector<2x2xi32>`"),
         ("%m = arith.addi %later, %v : i32", "`%later`"),
         ("%m = memref.load %data[%t, %t] : memref<256xi32>", "one index for each dimension"),
+        ("%m = \"arith.addi\"(%v, %v) <{roundingmode = 1 : i32}> : (i32, i32) -> i32", "`roundingmode`"),
+        ("%m = arith.constant dense<[1, 2, 3]> : vector<2xi32>", "doesn't have 3 elements"),
         ("func.call @nowhere() : () -> ()", "`@nowhere`"),
         ("%c = arith.constant true scf.if %c { gpu.return }", "`gpu.return` cannot end a region of `scf.if`"),
         ("scf.execute_region { gpu.return }", "`gpu.return` cannot end a region of `scf.execute_region`"),

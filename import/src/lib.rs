@@ -4,6 +4,7 @@
 //! and aggregates into scalars, and expands intrinsics.
 
 mod cursor;
+mod elements;
 mod error;
 pub mod hlo;
 pub mod limits;

@@ -29,13 +29,6 @@ pub fn hex_bytes(digits: &str) -> Option<Vec<u8>> {
     pairs.iter().map(|&[high, low]| Some((value(high)? << 4 | value(low)?) as u8)).collect()
 }
 
-/// The elements in the `"0x..."` of a `dense` attribute, each in whole bytes. Booleans may be packed, eight to a byte.
-pub fn dense_bytes(text: &str, are_booleans: bool, count: usize) -> Option<Vec<u8>> {
-    let bytes = hex_bytes(text.strip_prefix("0x")?)?;
-    let is_packed = are_booleans && bytes.len() < count && bytes.len() == count.div_ceil(8);
-    Some(if is_packed { (0..count).map(|index| bytes[index / 8] >> (index % 8) & 1).collect() } else { bytes })
-}
-
 /// The text of an MLIR string, given with its escapes. MLIR prints every byte beyond ASCII as one.
 pub fn unescaped(mut rest: &str) -> Option<String> {
     let mut bytes = Vec::with_capacity(rest.len());

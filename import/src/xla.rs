@@ -1,14 +1,11 @@
 //! What HLO and StableHLO spell alike.
 
-use std::sync::Arc;
-
 use wavesmith_ir::{MathFn, Pos};
 use wavesmith_tensor::program::{Axes, Indexing, Operation};
-use wavesmith_tensor::{Comparison, Element, Function, Shape};
+use wavesmith_tensor::{Comparison, Function, Shape};
 
-use crate::cursor::Cursor;
 use crate::error::{Error, Result};
-use crate::{limits, literal};
+use crate::limits;
 
 /// An operation that has no attributes that matter. Words are joined by `-` in HLO, and by `_` in StableHLO.
 pub fn plain_operation(name: &str) -> Option<Operation> {
@@ -109,7 +106,8 @@ pub fn custom_call(target: &str, pos: Pos) -> Result<Operation> {
     }
 }
 
-pub fn comparison(direction: &str, kind: Option<&str>, pos: Pos) -> Result<Operation> {
+/// `order` may be the kind of number instead, as older writers have it.
+pub fn comparison(direction: &str, order: Option<&str>, pos: Pos) -> Result<Operation> {
     let comparison = match direction {
         "EQ" => Comparison::Equal,
         "NE" => Comparison::Unequal,
@@ -119,7 +117,12 @@ pub fn comparison(direction: &str, kind: Option<&str>, pos: Pos) -> Result<Opera
         "GE" => Comparison::GreaterOrEqual,
         _ => return Err(Error::invalid(pos, "a comparison's direction is one of EQ, NE, LT, LE, GT and GE")),
     };
-    let function = if kind == Some("TOTALORDER") { Function::CompareTotally } else { Function::Compare };
+    let function = match order {
+        None | Some("FLOAT" | "SIGNED" | "UNSIGNED" | "NOTYPE" | "PARTIAL" | "PARTIALORDER") => Function::Compare,
+        Some("TOTAL" | "TOTALORDER") => Function::CompareTotally,
+        Some("WEAK" | "WEAKORDER") => Function::CompareWeakly,
+        Some(other) => return Err(Error::unsupported(pos, format!("the order `{}`", other.escape_debug()))),
+    };
     Ok(Operation::Elementwise(function(comparison)))
 }
 
@@ -167,47 +170,4 @@ pub fn checked(shape: Shape, pos: Pos) -> Result<Shape> {
 pub fn count_arrays(total: &mut u64, more: usize, pos: Pos) -> Result<()> {
     *total += more as u64;
     Error::check_limit(pos, *total, limits::MODULE_VALUES / 4, "arrays and uses of arrays")
-}
-
-/// A constant in nested brackets, or one element that stands for all.
-pub fn elements(cursor: &mut Cursor, shape: &Shape, [open, close]: [&str; 2]) -> Result<Arc<[u8]>> {
-    let (start, element) = (*cursor, shape.element);
-    let (mut bytes, mut depth) = (Vec::new(), 0);
-    while depth > 0 || cursor.pos() == start.pos() {
-        if cursor.eat(open) {
-            depth += 1;
-        } else if depth > 0 && cursor.eat(close) {
-            depth -= 1;
-        } else if cursor.rest().starts_with("...") {
-            return Err(Error::invalid(
-                start.pos(),
-                "the text leaves out this constant's elements; print large constants too",
-            ));
-        } else if depth == 0 || !cursor.eat(",") {
-            if depth != 0 && depth != shape.dims.len() {
-                return Err(cursor.expected(&format!("a constant of {} dimensions", shape.dims.len())));
-            }
-            bytes.extend_from_slice(&scalar(cursor, element)?.to_le_bytes()[..element.bytes()]);
-        }
-    }
-    if start.rest().starts_with(open) && bytes.len() as u64 != shape.bytes() {
-        return Err(Error::invalid(
-            start.pos(),
-            format!("{shape} doesn't have {} elements", bytes.len() / element.bytes()),
-        ));
-    }
-    Ok(bytes.into())
-}
-
-fn scalar(cursor: &mut Cursor, element: Element) -> Result<u64> {
-    let (start, text) = (*cursor, cursor.literal()?);
-    let bits = match element.is_float() {
-        true if text.ends_with("nan") && cursor.peek() == b'(' => {
-            let infinity = element.encode(if text == "nan" { f64::INFINITY } else { f64::NEG_INFINITY });
-            literal::integer_bits(cursor.bracketed()?, element.bits()).map(|payload| infinity | payload)
-        }
-        true => literal::float_bits(text, element.bits(), |value| element.encode(value)),
-        false => literal::integer_bits(text, element.bits()),
-    };
-    bits.ok_or_else(|| start.expected(&format!("a value of type {}", element.name())))
 }

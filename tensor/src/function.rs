@@ -51,6 +51,8 @@ pub enum Function {
     Compare(Comparison),
     /// Of floats by sign and bits: -NaN < -inf < -0 < +0 < inf < NaN.
     CompareTotally(Comparison),
+    /// The same, but the zeros are equal, and every NaN is the one above inf.
+    CompareWeakly(Comparison),
     Select,
     Convert(Element),
     /// Between types of one width.
@@ -78,7 +80,7 @@ impl Function {
             Select => 3,
             Add | Subtract | Multiply | MultiplyHigh | Divide | Remainder | Power | Maximum | Minimum => 2,
             FastMaximum | FastMinimum | And | Or | Xor | ShiftLeft | ShiftRightLogical | ShiftRightArithmetic => 2,
-            Polygamma | Zeta | Compare(_) | CompareTotally(_) => 2,
+            Polygamma | Zeta | Compare(_) | CompareTotally(_) | CompareWeakly(_) => 2,
             Math(function) => function.arity(),
             _ => 1,
         }
@@ -88,7 +90,8 @@ impl Function {
     pub(crate) fn takes(self, operand: Element) -> bool {
         use Function::*;
         match self {
-            Add | Multiply | Maximum | Minimum | Compare(_) | CompareTotally(_) | Select | Convert(_) => true,
+            Add | Multiply | Maximum | Minimum | Select | Convert(_) => true,
+            Compare(_) | CompareTotally(_) | CompareWeakly(_) => true,
             Subtract | Divide | Remainder | Power | Negate | Abs | Sign | Square => operand != Element::Pred,
             And | Or | Xor | Not => !operand.is_float(),
             ShiftLeft | ShiftRightLogical | ShiftRightArithmetic => operand.is_integer(),
@@ -103,7 +106,7 @@ impl Function {
     /// `operand` is the type of the last.
     pub(crate) fn result(self, operand: Element) -> Element {
         match self {
-            Self::Compare(_) | Self::CompareTotally(_) | Self::IsFinite => Element::Pred,
+            Self::Compare(_) | Self::CompareTotally(_) | Self::CompareWeakly(_) | Self::IsFinite => Element::Pred,
             Self::Convert(to) | Self::Bitcast(to) => to,
             _ => operand,
         }

@@ -125,3 +125,30 @@ fn a_reducer_that_is_not_commutative_sees_the_elements_in_order() {
         check(&text, &[x.collect()], &[vec![-1, 33, 66]]);
     }
 }
+
+#[test]
+fn floats_compare_in_the_order_that_is_named() {
+    let operands = [floats(&[-0.0, 1.0, -f32::NAN, -f32::NAN, 1.0]), floats(&[0.0, f32::NAN, 1.0, f32::NAN, 2.0])];
+    for (order, expected) in [
+        ("order=PARTIAL", [0, 0, 0, 0, 1]),
+        ("order=WEAK", [0, 1, 0, 0, 1]),
+        ("order=TOTAL", [1; 5]),
+        ("type=TOTALORDER", [1; 5]),
+    ] {
+        let text = format!(
+            "e {{ a = f32[5] parameter(0)  b = f32[5] parameter(1)
+                  c = pred[5] compare(a, b), direction=LT, {order}  d = s32[5] convert(c) }}"
+        );
+        check(&text, &operands, &[expected.to_vec()]);
+    }
+}
+
+#[test]
+fn a_call_of_topk_may_ask_for_the_least() {
+    let text = "func.func @main(%x: tensor<3xi32>) -> tensor<1xi32> {
+        %top:2 = stablehlo.custom_call @mhlo.topk(%x) {mhlo.attributes = {k = 1 : i64, largest = false}}
+            : (tensor<3xi32>) -> (tensor<1xi32>, tensor<1xi32>)
+        return %top#0 : tensor<1xi32> }";
+    check(text, &[vec![5, 2, 9]], &[vec![2]]);
+    check(&text.replace("false", "true"), &[vec![5, 2, 9]], &[vec![9]]);
+}

@@ -26,6 +26,9 @@ fn hlo() {
         ("y = s32[4] slice(x), slice={[1:5]}", "out of range", "slice(x)"),
         ("y = s32[4] constant({...})", "leaves out", "{...}"),
         ("y = s32[4] constant({1, 2})", "doesn't have 2 elements", "{1, 2}"),
+        ("y = s32[2,2] constant({{1, 2, 3}, {4}})", "doesn't have 3 elements along dimension 1", "{1, 2, 3}"),
+        ("y = s32[4] negate(x), saturates=true", "`negate` with `saturates` is not supported", "negate"),
+        ("y = pred[4] compare(x, x), direction=LT, order=ODD", "the order `ODD`", "compare"),
         ("y = s8[] constant(300)", "a value of type s8", "300"),
         ("y = s32[65536,65536] iota(), iota_dimension=0", "more than 2147483647 elements", "s32[65536"),
     ] {
@@ -97,4 +100,14 @@ fn a_damaged_module_is_refused_or_gives_valid_kernels() {
         }
         assert!(0 < accepted && accepted < tried);
     }
+}
+
+#[test]
+fn a_long_comparator_in_each_stage_of_a_sort_meets_a_limit() {
+    let chain: String = (0..4000).map(|n| format!("p{} = pred[] not(p{n})\n", n + 1)).collect();
+    let text = format!(
+        "less {{ a = s32[] parameter(0)  b = s32[] parameter(1)  p0 = pred[] compare(a, b), direction=LT {chain} }}
+        e {{ x = s32[1000000000] parameter(0)  y = s32[1000000000] sort(x), dimensions={{0}}, to_apply=less }}"
+    );
+    refused(&text, "with every call inlined", "sort");
 }

@@ -1,5 +1,7 @@
 //! The `, name=value` pairs after an instruction. A value is read only if it is asked for.
 
+use std::cell::Cell;
+
 use smallvec::SmallVec;
 use wavesmith_ir::Pos;
 use wavesmith_tensor::program::{Padding, WindowAxis};
@@ -12,7 +14,8 @@ use crate::xla;
 pub struct Attributes<'a> {
     pub opcode: &'a str,
     pub pos: Pos,
-    values: SmallVec<[(&'a str, Cursor<'a>); 4]>,
+    /// Each with whether it has been asked for.
+    values: SmallVec<[(&'a str, Cursor<'a>, Cell<bool>); 4]>,
 }
 
 impl<'a> Attributes<'a> {
@@ -21,7 +24,7 @@ impl<'a> Attributes<'a> {
         while cursor.eat(",") {
             let name = cursor.name("an attribute")?;
             cursor.expect("=")?;
-            attributes.values.push((name, *cursor));
+            attributes.values.push((name, *cursor, Cell::new(false)));
             cursor.skip()?;
             while cursor.is_adjacent() && !cursor.is_done() && !matches!(cursor.peek(), b',' | b'}') {
                 cursor.skip()?;
@@ -35,7 +38,17 @@ impl<'a> Attributes<'a> {
     }
 
     pub fn find(&self, name: &str) -> Option<Cursor<'a>> {
-        self.values.iter().find(|(key, _)| *key == name).map(|&(_, value)| value)
+        let (_, value, is_read) = self.values.iter().find(|(key, ..)| *key == name)?;
+        is_read.set(true);
+        Some(*value)
+    }
+
+    /// Refuses one that nothing has asked for, as it might change the operation's meaning.
+    pub fn check_all_read(&self) -> Result<()> {
+        match self.values.iter().find(|(name, _, is_read)| !is_read.get() && !is_harmless(name)) {
+            Some((name, ..)) => Err(Error::unsupported(self.pos, format!("`{}` with `{name}`", self.opcode))),
+            None => Ok(()),
+        }
     }
 
     pub fn value(&self, name: &str) -> Result<Cursor<'a>> {
@@ -120,6 +133,19 @@ impl<'a> Attributes<'a> {
         }
         Ok(window)
     }
+}
+
+fn is_harmless(name: &str) -> bool {
+    // Notes, and where and when things are computed.
+    matches!(name, "metadata" | "origin" | "statistics" | "frontend_attributes" | "backend_config" | "sharding")
+        || matches!(name, "control-predecessors" | "parameter_replication" | "outer_dimension_partitions")
+        || matches!(name, "kind" | "is_composite" | "output_to_operand_aliasing" | "operand_layout_constraints")
+        || matches!(name, "api_version" | "custom_call_has_side_effect" | "schedule")
+        // What the shapes tell too, or the comparator of a `TopK`.
+        || matches!(name, "dimensions" | "dynamic_slice_sizes" | "inferred_dimension" | "k")
+        || matches!(name, "to_apply" | "called_computations")
+        // Promises, and leave to do less than is done anyway.
+        || matches!(name, "indices_are_sorted" | "is_stable" | "operand_precision" | "algorithm" | "result_accuracy")
 }
 
 /// From `least` to `N` numbers with a mark between them, in place of the first defaults.

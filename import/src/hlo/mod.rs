@@ -7,11 +7,13 @@ mod shapes;
 use std::collections::BTreeMap;
 
 use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
 use wavesmith_ir::Pos;
 use wavesmith_tensor::Program;
 use wavesmith_tensor::program::{Arrays, Computation, ComputationId, Instruction, Operation};
 
 use crate::cursor::Cursor;
+use crate::elements;
 use crate::error::{Error, Result};
 use crate::xla;
 use attributes::Attributes;
@@ -131,18 +133,24 @@ impl<'a> Reader<'a> {
                 Attributes::read(&mut self.cursor)?;
             }
             _ => {
-                let (mut operands, mut first) = (Arrays::new(), None);
-                while self.cursor.next_item(")", first.is_none())? {
-                    first = first.or(Some(self.operand(&mut operands)?));
+                let mut names = SmallVec::<[&str; 4]>::new();
+                while self.cursor.next_item(")", names.is_empty())? {
+                    names.push(self.operand()?);
                 }
-                let attributes = Attributes::read(&mut self.cursor)?.of(opcode, pos);
+                let (attributes, mut operands) = (Attributes::read(&mut self.cursor)?.of(opcode, pos), Arrays::new());
                 let operation = if opcode == "get-tuple-element" {
-                    let part = first.and_then(|tuple| self.values[tuple].part(attributes.number("index").ok()?));
+                    let part =
+                        names.first().and_then(|tuple| self.values[tuple].part(attributes.number("index").ok()?));
                     operands = part.ok_or_else(|| Error::invalid(pos, "the operand has no such element"))?.arrays();
                     Operation::Identity
                 } else {
+                    for name in names {
+                        self.values[name].add_arrays(&mut operands);
+                        xla::count_arrays(&mut 0, operands.len(), pos)?;
+                    }
                     self.operation(&attributes, &operands, &results)?
                 };
+                attributes.check_all_read()?;
                 xla::count_arrays(&mut self.arrays, operands.len(), pos)?;
                 into.push(Instruction { pos, operation, operands, results });
             }
@@ -150,22 +158,21 @@ impl<'a> Reader<'a> {
         if self.values.insert(name, tree).is_some() { Err(start.redefined()) } else { Ok(name) }
     }
 
-    /// Adds its arrays, and gives its name.
-    fn operand(&mut self, arrays: &mut Arrays) -> Result<&'a str> {
+    /// Gives its name, which is defined.
+    fn operand(&mut self) -> Result<&'a str> {
         let mut ahead = self.cursor;
         if ahead.peek() == b'(' || (ahead.word("").is_ok() && ahead.peek() == b'[') {
             self.skip_shape()?;
         }
         let (start, name) = (self.cursor, self.name()?);
-        self.values.get(name).ok_or_else(|| start.undefined())?.add_arrays(arrays);
-        xla::count_arrays(&mut 0, arrays.len(), start.pos()).map(|()| name)
+        if self.values.contains_key(name) { Ok(name) } else { Err(start.undefined()) }
     }
 
     fn constant(&mut self, tree: &Tree, pos: Pos, into: &mut Vec<Instruction>) -> Result<()> {
         match tree {
             &Tree::Array(array) => {
-                let bytes = xla::elements(&mut self.cursor, &self.program.shapes[array], ["{", "}"])?;
-                let (operation, results) = (Operation::Constant(bytes), smallvec::smallvec![array]);
+                let bytes = elements::nested(&mut self.cursor, &self.program.shapes[array], ["{", "}"])?;
+                let (operation, results) = (Operation::Constant(bytes.into()), smallvec::smallvec![array]);
                 into.push(Instruction { pos, operation, operands: Arrays::new(), results });
                 Ok(())
             }

@@ -14,7 +14,10 @@ impl Reader<'_> {
         let dimensions = || given.numbers("dimensions");
         Ok(match given.opcode {
             opcode if let Some(operation) = xla::plain_operation(opcode) => operation,
-            "compare" => xla::comparison(given.value("direction")?.peek_word(), given.word("type"), pos)?,
+            "compare" => {
+                let order = given.word("order").or(given.word("type"));
+                xla::comparison(given.value("direction")?.peek_word(), order, pos)?
+            }
             "reduce-precision" => Operation::Elementwise(Function::ReducePrecision {
                 exponent_bits: given.number("exponent_bits")?,
                 mantissa_bits: given.number("mantissa_bits")?,

@@ -270,30 +270,42 @@ impl Lowering {
         Ok(self.apply(Op::Or, &halves))
     }
 
+    pub fn active_lanes(&mut self) -> Value {
+        let yes = self.constant(Type::I1, 1);
+        self.convert(Op::Ballot, Type::I64, yes)
+    }
+
+    /// An active lane of the group that lies `distance` lanes from this lane's group, or else this lane; and whether there
+    /// is one. A group's lanes lie `stride` apart, within `distance`. Both are powers of two.
+    pub fn neighbour(&mut self, active: Value, distance: i64, stride: i64) -> (Value, Value) {
+        let (zero, lane) = (self.constant(Type::I32, 0), self.query(Query::LaneId));
+        let start = self.apply_int(Op::And, lane, !(distance - stride));
+        let start = self.apply_int(Op::Xor, start, distance);
+        let shift = self.resize(start, Type::I64, false);
+        let neighbours = self.apply(Op::LShr, &[active, shift]);
+        let neighbours = self.resize(neighbours, Type::I32, false);
+        let neighbours =
+            self.apply_int(Op::And, neighbours, (0..distance).step_by(stride as usize).map(|bit| 1 << bit).sum());
+        let mut has_any = self.icmp(IntCond::Ne, neighbours, zero);
+        if distance == 32 {
+            // It changes no result, but lets the step fold away for narrow waves.
+            let (lanes, wide) = (self.query(Query::WaveSize), self.constant(Type::I32, 64));
+            let is_wide = self.icmp(IntCond::Eq, lanes, wide);
+            has_any = self.apply(Op::And, &[has_any, is_wide]);
+        }
+        let first = if distance == stride { zero } else { self.apply_with(Op::Ctz, Flags::OPEN, &[neighbours]) };
+        let source = self.apply(Op::Or, &[start, first]);
+        (self.select(has_any, source, lane), has_any)
+    }
+
     /// The lane's result and its cluster's total. Groups of lanes double at each step, and all the active lanes of a
     /// group hold its total, so any one of them can give it to the neighbouring group.
     fn scan_wave(&mut self, op: Op, scan: Scan, cluster: u32, own: Value) -> (Value, Value) {
-        let (yes, zero, lane) = (self.constant(Type::I1, 1), self.constant(Type::I32, 0), self.query(Query::LaneId));
-        let active = self.convert(Op::Ballot, Type::I64, yes);
+        let (lane, active) = (self.query(Query::LaneId), self.active_lanes());
         let (mut total, mut prefix) =
             (own, if scan == Scan::Exclusive { self.identity(op, self.ty(own)) } else { own });
         for size in (0..cluster.ilog2()).map(|step| 1_i64 << step) {
-            let start = self.apply_int(Op::And, lane, -size);
-            let start = self.apply_int(Op::Xor, start, size);
-            let shift = self.resize(start, Type::I64, false);
-            let neighbours = self.apply(Op::LShr, &[active, shift]);
-            let neighbours = self.resize(neighbours, Type::I32, false);
-            let neighbours = self.apply_int(Op::And, neighbours, (1 << size) - 1);
-            let mut has_any = self.icmp(IntCond::Ne, neighbours, zero);
-            if size == 32 {
-                // It changes no result, but lets the step fold away for narrow waves.
-                let (lanes, wide) = (self.query(Query::WaveSize), self.constant(Type::I32, 64));
-                let is_wide = self.icmp(IntCond::Eq, lanes, wide);
-                has_any = self.apply(Op::And, &[has_any, is_wide]);
-            }
-            let first = if size == 1 { zero } else { self.apply_with(Op::Ctz, Flags::OPEN, &[neighbours]) };
-            let source = self.apply(Op::Or, &[start, first]);
-            let source = self.select(has_any, source, lane);
+            let (source, has_any) = self.neighbour(active, size, 1);
             let theirs = self.apply(Op::Shuffle, &[total, source]);
             if scan != Scan::Reduce {
                 let is_earlier = self.icmp(IntCond::ULt, source, lane);

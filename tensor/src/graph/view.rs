@@ -69,6 +69,10 @@ impl Graph {
     /// The view stays within the operand.
     pub fn view(&mut self, mut node: NodeId, mut view: View, dims: &[i64]) -> NodeId {
         let shape = Shape::new(self.element(node), dims);
+        if shape.count() == 0 {
+            // Its origin and steps may be of any size.
+            return self.add(Op::Splat(0), &[], shape);
+        }
         view.strides.iter_mut().zip(dims).filter(|it| *it.1 == 1).for_each(|(stride, _)| *stride = Stride::NONE);
         if let Op::View(inner) = &self[node].op {
             (view, node) = (view.after(inner), self[node].operands[0]);

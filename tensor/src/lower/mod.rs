@@ -109,8 +109,7 @@ impl<'a> Lowering<'a> {
         for instruction in &computation.instructions {
             self.graph.pos = instruction.pos;
             self.work += 1 + instruction.operands.len() as i64;
-            let size = self.work.max(self.graph.nodes.len() as i64);
-            ErrorKind::check_limit(size, limits::OPERATIONS, "operations and operands, with every call inlined")?;
+            check_work(self.work.max(self.graph.nodes.len() as i64))?;
             let results = self.instruction(instruction)?;
             self.bind(&instruction.results, &results, "result")?;
         }
@@ -204,6 +203,10 @@ impl<'a> Lowering<'a> {
             _ => Err(wrong_count(operands)),
         }
     }
+}
+
+fn check_work(size: i64) -> Result<()> {
+    ErrorKind::check_limit(size, limits::OPERATIONS, "operations and operands, with every call inlined")
 }
 
 fn wrong_count(operands: &[NodeId]) -> ErrorKind {

@@ -3,7 +3,7 @@
 use std::rc::Rc;
 
 use super::reduction::{Fold, reduce};
-use super::{Lowering, Result, distinct_axes, require, wrong_count};
+use super::{Lowering, Result, check_work, distinct_axes, require, wrong_count};
 use crate::graph::{Combiner, Graph, NodeId, Nodes, Stride, Term, View};
 use crate::program::ComputationId;
 use crate::shape::product;
@@ -78,7 +78,9 @@ impl Lowering<'_> {
         };
         let mut keys: Nodes = keys.iter().map(padded).collect();
         let merge = |level: u32| std::iter::once((2 << level) - 1).chain((0..level).rev().map(|bit| 1 << bit));
-        for mask in (0..dims[1].ilog2()).flat_map(merge) {
+        let masks: Vec<i64> = (0..dims[1].ilog2()).flat_map(merge).collect();
+        check_work((graph.nodes.len() + masks.len() * 2 * (comparator.terms.len() + keys.len())) as i64)?;
+        for mask in masks {
             let partners = graph.apply_number(Function::Xor, places, mask);
             let others: Nodes = keys.iter().map(|&key| take(graph, key, 1, partners)).collect();
             let is_before = precedes(graph, comparator, &others, &keys);

@@ -32,7 +32,13 @@ pub fn apply(out: &mut impl Emit, function: Function, operand: Element, args: &[
             convert(out, result, function.result(Element::F32), function.result(operand))
         }
         _ if let Some(op) = function.instruction(operand) => out.apply(op, args),
-        Compare(comparison) | CompareTotally(comparison) => compare(out, comparison, operand, [first, args[1]]),
+        CompareWeakly(comparison) if operand.is_float() => {
+            let keys = [first, args[1]].map(|value| weak_order_key(out, value));
+            compare(out, comparison, Element::S32, keys)
+        }
+        Compare(comparison) | CompareTotally(comparison) | CompareWeakly(comparison) => {
+            compare(out, comparison, operand, [first, args[1]])
+        }
         Digamma => series::digamma(out, first),
         Polygamma => series::polygamma(out, first, args[1]),
         Zeta => series::zeta(out, first, args[1]),
@@ -124,6 +130,16 @@ fn total_order_key(out: &mut impl Emit, float: Value) -> Value {
     let sign = out.apply_int(Op::AShr, bits, i64::from(ty.bits()) - 1);
     let flips = out.apply_int(Op::LShr, sign, 1);
     out.apply(Op::Xor, &[bits, flips])
+}
+
+fn weak_order_key(out: &mut impl Emit, float: Value) -> Value {
+    let (ty, zero) = (out.ty(float).as_int(), out.float(out.ty(float), 0.0));
+    let mut key = total_order_key(out, float);
+    for (cond, bits) in [(FloatCond::EQUAL, 0), (FloatCond::UNORDERED, ty.mask() >> 1)] {
+        let (holds, common) = (out.fcmp(cond, float, zero), out.constant(ty, bits));
+        key = out.select(holds, common, key);
+    }
+    key
 }
 
 /// The constant that `inst` gives, if its operands are constants.

@@ -47,9 +47,11 @@ fn module<'a>(parser: &mut Parser<'a>, operation: &mut Operation<'a>) -> Result<
 
 fn function<'a>(parser: &mut Parser<'a>, operation: &mut Operation<'a>) -> Result<()> {
     let mut arguments = function_head(parser, operation)?;
-    for kind in ["workgroup", "private"] {
+    for (kind, count) in [("workgroup", "workgroup_attributions"), ("private", "private_attributions")] {
         if parser.cursor.eat_keyword(kind) {
-            arguments.extend(parser.list::<_, Vec<_>>("(", ")", Parser::argument)?);
+            let attributions: Vec<_> = parser.list("(", ")", Parser::argument)?;
+            operation.set(count, Attribute::Integer(attributions.len() as i64));
+            arguments.extend(attributions);
         }
     }
     if parser.cursor.eat_keyword("kernel") {
@@ -92,7 +94,9 @@ fn reduction<'a>(parser: &mut Parser<'a>, operation: &mut Operation<'a>) -> Resu
         operation.set("op", Attribute::String(parser.cursor.word("a kind of reduction")?));
     }
     parser.add_operand(operation)?;
-    parser.cursor.eat_keyword("uniform");
+    if parser.cursor.eat_keyword("uniform") {
+        operation.set("uniform", Attribute::Unit);
+    }
     if operation.name == "gpu.all_reduce" {
         operation.regions.push(parser.region(&[])?);
     } else if parser.cursor.eat_keyword("cluster") {

@@ -1,12 +1,13 @@
 //! Numbers and dense arrays, as values and as the contents of globals.
 
-use wavesmith_ir::{Emit, Type, float};
+use wavesmith_ir::Emit;
+use wavesmith_tensor::{Dims, Element, Shape};
 
 use super::Reader;
 use crate::error::{Error, Result};
-use crate::literal;
 use crate::lower::{Operand, Parts, TypeId};
-use crate::mlir::syntax::{Attribute, Operation};
+use crate::mlir::syntax::{self, Attribute, Operation};
+use crate::{elements, literal, xla};
 
 impl Reader<'_> {
     pub(super) fn constant(&mut self, operation: &Operation) -> Result<Operand> {
@@ -16,65 +17,64 @@ impl Reader<'_> {
         }
         let (element, lanes) = (self.lowering.types.element(ty), self.lowering.types.lanes(ty).unwrap_or(1));
         let (bits, part) =
-            (self.elements(operation, value, element, lanes as usize)?, self.lowering.types[element].part);
-        let parts: Parts =
-            bits.iter().cycle().take(lanes as usize).map(|&it| self.lowering.constant(part, it)).collect();
+            (self.numbers(operation, value, element, lanes as usize)?, self.lowering.types[element].part);
+        let parts: Parts = bits.into_iter().map(|it| self.lowering.constant(part, it)).collect();
         self.lowering.construct(ty, &parts)
     }
 
-    /// The bits of `count` numbers, or of one that stands for them all.
-    pub(super) fn elements(
+    /// The bits of `count` numbers.
+    pub(super) fn numbers(
         &self,
         operation: &Operation,
         value: &Attribute,
         ty: TypeId,
         count: usize,
     ) -> Result<Vec<u64>> {
-        let Some(scalar) = ty.scalar().or((ty == TypeId::BFLOAT).then_some(Type::I16)) else {
-            return Err(Error::unsupported(
-                operation.pos,
-                format!("a constant of `{}`", self.lowering.types.describe(ty)),
-            ));
-        };
-        let number = |text| {
-            let bits = match ty {
-                TypeId::BFLOAT => literal::float_bits(text, 16, float::bfloat_from_f64),
-                _ if scalar.is_float() => literal::float_bits(text, scalar.bits(), |it| float::from_f64(scalar, it)),
-                _ => literal::integer_bits(text, scalar.bits()),
-            };
-            bits.ok_or_else(|| misfit(operation, text))
-        };
-        let mut bits = Vec::new();
-        match *value {
-            Attribute::Bool(value) if scalar == Type::I1 => bits.push(value.into()),
-            Attribute::Number { text, .. } => bits.push(number(text)?),
-            Attribute::Integers(ref numbers) => bits.extend(numbers.iter().map(|&it| it as u64 & scalar.mask())),
-            Attribute::Dense { body, .. } => {
-                let mut cursor = self.document.cursor.at(body);
-                while cursor.peek() != b'>' {
-                    match cursor.peek() {
-                        b'[' | b']' | b',' => cursor.advance(1),
-                        b'"' => {
-                            bits =
-                                from_hex(cursor.string()?, scalar, count).ok_or_else(|| misfit(operation, "0x..."))?
-                        }
-                        _ => bits.push(number(cursor.literal()?)?),
-                    }
-                }
+        let (element, bytes) = (self.element(operation, ty)?, self.bytes(operation, value, ty, count)?);
+        Ok(bytes.chunks(element.bytes()).map(|it| element.bits_in(it)).collect())
+    }
+
+    /// The same, as they lie in memory.
+    pub(super) fn bytes(&self, operation: &Operation, value: &Attribute, ty: TypeId, count: usize) -> Result<Vec<u8>> {
+        let element = self.element(operation, ty)?;
+        let stored = |bits: u64| bits.to_le_bytes().into_iter().take(element.bytes());
+        let bytes: Vec<u8> = match *value {
+            Attribute::Bool(value) if element == Element::Pred => vec![value.into()],
+            Attribute::Number { text, .. } => {
+                stored(elements::number(text, element).ok_or_else(|| misfit(operation, text))?).collect()
+            }
+            Attribute::Integers(ref numbers) => {
+                numbers.iter().flat_map(|&it| stored(it as u64 & element.ty().mask())).collect()
+            }
+            Attribute::Dense { body, ty } => {
+                let dims = self.fixed_dims(ty).ok_or_else(|| self.needs_fixed_shape(operation, ty))?;
+                elements::dense(self.document.cursor.at(body), &xla::checked(Shape { element, dims }, body)?)?
             }
             _ => return Err(Error::unsupported(operation.pos, "a constant that is neither a number nor `dense`")),
-        }
-        match bits.len() == count || bits.len() == 1 {
-            true => Ok(bits),
-            false => Err(operation.invalid(&format!("has {} numbers for {count} elements", bits.len()))),
+        };
+        match bytes.len() / element.bytes() {
+            given if given == count => Ok(bytes),
+            1 => Ok(bytes.repeat(count)),
+            given => Err(operation.invalid(&format!("has {given} numbers for {count} elements"))),
         }
     }
-}
 
-fn from_hex(text: &str, ty: Type, count: usize) -> Option<Vec<u64>> {
-    let (bytes, width) = (literal::dense_bytes(text, ty == Type::I1, count)?, ty.bytes() as usize);
-    let element = |bytes: &[u8]| bytes.iter().rev().fold(0, |bits, &byte| bits << 8 | u64::from(byte)) & ty.mask();
-    bytes.len().is_multiple_of(width).then(|| bytes.chunks(width).map(element).collect())
+    fn element(&self, operation: &Operation, ty: TypeId) -> Result<Element> {
+        let element = match ty.scalar() {
+            Some(scalar) => Element::ALL.into_iter().find(|it| it.ty() == scalar),
+            None => (ty == TypeId::BFLOAT).then_some(Element::BF16),
+        };
+        let refusal = || format!("a constant of `{}`", self.lowering.types.describe(ty));
+        element.ok_or_else(|| Error::unsupported(operation.pos, refusal()))
+    }
+
+    fn fixed_dims(&self, ty: syntax::TypeId) -> Option<Dims> {
+        use syntax::Type::*;
+        let (Tensor { shape, .. } | Vector { shape, .. } | MemRef { shape, .. }) = &self.document[ty] else {
+            return None;
+        };
+        shape.iter().copied().collect()
+    }
 }
 
 fn misfit(operation: &Operation, text: &str) -> Error {

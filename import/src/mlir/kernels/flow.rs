@@ -156,8 +156,8 @@ impl<'a> Reader<'a> {
         let (&default, targets) = targets.split_first().ok_or_else(|| operation.invalid("needs a default"))?;
         let none = Attribute::Integers(Vec::new());
         let values =
-            self.elements(operation, operation.attribute(attribute).unwrap_or(&none), selector.ty, targets.len())?;
-        let mut cases: Vec<_> = values.into_iter().cycle().zip(targets.iter().copied()).collect();
+            self.numbers(operation, operation.attribute(attribute).unwrap_or(&none), selector.ty, targets.len())?;
+        let mut cases: Vec<_> = values.into_iter().zip(targets.iter().copied()).collect();
         self.lowering.switch(selector, default, &mut cases)
     }
 

@@ -30,8 +30,9 @@ impl<'a> Reader<'a> {
                 None => self.lowering.parameter(ty, ParameterAttributes::default())?,
             });
         }
-        for &attribution in attributions {
-            values.push(self.allocate(operation, attribution)?);
+        let shared = operation.optional("workgroup_attributions", Attribute::integer)?.unwrap_or(0);
+        for (number, &attribution) in (0..).zip(attributions) {
+            values.push(self.allocate(operation, attribution, number < shared)?);
         }
         self.bind(operation, &entry.arguments, &values)?;
 

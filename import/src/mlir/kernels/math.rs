@@ -3,16 +3,12 @@
 use smallvec::{SmallVec, smallvec};
 use wavesmith_ir::{Flags, MathFn, Op, Type};
 
-use super::{Operands, Reader, arithmetic, one};
-use crate::error::Result;
-use crate::lower::{Argument, Intrinsic, Operand, TypeId};
-use crate::mlir::syntax::Operation;
+use wavesmith_libm_device::classes::{FINITE, INFINITE, NAN, NORMAL};
 
-/// Sets of the classes that `fclass` tells apart.
-const NAN: i128 = 0b00_0000_0011;
-const INFINITE: i128 = 0b10_0000_0100;
-const NORMAL: i128 = 0b01_0000_1000;
-const FINITE: i128 = 0b01_1111_1000;
+use super::{Operands, Reader, arithmetic, one};
+use crate::error::{Error, Result};
+use crate::lower::{Argument, Intrinsic, OpenCl, Operand, TypeId};
+use crate::mlir::syntax::Operation;
 
 impl Reader<'_> {
     pub(super) fn math(&mut self, operation: &Operation, name: &str) -> Result<Operands> {
@@ -26,11 +22,12 @@ impl Reader<'_> {
                 let below = self.combine(Op::FMinimum, value, most)?;
                 return self.combine(Op::FMaximum, below, least).map(one);
             }
+            ("fpowi", &[base, exponent]) => return self.whole_power(operation, base, exponent).map(one),
             ("absi", _) => (Intrinsic::Absolute, Some((Type::I1, 0))),
             ("ctlz", _) => (Intrinsic::CountZeros(Op::Clz), Some((Type::I1, 0))),
             ("cttz", _) => (Intrinsic::CountZeros(Op::Ctz), Some((Type::I1, 0))),
             ("ctpop", _) => (Intrinsic::Integer(Op::Popcount, 1), None),
-            ("fpowi", _) => (Intrinsic::Power, None),
+
             ("isnan", _) => (Intrinsic::FloatClass, Some((Type::I32, NAN))),
             ("isinf", _) => (Intrinsic::FloatClass, Some((Type::I32, INFINITE))),
             ("isnormal", _) => (Intrinsic::FloatClass, Some((Type::I32, NORMAL))),
@@ -38,12 +35,28 @@ impl Reader<'_> {
             _ => (on_floats(name).ok_or_else(|| operation.unsupported())?, None),
         };
         if let Some((ty, number)) = setting {
-            operands.push(self.integer(TypeId::of(ty), number)?);
+            operands.push(self.integer(TypeId::of(ty), number.into())?);
         }
         self.intrinsic(operation, intrinsic, &operands, flags).map(one)
     }
 
-    pub(super) fn intrinsic(
+    /// Each lane has an exponent of its own.
+    fn whole_power(&mut self, operation: &Operation, base: Operand, exponent: Operand) -> Result<Operand> {
+        let flags = arithmetic::flags(operation);
+        if self.lowering.constant_of(exponent).is_some() {
+            return self.intrinsic(operation, Intrinsic::Power, &[base, exponent], flags);
+        }
+        let types = &mut self.lowering.types;
+        if types.bits(types.element(exponent.ty)) > 32 {
+            return Err(Error::unsupported(operation.pos, "`math.fpowi` with an exponent of more than 32 bits"));
+        }
+        let words = types.shaped_like(base.ty, Type::I32, operation.pos)?;
+        let exponent = self.resize(exponent, words, true)?;
+        let power = OpenCl::named("pown", true).ok_or_else(|| operation.unsupported())?;
+        self.lowering.opencl(power, &[base, exponent], base.ty, flags)
+    }
+
+    fn intrinsic(
         &mut self,
         operation: &Operation,
         intrinsic: Intrinsic,

@@ -31,11 +31,15 @@ const fn atomic(op: AtomicOp) -> Atomic {
     Atomic { op, ordering: Ordering::AcqRel, scope: Scope::System }
 }
 
+fn alignment(operation: &Operation) -> Result<Option<u32>> {
+    operation.optional("alignment", |it| u32::try_from(it.integer()?).ok().filter(|it| it.is_power_of_two()))
+}
+
 impl<'a> Reader<'a> {
     pub(super) fn memory(&mut self, operation: &'a Operation<'a>, name: &str) -> Result<Operands> {
         match name {
             "load" | "store" => self.access(operation),
-            "alloca" => self.allocate(operation, first_result(operation)?).map(one),
+            "alloca" => self.allocate(operation, first_result(operation)?, false).map(one),
             "alloca_scope" => self.inline(operation, 0, &[]),
             "get_global" => self.global(operation).map(one),
             "atomic_rmw" => self.update(operation).map(one),
@@ -79,7 +83,7 @@ impl<'a> Reader<'a> {
         {
             return Err(self.lowering.mismatch(operation.pos, ty, element));
         }
-        let align = Some(self.lowering.types[element].align.min(ALIGN));
+        let align = alignment(operation)?.or(self.usual_alignment(element));
         match stored {
             Some(value) => {
                 self.keep(&[value]);
@@ -89,14 +93,19 @@ impl<'a> Reader<'a> {
         }
     }
 
+    fn usual_alignment(&self, element: TypeId) -> Option<u32> {
+        Some(self.lowering.types[element].align.min(ALIGN))
+    }
+
     /// One loop for each dimension that `outer` has no index for.
     fn copy(&mut self, operation: &Operation, views: &[View; 2], outer: &[Value]) -> Result<()> {
         let Some(&size) = views[0].sizes.get(outer.len()) else {
             self.lowering.check_type(views[1].element, views[0].element)?;
             let (from, to) =
                 (self.pointer_at(operation, &views[0], outer)?, self.pointer_at(operation, &views[1], outer)?);
-            let value = self.lowering.load(views[0].element, from, None, Flags::empty())?;
-            return self.lowering.store(value, to, None, Flags::empty());
+            let align = self.usual_alignment(views[0].element);
+            let value = self.lowering.load(views[0].element, from, align, Flags::empty())?;
+            return self.lowering.store(value, to, align, Flags::empty());
         };
         let (zero, unit) = (self.integer(INDEX, 0)?, self.integer(INDEX, 1)?);
         let test =
@@ -114,19 +123,21 @@ impl<'a> Reader<'a> {
         let (count, element) =
             (known.span().ok_or_else(|| self.needs_fixed_shape(operation, ty))?, self.ty(known.element)?);
         let size = check_size(count.saturating_mul(self.lowering.types[element].size.into()), operation.pos)?;
-        let align = operation.optional("alignment", |it| u32::try_from(it.integer()?).ok())?.unwrap_or(0).max(ALIGN);
+        let align = alignment(operation)?.unwrap_or(0).max(ALIGN);
         Ok((size, align, self.lowering.types.part_types(descriptor)[0].space().unwrap_or(Space::Generic)))
     }
 
     /// For `memref.alloca`, and for the memory that a `gpu.func` lists after its arguments.
-    pub(super) fn allocate(&mut self, operation: &Operation, id: ValueId) -> Result<Operand> {
-        let start = match self.footprint(operation, self.document.ty(id))? {
-            (size, align, Space::Shared) => {
+    pub(super) fn allocate(&mut self, operation: &Operation, id: ValueId, is_shared: bool) -> Result<Operand> {
+        let (size, align, space) = self.footprint(operation, self.document.ty(id))?;
+        let start = match (space, is_shared) {
+            (Space::Shared, _) | (Space::Generic, true) => {
                 let name = format!("workgroup.{}", self.module.globals.len());
                 let id = self.add_global(Global::new(name, operation.pos, Space::Shared, size, align, Vec::new()));
                 self.address_of(id)
             }
-            (size, align, Space::Private | Space::Generic) => {
+            (Space::Private, true) => return Err(operation.invalid("lists private memory as the workgroup's")),
+            (Space::Private | Space::Generic, false) => {
                 let count = self.integer(INDEX, size.into())?;
                 self.lowering.allocate(TypeId::of(Type::I8), Some(count), Some(align))?
             }
@@ -183,9 +194,7 @@ impl<'a> Reader<'a> {
                 let total = self.initialized_bytes;
                 Error::check_limit(operation.pos, total, limits::INITIALIZED_BYTES, "bytes of initial values")?;
                 let element = self.ty(self.known(operation, ty)?.element)?;
-                let (width, size) = (self.lowering.types[element].size as usize, size as usize);
-                let bits = self.elements(operation, value, element, size / width)?;
-                bits.iter().cycle().flat_map(|bits| bits.to_le_bytes().into_iter().take(width)).take(size).collect()
+                self.bytes(operation, value, element, (size / self.lowering.types[element].size) as usize)?
             }
         };
         let is_shared_with_host = is_public(operation) && !is_constant && space != Space::Shared;

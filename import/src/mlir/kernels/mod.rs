@@ -60,10 +60,10 @@ struct Reader<'a> {
 /// Reads the kernels, or else the public functions, with all that they reach.
 pub(super) fn read<'a>(document: &'a Document<'a>, has_bare_pointers: bool) -> Result<Module> {
     let mut modules = Vec::new();
-    find_modules(&document.operations, "gpu.module", &mut modules);
+    find_modules(&document.operations, "gpu.module", &mut modules)?;
     if modules.is_empty() {
         modules.push(("", document.operations.as_slice()));
-        find_modules(&document.operations, "builtin.module", &mut modules);
+        find_modules(&document.operations, "builtin.module", &mut modules)?;
     }
     let mut reader = Reader {
         document,
@@ -96,14 +96,30 @@ pub(super) fn read<'a>(document: &'a Document<'a>, has_bare_pointers: bool) -> R
     Ok(reader.module)
 }
 
-fn find_modules<'a>(operations: &'a [Operation<'a>], kind: &str, found: &mut Vec<(&'a str, &'a [Operation<'a>])>) {
+fn find_modules<'a>(
+    operations: &'a [Operation<'a>],
+    kind: &str,
+    found: &mut Vec<(&'a str, &'a [Operation<'a>])>,
+) -> Result<()> {
     for operation in operations {
+        check_index_width(operation)?;
         if operation.name == kind {
             found.push((operation.attribute("sym_name").and_then(Attribute::string).unwrap_or(""), operation.body()));
         }
         if operation.name == "builtin.module" {
-            find_modules(operation.body(), kind, found);
+            find_modules(operation.body(), kind, found)?;
         }
+    }
+    Ok(())
+}
+
+/// A module's data layout may narrow `index`, which changes the arguments of its kernels.
+fn check_index_width(module: &Operation) -> Result<()> {
+    let Some(Attribute::Opaque { body, .. }) = module.attribute("dlti.dl_spec") else { return Ok(()) };
+    let mut words = body.split(|it: char| !it.is_alphanumeric() && it != '_').filter(|word| !word.is_empty());
+    match words.find(|&word| word == "index").and_then(|_| words.next()) {
+        None | Some("64") => Ok(()),
+        Some(bits) => Err(Error::unsupported(module.pos, format!("a data layout with an `index` of {bits} bits"))),
     }
 }
 
@@ -177,6 +193,9 @@ impl<'a> Reader<'a> {
     /// Any operation but a terminator.
     fn operation(&mut self, operation: &'a Operation<'a>) -> Result<()> {
         self.lowering.pos = operation.pos;
+        if operation.name != "arith.truncf" && operation.attribute("roundingmode").is_some() {
+            return Err(unsupported_case(operation, "roundingmode"));
+        }
         let results = match operation.name.split_once('.').unwrap_or_default() {
             ("arith" | "index", name) => self.arithmetic(operation, name)?,
             ("math", name) => self.math(operation, name)?,

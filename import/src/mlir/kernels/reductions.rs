@@ -6,7 +6,7 @@ use wavesmith_ir::{Emit, Flags, GlobalId, IntCond, Op, Query, Scope, Type};
 use super::gpu::LANE;
 use super::{Reader, arithmetic, case, unsupported_case};
 use crate::error::{Error, Result};
-use crate::lower::{Collective, Operand, Scan, TypeId, workgroup_scratch};
+use crate::lower::{Collective, Operand, TypeId, workgroup_scratch};
 use crate::mlir::syntax::{Attribute, Operation};
 
 impl<'a> Reader<'a> {
@@ -23,19 +23,28 @@ impl<'a> Reader<'a> {
         op.filter(|op| op.is_commutative()).ok_or_else(|| unsupported_case(operation, name))
     }
 
+    /// Unless it is `uniform`, some lanes may be missing.
     pub(super) fn subgroup_reduce(&mut self, operation: &Operation, value: Operand) -> Result<Operand> {
         let op = self.reduction_op(operation, "op", value.ty)?;
         let power = |it: &Attribute| u8::try_from(it.integer()?).ok().filter(|it| it.is_power_of_two()).map(u64::from);
-        let Some(size) = operation.optional("cluster_size", power)? else {
-            return self.lowering.subgroup(Collective::Combine(op, Scan::Reduce), &[value]);
-        };
-        let stride = operation.optional("cluster_stride", power)?.unwrap_or(1);
+        let cluster = operation.optional("cluster_size", power)?;
+        let (size, stride) = (cluster.unwrap_or(64), operation.optional("cluster_stride", power)?.unwrap_or(1));
         Error::check_limit(operation.pos, size * stride, 64, "lanes in a subgroup")?;
-        self.needs_lanes(size * stride);
-        (0..size.ilog2()).try_fold(value, |own, step| {
-            let distance = self.integer(LANE, (stride << step).into())?;
-            let theirs = self.lowering.subgroup(Collective::ShuffleRelative(Op::Xor), &[own, distance])?;
-            self.combine(op, own, theirs)
+        self.needs_lanes(cluster.unwrap_or(0) * stride);
+        let mut distances = (0..size.ilog2()).map(|step| (stride << step) as i64);
+        if cluster.is_some() && operation.attribute("uniform").is_some() {
+            return distances.try_fold(value, |own, distance| {
+                let distance = self.integer(LANE, distance.into())?;
+                let theirs = self.lowering.subgroup(Collective::ShuffleRelative(Op::Xor), &[own, distance])?;
+                self.combine(op, own, theirs)
+            });
+        }
+        let active = self.lowering.active_lanes();
+        distances.try_fold(value, |own, distance| {
+            let (source, exists) = self.lowering.neighbour(active, distance, stride as i64);
+            let theirs = self.lowering.subgroup(Collective::Shuffle, &[own, Operand::scalar(Type::I32, source)])?;
+            let joined = self.combine(op, theirs, own)?;
+            self.lowering.choose(Operand::scalar(Type::I1, exists), joined, own)
         })
     }
 

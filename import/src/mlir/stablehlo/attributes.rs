@@ -1,34 +1,14 @@
 //! The values of attributes, in each of the forms that they have had.
 
-use std::sync::Arc;
-
-use wavesmith_ir::Pos;
 use wavesmith_tensor::program::{Axes, WindowAxis};
-use wavesmith_tensor::{Element, Shape, limits};
+use wavesmith_tensor::{Shape, limits};
 
 use super::Reader;
-use crate::error::{Error, Result};
+use crate::error::Result;
 use crate::mlir::syntax::{Attribute, Operation};
-use crate::{literal, xla};
+use crate::{elements, xla};
 
 impl Reader<'_, '_> {
-    /// The elements of a `dense` attribute, which start at `body`.
-    pub(super) fn dense(&self, body: Pos, shape: &Shape) -> Result<Arc<[u8]>> {
-        let mut cursor = self.document.cursor.at(body);
-        let bytes = match cursor.peek() {
-            b'>' => Arc::from([]),
-            b'"' => {
-                let bytes =
-                    literal::dense_bytes(cursor.string()?, shape.element == Element::Pred, shape.count() as usize);
-                bytes
-                    .ok_or_else(|| Error::invalid(body, "the string is not `0x` and pairs of hexadecimal digits"))?
-                    .into()
-            }
-            _ => xla::elements(&mut cursor, shape, ["[", "]"])?,
-        };
-        cursor.expect(">").map(|()| bytes)
-    }
-
     /// All that an attribute holds, however it nests them. One that is absent has none.
     pub(super) fn numbers<T: TryFrom<i64>, C: FromIterator<T>>(&self, source: &Operation, name: &str) -> Result<C> {
         let mut numbers = Vec::new();
@@ -46,7 +26,7 @@ impl Reader<'_, '_> {
             &Attribute::Dense { body, ty } => {
                 let is_list = |shape: &Shape| !shape.element.is_float() && shape.count() <= 2 * limits::RANK;
                 let shape = self.shape(ty, body).ok().filter(is_list)?;
-                let (bytes, element) = (self.dense(body, &shape).ok()?, shape.element);
+                let (bytes, element) = (elements::dense(self.document.cursor.at(body), &shape).ok()?, shape.element);
                 let items = bytes.chunks(element.bytes()).cycle().take(shape.count() as usize);
                 numbers.extend(items.map(|item| element.ty().signed(element.bits_in(item))));
             }

@@ -8,7 +8,7 @@ use wavesmith_tensor::program::{
 use super::Reader;
 use crate::error::Result;
 use crate::mlir::syntax::{Attribute, Operation};
-use crate::xla;
+use crate::{elements, xla};
 
 /// Whether an operation's custom syntax is a list of operands and fields, so that it can be parsed and then read.
 pub fn is_known(name: &str) -> bool {
@@ -28,7 +28,7 @@ impl<'a> Reader<'_, 'a> {
             "sharding_constraint" | "reshard" => Meaning::Identity,
             "constant" => match source.attribute("value") {
                 Some(&Attribute::Dense { body, ty }) if source.results.iter().all(|&it| self.document.ty(it) == ty) => {
-                    Meaning::Constant(self.dense(body, &self.shape(ty, pos)?)?)
+                    Meaning::Constant(elements::dense(self.document.cursor.at(body), &self.shape(ty, pos)?)?.into())
                 }
                 _ => return Err(source.invalid("needs a `dense` value of its result's type")),
             },
@@ -97,7 +97,10 @@ impl<'a> Reader<'_, 'a> {
                 Meaning::Case((0..source.regions.len()).map(|it| self.region(source, it)).collect::<Result<_>>()?)
             }
             "while" => Meaning::While { condition: self.region(source, 0)?, body: self.region(source, 1)? },
-            "custom_call" => xla::custom_call(source.required("call_target_name", Attribute::string)?, pos)?,
+            "custom_call" => match xla::custom_call(source.required("call_target_name", Attribute::string)?, pos)? {
+                Meaning::TopK { .. } => Meaning::TopK { largest: !asks_for_least(source) },
+                other => other,
+            },
             _ => return Err(source.unsupported()),
         })
     }
@@ -134,4 +137,10 @@ impl<'a> Reader<'_, 'a> {
             batch_groups: self.number_or(source, "batch_group_count", 1)?,
         })
     }
+}
+
+/// A custom call that stands for an operation keeps that one's attributes in a dictionary.
+fn asks_for_least(call: &Operation) -> bool {
+    matches!(call.attribute("mhlo.attributes"), Some(Attribute::Dictionary(fields))
+        if fields.contains(&("largest", Attribute::Bool(false))))
 }
