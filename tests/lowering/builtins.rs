@@ -40,6 +40,16 @@ fn lengths_neither_overflow_nor_vanish() {
 }
 
 #[test]
+fn large_operands_cost_no_accuracy() {
+    let (large, small) = (2_f32.powi(127), 1.2345678 * 2_f32.powi(-45));
+    let code = "%r = call float @_Z11half_divideff(float %a, float %b)";
+    let cases = [([large, large, 0.0].map(|it| floats([it])), floats([1.0]))];
+    check(["float"; 2], code, "declare float @_Z11half_divideff(float, float)", cases);
+    let cases = [51, 63].map(|power| (floats([2_f32.powi(power), small]), floats([1.0, small / 2_f32.powi(power)])));
+    unary(["<2 x float>"; 2], "_Z9normalizeDv2_f", &cases);
+}
+
+#[test]
 fn truth_is_one_in_a_scalar_and_all_ones_in_a_vector() {
     unary(["double", "i32"], "_Z5isinfd", &[(0x7ff << 52, 1), (0, 0)]);
     unary(["<2 x half>", "<2 x i16>"], "_Z7signbitDv2_Dh", &[(0x8000_0001, 0xffff_0000)]);

@@ -71,8 +71,11 @@ impl Scalar {
             (Self::Integer(number), _) if ty.is_int() => {
                 (-i128::from(ty.sign_bit())..=ty.mask().into()).contains(&number).then_some(number as u64)
             }
-            (Self::Integer(number), _) if ty.is_float() => Some(float::from_f64(ty, number as f64)),
-            (Self::Float(number), _) if ty.is_float() => Some(float::from_f64(ty, number)),
+            (Self::Integer(number), _) if ty.is_float() => Self::Float(number as f64).bits(ty),
+            (Self::Float(number), _) if ty.is_float() => {
+                let [bits, infinity] = [number, f64::INFINITY.copysign(number)].map(|it| float::from_f64(ty, it));
+                (bits != infinity || number.is_infinite()).then_some(bits)
+            }
             _ => None,
         }
     }

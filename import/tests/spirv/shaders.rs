@@ -86,6 +86,14 @@ pub fn constants_sample() -> String {
 }
 
 #[test]
+fn a_float_constant_takes_no_number_beyond_its_range() {
+    let body = "%bits = Bitcast %u32 %scale; Store %own %bits";
+    let binary = assemble(&shader("Decorate %scale SpecId 0; %scale = SpecConstant %f32 0", body));
+    let fits = |given: &str| spirv::read_specialized(&binary, &[given.parse().unwrap()]).is_ok();
+    assert_eq!(["0=3e38", "0=-inf", "0=4e38", "0=-1e300"].map(fits), [true, true, false, false]);
+}
+
+#[test]
 fn specialisation_reaches_sizes_and_operations() {
     let specialize = |given: &[&str]| {
         let given: Vec<_> = given.iter().map(|text| text.parse().unwrap()).collect();

@@ -105,12 +105,13 @@ impl Lowering {
 
     /// A power of two after which the squares of numbers up to `largest` neither overflow nor vanish, and its inverse.
     fn safe_scale(&mut self, largest: Value) -> [Value; 2] {
-        let exponent = if self.ty(largest) == Type::F64 { 600 } else { 100 };
-        let [one, up, down, high, low] =
-            [0, exponent, -exponent, exponent / 2, -exponent / 2].map(|power| self.like(largest, 2_f64.powi(power)));
+        // Large numbers shrink no more than they must, as a small one beside them would lose its bits.
+        let (rise, top) = if self.ty(largest) == Type::F64 { (600, 510) } else { (100, 62) };
+        let [one, high, low] = [0, top, -rise / 2].map(|power| self.like(largest, 2_f64.powi(power)));
         let (is_low, is_high) =
             (self.fcmp(FloatCond::LESS, largest, low), self.fcmp(FloatCond::GREATER, largest, high));
-        [[up, down], [down, up]].map(|[if_low, if_high]| {
+        [1, -1].map(|sign| {
+            let [if_low, if_high] = [rise, -top - 3].map(|power| self.like(largest, 2_f64.powi(sign * power)));
             let otherwise = self.select(is_high, if_high, one);
             self.select(is_low, if_low, otherwise)
         })

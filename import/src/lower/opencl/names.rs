@@ -1,6 +1,7 @@
 //! The names of the built-in functions, in OpenCL C and in `OpenCL.std`.
 
 use wavesmith_ir::{AtomicOp, Direction, Flags, FloatCond, MathFn, Op, Ordering, Scope, Space};
+use wavesmith_libm_device::classes;
 
 use super::{
     FloatFn, Function, Geometric, GroupFn, IntegerFn, MemoryFn, OpenCl, Relational, Synchronization, TypeId, WorkItem,
@@ -28,9 +29,9 @@ impl OpenCl {
             Some(("get", question)) => work_item(question).map(Function::WorkItem),
             Some(("atomic" | "atom", operation)) => atomic(operation, signed).map(Function::Synchronization),
             Some(("native", function)) => quick(function),
-            Some(("half", function @ ("divide" | "recip" | "sqrt" | "rsqrt" | "exp" | "exp2" | "exp10"))) => {
-                quick(function)
-            }
+            // A product with the reciprocal is zero for the largest divisors.
+            Some(("half", "divide")) => Some(Function::Float(FloatFn::Plain(Op::FDiv, 2), Flags::RELAXED)),
+            Some(("half", function @ ("recip" | "sqrt" | "rsqrt" | "exp" | "exp2" | "exp10"))) => quick(function),
             // The hardware's approximations of the others miss even these wide bounds.
             Some(("half", function)) => quick(function).and(float(function).map(plain_float)),
             Some(("fast", function)) => geometric(function).map(|it| Function::Geometric(it, Flags::APPROX)),
@@ -284,10 +285,10 @@ fn relational(name: &str) -> Option<Relational> {
         "islessgreater" => Compare(less | greater),
         "isordered" => Compare(FloatCond::UNORDERED.negated()),
         "isunordered" => Compare(FloatCond::UNORDERED),
-        "isnan" => Classify(0b00_0000_0011),
-        "isinf" => Classify(0b10_0000_0100),
-        "isfinite" => Classify(0b01_1111_1000),
-        "isnormal" => Classify(0b01_0000_1000),
+        "isnan" => Classify(classes::NAN),
+        "isinf" => Classify(classes::INFINITE),
+        "isfinite" => Classify(classes::FINITE),
+        "isnormal" => Classify(classes::NORMAL),
         "signbit" => SignBit,
         "any" => TopBits(Op::Or),
         "all" => TopBits(Op::And),
