@@ -72,6 +72,8 @@ pub struct Aliases {
     /// What the kernel writes anywhere.
     written: Objects,
     has_atomics: bool,
+    /// Older code waits for a flag with these.
+    has_volatile_loads: bool,
     loop_writes: Vec<Objects>,
     /// For each block, what may have been written before its end.
     written_by_end: Vec<Objects>,
@@ -95,6 +97,7 @@ impl Aliases {
         for &param in function.params().iter().filter(|_| function.kernel.is_none()) {
             self.targets[param] = function.ty(param).space().map_or(Objects::NONE, Objects::all_in);
         }
+        self.has_volatile_loads = false;
         let mut round = 0;
         while self.propagate(function, shape, round >= ROUND_LIMIT) {
             round += 1;
@@ -128,10 +131,11 @@ impl Aliases {
                 }
             }
             for &value in &data.insts {
-                let Inst { op, args, .. } = function.insts[value];
+                let Inst { op, args, flags, .. } = function.insts[value];
                 match op {
                     Op::PtrAdd => self.targets[value] = self.targets[args[0]],
                     Op::Select => self.targets[value] = self.targets[args[1]] | self.targets[args[2]],
+                    Op::Load(_) => self.has_volatile_loads |= flags.contains(Flags::VOLATILE),
                     Op::Store(_) => self.written |= self.targets[function.args(value)[0]],
                     Op::Call(_) => self.written |= self.clobbers(function, value),
                     Op::Atomic(_) => (self.written, self.has_atomics) = (self.written | self.targets[args[0]], true),
@@ -183,6 +187,8 @@ impl Aliases {
             }
             Op::Atomic(_) => self.targets(inst.args[0]),
             Op::Fence(_, scope) => self.shared_within(scope),
+            // LLVM keeps accesses on their side of a barrier without fences, and kernels rely on that.
+            Op::Barrier => self.shared_within(Scope::Workgroup),
             Op::Call(_) => function.args(value).iter().fold(Objects::NONE, |all, &arg| all | self.targets(arg)),
             _ => Objects::NONE,
         }
@@ -224,11 +230,14 @@ impl Aliases {
         }
     }
 
-    /// Without atomics, only barriers order a workgroup, and they pass on just the writes that come before them.
+    /// Where nothing waits for a flag, only barriers order a workgroup. They pass on just the writes before them.
     fn preceding_writes(&self, function: &Function, value: Value) -> Objects {
         match function.op(value) {
             Op::Fence(ordering, _) if !ordering.acquires() => Objects::NONE,
-            Op::Fence(_, Scope::Wave | Scope::Workgroup) if !self.has_atomics => Objects::NONE,
+            Op::Fence(_, Scope::Wave | Scope::Workgroup) if !self.has_atomics && !self.has_volatile_loads => {
+                Objects::NONE
+            }
+            Op::Barrier => Objects::NONE,
             _ => self.clobbers(function, value),
         }
     }

@@ -46,7 +46,7 @@ struct Group {
     key: Option<(Value, bool)>,
     objects: Objects,
     members: Vec<Member>,
-    /// For loads, what has been stored through the same pointer since the first.
+    /// For loads, what is stored through the same pointer after the first, or may yet move down past it.
     stored: Vec<Extent>,
 }
 
@@ -137,7 +137,11 @@ impl Merger {
                 let oldest = self.open[0].key;
                 self.close_where(function, |group| group.key == oldest);
             }
-            self.open.push(Group { key, objects, ..self.spare.pop().unwrap_or_default() });
+            let mut group = Group { key, objects, ..self.spare.pop().unwrap_or_default() };
+            if let Some(stores) = self.open.iter().find(|group| group.key == Some((pointer, true))) {
+                group.stored.extend(stores.members.iter().map(|member| member.extent));
+            }
+            self.open.push(group);
             self.open.len() - 1
         });
         self.open[index].members.push(Member { extent, align: access.align, place });

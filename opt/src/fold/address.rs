@@ -14,6 +14,9 @@ use wavesmith_ir::{Block, Emit, Flags, Op, Space, Type, Value};
 use super::Folder;
 use super::linear::{DEPTH_LIMIT, Sum, Term, Widening};
 
+/// Offsets stay below this, which leaves room for those of an access's further values.
+const OFFSET_LIMIT: i32 = 1 << 30;
+
 /// The base of an access, and the sum that it equals.
 #[derive(Clone, Copy)]
 struct Anchor {
@@ -69,6 +72,9 @@ impl Folder<'_> {
 
     /// The base and offset for an access to `pointer + offset` that is about to be emitted.
     pub fn split_address(&mut self, pointer: Value, offset: i32, shares: bool) -> (Value, i32) {
+        if offset >= OFFSET_LIMIT {
+            return (self.apply_int(Op::PtrAdd, pointer, offset.into()), 0);
+        }
         if !matches!(self.op(pointer), Op::PtrAdd) {
             return (pointer, offset);
         }
@@ -81,8 +87,7 @@ impl Folder<'_> {
                 (_, Some(&(block, base, constant))) if self.is_above(block) => (base, constant),
                 _ => self.share_base(pointer),
             };
-        // Room is left for the offsets of an access's further values.
-        match constant.checked_add(offset.into()).filter(|total| total.unsigned_abs() < 1 << 30) {
+        match constant.checked_add(offset.into()).filter(|total| total.unsigned_abs() < OFFSET_LIMIT as u64) {
             Some(total) => (base, total as i32),
             None => (pointer, offset),
         }

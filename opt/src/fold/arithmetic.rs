@@ -119,7 +119,7 @@ impl Folder<'_> {
     /// The factor, if `value` is something times a constant, by way of a product or a shift.
     pub(super) fn as_multiple(&self, value: Value) -> Option<(Value, u64)> {
         let shifted =
-            || self.with_constant(value, Op::Shl).filter(|&(_, count)| count + 1 < u64::from(self.ty(value).bits()));
+            || self.with_constant(value, Op::Shl).filter(|&(_, count)| count < u64::from(self.ty(value).bits() - 1));
         self.with_constant(value, Op::Mul).or_else(|| shifted().map(|(base, count)| (base, 1 << count)))
     }
 

@@ -187,9 +187,10 @@ impl Folder<'_> {
             IntCond::SGt => low.checked_add(1)?,
             _ => return None,
         };
-        let is_cheap = low == 0 || self.known(high).is_some();
+        // Any other bound might be open just where the lower test fails.
+        let is_plain = self.known(high).is_some() || low == 0 && matches!(self.op(high), Op::Query(_));
         let is_upper = (first == value || second == value) && matches!(upper_cond, IntCond::SLt | IntCond::SLe);
-        if !(is_upper && is_cheap && self.ty(value).is_int() && self.range(high, true).0 >= low.into()) {
+        if !(is_upper && is_plain && self.ty(value).is_int() && self.range(high, true).0 >= low.into()) {
             return None;
         }
         let [value, high] = [value, high].map(|number| self.apply_int(Op::Add, number, low.wrapping_neg()));
