@@ -3,7 +3,7 @@
 use wavesmith::ir::analysis::{Cfg, Dominators, Loops};
 use wavesmith::ir::{Block, Function, text};
 
-const BLOCKS: usize = 9;
+const BLOCKS: usize = 14;
 
 fn reaches(function: &Function, goal: Block, avoided: Block) -> bool {
     let (mut seen, mut waiting) = (vec![avoided], vec![Block::ENTRY]);

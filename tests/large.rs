@@ -15,7 +15,8 @@ fn compile(body: &str) -> Result<Compiled, Error> {
             {body}
         }}"
     );
-    let options = Options { target: "gfx900".parse().unwrap(), opt_level: OptLevel::O0, ..Options::default() };
+    let options =
+        Options { target: "gfx900".parse().unwrap(), opt_level: OptLevel::O0, check: true, ..Options::default() };
     Context::default().compile(ir::text::parse(&source).unwrap(), &options)
 }
 
@@ -23,10 +24,14 @@ fn repeat(count: u32, piece: impl Fn(u32) -> String) -> String {
     (0..count).map(piece).collect()
 }
 
+fn buffer(words: [u32; 4]) -> [Argument; 1] {
+    [Argument::Buffer(words.map(u32::to_le_bytes).concat())]
+}
+
 /// Each branch leads to its own step of one stair, so lanes may be waiting for all the steps at once.
 fn stair(steps: u32) -> String {
     let branches = repeat(steps, |n| format!("%c{n} = icmp eq %x, {n}\n branch %c{n}, step{n}, on{n}\n on{n}:\n"));
-    let stair = repeat(steps, |n| format!("jump step{n}\n step{n}:\n store i32 %at, {n}\n"));
+    let stair = repeat(steps, |n| format!("jump step{n}\n step{n}:\n atomic add relaxed wave i32 %at, 1\n"));
     format!("{branches} {stair} return")
 }
 
@@ -51,7 +56,6 @@ fn joins_are_still_found_once_the_search_gives_in() {
             store %at, %result
             return"
     );
-    let buffer = |words: [u32; 4]| [Argument::Buffer(words.map(u32::to_le_bytes).concat())];
     let mut arguments = buffer([5, 1999, 2000, 0]);
     amd::run(&compile(&body).unwrap().object().unwrap(), None, &Launch::linear(1, 4), &mut arguments).unwrap();
     assert!(arguments == buffer([15, 5999, 4, 4]));
@@ -59,7 +63,9 @@ fn joins_are_still_found_once_the_search_gives_in() {
 
 #[test]
 fn the_places_that_lanes_wait_for_have_a_limit() {
-    assert!(compile(&stair(200)).is_ok());
+    let mut arguments = buffer([0, 150, 199, 200]);
+    amd::run(&compile(&stair(200)).unwrap().object().unwrap(), None, &Launch::linear(1, 4), &mut arguments).unwrap();
+    assert!(arguments == buffer([200, 200, 200, 400]));
     assert!(compile(&stair(3000)).is_err_and(|error| error.to_string().contains("more than 2048 places")));
 }
 

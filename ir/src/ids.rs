@@ -61,6 +61,13 @@ impl Value {
     }
 }
 
+/// Empties a side table and fills it anew, keeping its memory.
+#[inline]
+pub fn refill<T: Clone>(table: &mut Vec<T>, len: usize, value: T) {
+    table.clear();
+    table.resize(len, value);
+}
+
 /// A byte offset into the source text. Lines and columns are worked out only for display.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Pos(pub u32);

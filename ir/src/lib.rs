@@ -20,7 +20,7 @@ mod verify;
 pub use builder::{Builder, Emit};
 pub use eval::eval;
 pub use function::{BlockData, Edge, Function, Inst, Linkage, List, SlotData, Terminator, UnrollHint};
-pub use ids::{Block, FuncId, GlobalId, Pos, Slot, Value};
+pub use ids::{Block, FuncId, GlobalId, Pos, Slot, Value, refill};
 pub use math::MathFn;
 pub use module::{Argument, ArgumentKind, Global, GlobalKind, InitialAddress, Kernel, Module};
 pub use op::{Access, Atomic, AtomicOp, Axis, Direction, Flags, FloatCond, IntCond, Op, Ordering, Query, Scope};

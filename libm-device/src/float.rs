@@ -12,8 +12,9 @@ fn is_relaxed(inst: &Inst) -> bool {
     inst.ty == Type::F32 && inst.flags.intersects(Flags::RELAXED | Flags::APPROX)
 }
 
-/// A multiplication by the reciprocal, where that is close enough.
-pub fn divide_by_constant(out: &mut impl Emit, inst: &Inst) -> Option<Value> {
+/// A division by a constant as a product, where that is close enough. It errs by at most 1.5 ULP, and not at all for a
+/// power of two.
+pub fn multiply_by_reciprocal(out: &mut impl Emit, inst: &Inst) -> Option<Value> {
     let by = to_f64(inst.ty, out.function().constant(inst.args[1])?);
     let reciprocal = to_f64(inst.ty, from_f64(inst.ty, by.recip()));
     let is_exact = by.is_normal() && by.to_bits() << 12 == 0 && reciprocal == by.recip();
@@ -23,7 +24,7 @@ pub fn divide_by_constant(out: &mut impl Emit, inst: &Inst) -> Option<Value> {
 
 /// Gives `None` for a correctly rounded division in `f32` or `f64` that is no multiplication.
 pub fn divide(out: &mut impl Emit, inst: &Inst) -> Option<Value> {
-    if let Some(product) = divide_by_constant(out, inst) {
+    if let Some(product) = multiply_by_reciprocal(out, inst) {
         return Some(product);
     }
     let (ty, [dividend, divisor, _]) = (inst.ty, inst.args);

@@ -29,6 +29,7 @@ pub mod work_item;
 use wavesmith_ir::analysis::Bits;
 use wavesmith_ir::{Emit, Flags, Inst, Op, Type, Value};
 
+pub use float::multiply_by_reciprocal;
 pub use stubs::Stub;
 
 /// Whose GPUs the code is for, which decides what is native.

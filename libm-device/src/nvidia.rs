@@ -24,7 +24,7 @@ pub fn expand(out: &mut impl Emit, inst: &Inst, bits: impl Fn(Value) -> Bits) ->
         {
             (!inst.flags.contains(Flags::OPEN)).then(|| guard_division(out, inst))
         }
-        Op::FDiv if inst.ty != Type::F16 => float::divide_by_constant(out, inst),
+        Op::FDiv if inst.ty != Type::F16 => float::multiply_by_reciprocal(out, inst),
         Op::FToU | Op::FToS if inst.ty == Type::I64 => None,
         Op::UMulHi | Op::SMulHi | Op::Sqrt | Op::UToF | Op::SToF | Op::FTrunc | Op::FmaToward(_) => None,
         _ => expand_common(out, inst, bits),

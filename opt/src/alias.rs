@@ -3,9 +3,9 @@
 use std::ops::{BitOr, BitOrAssign};
 
 use wavesmith_ir::analysis::LoopId;
-use wavesmith_ir::{ArgumentKind, Flags, Function, Inst, Op, Scope, Space, Type, Value};
+use wavesmith_ir::{ArgumentKind, Flags, Function, Inst, Op, Scope, Space, Type, Value, refill};
 
-use crate::shape::{Shape, refill};
+use crate::shape::Shape;
 
 /// A set of objects in memory. Where a kernel has many, several share a bit. Constant memory has none.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]

@@ -1,9 +1,8 @@
 //! Which functions the kernels reach, and whether they can all be inlined.
 
-use wavesmith_ir::{FuncId, Function, Inst, Module, Op, Space, Type};
+use wavesmith_ir::{FuncId, Function, Inst, Module, Op, Space, Type, refill};
 use wavesmith_libm_device::library;
 
-use crate::shape::refill;
 use crate::{Error, ErrorKind, INLINED_SIZE_LIMIT, MODULE_SIZE_LIMIT, cost};
 
 #[derive(Clone, Copy, PartialEq)]

@@ -1,8 +1,8 @@
 //! Fuses products with the sums that use them, where both allow it.
 
-use wavesmith_ir::{Builder, Emit, Flags, Function, Inst, Op, Value};
+use wavesmith_ir::{Builder, Emit, Flags, Function, Inst, Op, Value, refill};
 
-use crate::shape::{Shape, refill};
+use crate::shape::Shape;
 use crate::usage::Usage;
 
 #[derive(Default)]

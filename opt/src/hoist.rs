@@ -1,11 +1,11 @@
 //! Moves what a loop doesn't change to its preheader, as far as the registers for it are worth spending.
 
 use wavesmith_ir::analysis::LoopId;
-use wavesmith_ir::{Flags, Function, Op, Type, Value};
+use wavesmith_ir::{Flags, Function, Op, Type, Value, refill};
 
 use crate::alias::Aliases;
 use crate::cost;
-use crate::shape::{Shape, refill};
+use crate::shape::Shape;
 use crate::usage::Usage;
 
 /// Once the hoisted values of one loop fill this many registers, only those that are dear to compute are added.

@@ -3,28 +3,32 @@
 
 use smallvec::SmallVec;
 use wavesmith_ir::analysis::KnownBits;
-use wavesmith_ir::{Access, Builder, Emit, Flags, Function, Inst, IntCond, Op, Slot, Type, Value};
+use wavesmith_ir::{Access, Builder, Emit, Flags, Function, IntCond, Op, Slot, Type, Value, refill};
 
 use crate::fold::identity;
-use crate::shape::{Shape, refill};
+use crate::shape::Shape;
 
 /// The most places that one access may have to choose from.
 const CHOICE_LIMIT: usize = 64;
 /// The most bytes of one array, and of all the arrays of a kernel, that move into registers in this way.
 const ARRAY_LIMIT: u32 = 256;
 const TOTAL_LIMIT: u32 = 512;
+/// The most places that all the accesses at run-time offsets into one array may have to choose from.
+const TOTAL_CHOICE_LIMIT: usize = 16_384;
 
 /// An address in a slot: a constant and a run-time part.
 #[derive(Clone, Copy)]
 struct Address {
     slot: Slot,
+    /// The one value that stands for the slot.
+    base: Value,
     constant: u32,
     /// The bits of the run-time part that may be one.
     variable_bits: u32,
 }
 
 impl Address {
-    const NONE: Self = Self { slot: Slot::NONE, constant: 0, variable_bits: 0 };
+    const NONE: Self = Self { slot: Slot::NONE, base: Value::NONE, constant: 0, variable_bits: 0 };
 
     /// The offsets into the slot that an access may have.
     fn choices(self, function: &Function, access: Access, size: u32) -> impl Iterator<Item = u32> + use<> {
@@ -45,6 +49,8 @@ pub struct Indexer {
     /// For each address, its run-time part, once that has been built.
     variables: Vec<Option<Value>>,
     is_rewritten: Vec<bool>,
+    /// For each slot, what counts towards `TOTAL_CHOICE_LIMIT`.
+    choice_counts: Vec<usize>,
 }
 
 /// The shape of a load or store that isn't volatile, and the type that it moves.
@@ -81,10 +87,13 @@ impl Indexer {
 
     fn choose_slots(&mut self, function: &Function, shape: &Shape) {
         self.bits.compute(function, &shape.cfg);
-        let start =
-            |inst: &Inst| if let Op::Slot(slot) = inst.op { Address { slot, ..Address::NONE } } else { Address::NONE };
+        let start = |base: Value| match function.op(base) {
+            Op::Slot(slot) => Address { slot, base, ..Address::NONE },
+            _ => Address::NONE,
+        };
         self.addresses.clear();
-        self.addresses.extend(function.insts.iter().map(start));
+        self.addresses.extend((0..function.insts.len()).map(Value::new).map(start));
+        refill(&mut self.choice_counts, function.slots.len(), 0);
         self.is_rewritten.clear();
         self.is_rewritten.extend(function.slots.iter().map(|slot| slot.size <= ARRAY_LIMIT));
         for &block in shape.order() {
@@ -111,10 +120,10 @@ impl Indexer {
             return true;
         }
         if inst.op != Op::PtrAdd {
-            let has_few_choices = |(access, ty): (Access, Type)| {
-                address.choices(function, access, ty.bytes()).nth(CHOICE_LIMIT).is_none()
-            };
-            return as_access(function, value).is_some_and(has_few_choices);
+            let Some((access, ty)) = as_access(function, value) else { return false };
+            let count = address.choices(function, access, ty.bytes()).count();
+            self.choice_counts[address.slot] += if count > 1 { count } else { 0 };
+            return count <= CHOICE_LIMIT && self.choice_counts[address.slot] <= TOTAL_CHOICE_LIMIT;
         }
         let bits = self.bits.get(inst.args[1]).maybe as u32;
         match function.constant(inst.args[1]) {
@@ -151,18 +160,17 @@ impl Indexer {
             return false;
         };
         let address = self.addresses[pointer];
-        let base = builder.emit(Inst::new(Op::Slot(address.slot), builder.ty(pointer), &[]));
         let variable = self.variables[pointer].unwrap_or_else(|| builder.int(Type::I32, 0));
         let mut loaded = builder.undef(ty);
         for offset in address.choices(builder.function, access, ty.bytes()) {
             let fixed = Access { offset: offset as i32, ..access };
             let wanted = builder.int(Type::I32, address.variable_part(access, offset).into());
             let is_here = builder.icmp(IntCond::Eq, variable, wanted);
-            let old = builder.load(ty, base, fixed, Flags::empty());
+            let old = builder.load(ty, address.base, fixed, Flags::empty());
             match args.get(1) {
                 Some(&stored) => {
                     let new = builder.select(is_here, stored, old);
-                    builder.store(base, &[new], fixed, Flags::empty());
+                    builder.store(address.base, &[new], fixed, Flags::empty());
                 }
                 None => loaded = builder.select(is_here, old, loaded),
             }

@@ -5,22 +5,27 @@
 use wavesmith_ir::analysis::Cfg;
 use wavesmith_ir::{Block, Builder, Emit, Function, IntCond, Type, Value};
 
-pub fn make_reducible(function: &mut Function, cfg: &Cfg) {
-    let mut search = CycleSearch::new(function.blocks.len());
-    let mut regions = vec![cfg.order().to_vec()];
-    while let Some(region) = regions.pop() {
+use crate::limits::{Excess, JoinBudget, check_nest};
+
+pub fn make_reducible(function: &mut Function, cfg: &Cfg) -> Result<(), Excess> {
+    let (mut search, mut budget, mut weight) = (CycleSearch::new(function.blocks.len()), JoinBudget::default(), 0);
+    let mut regions = vec![(cfg.order().to_vec(), 0)];
+    while let Some((region, depth)) = regions.pop() {
         for cycle in search.cycles(cfg, &region) {
+            weight += cycle.iter().map(|&block| 1 + function.blocks[block].insts.len() as u64).sum::<u64>();
+            check_nest(depth + 1, weight)?;
             let component = search.components[cycle[0]];
             let is_outside = |&source: &Block| search.components[source] != component;
             let (mut entries, rest): (Vec<Block>, Vec<Block>) =
                 cycle.iter().partition(|&&block| cfg.predecessors(block).iter().any(is_outside));
             if entries.len() > 1 {
                 entries.sort_unstable();
-                add_dispatch(function, cfg, &entries);
+                add_dispatch(function, cfg, &entries, &mut budget)?;
             }
-            regions.push(rest);
+            regions.push((rest, depth + 1));
         }
     }
+    Ok(())
 }
 
 /// Tarjan's search for strongly connected components, along the reversed edges.
@@ -78,7 +83,7 @@ impl CycleSearch {
     }
 }
 
-fn add_dispatch(function: &mut Function, cfg: &Cfg, entries: &[Block]) {
+fn add_dispatch(function: &mut Function, cfg: &Cfg, entries: &[Block], budget: &mut JoinBudget) -> Result<(), Excess> {
     let pos = function.blocks[entries[0]].pos;
     let header = function.add_block(pos);
     let selector = function.add_param(header, Type::I32);
@@ -87,6 +92,7 @@ fn add_dispatch(function: &mut Function, cfg: &Cfg, entries: &[Block]) {
     let mut builder = Builder { function, block: header, pos };
     let unused: Vec<Value> = params.iter().map(|&param| builder.undef(builder.ty(param))).collect();
     for (index, (&entry, carriers)) in entries.iter().zip(&carriers).enumerate() {
+        budget.spend(cfg.predecessors(entry).len() * params.len())?;
         let number = builder.int(Type::I32, index as i64);
         for &source in cfg.predecessors(entry) {
             let mut terminator = builder.function.blocks[source].terminator;
@@ -108,6 +114,7 @@ fn add_dispatch(function: &mut Function, cfg: &Cfg, entries: &[Block]) {
             builder.block = next;
         }
     }
+    Ok(())
 }
 
 /// The places of the header's parameters that carry those of an entry. Entries share them, type by type.

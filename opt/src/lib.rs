@@ -12,6 +12,7 @@ mod generic;
 mod hoist;
 mod indexed;
 mod irreducible;
+mod limits;
 mod lists;
 mod merge;
 mod pipeline;
@@ -30,18 +31,13 @@ mod usage;
 
 use wavesmith_ir::{Pos, VerifyError};
 
+pub use limits::{INLINED_SIZE_LIMIT, LOOP_DEPTH_LIMIT, MODULE_SIZE_LIMIT};
+use limits::{JOIN_LIMIT, LOOP_WEIGHT_LIMIT, VALUE_LIMIT};
 pub use pipeline::Optimizer;
 pub use snapshots::Snapshots;
 pub use stopwatch::Stopwatch;
 pub use unroll::{Decision, Gain, Remark};
 pub use wavesmith_libm_device::Vendor;
-
-/// The most instructions, parameters and blocks that a kernel may have with every call inlined.
-pub const INLINED_SIZE_LIMIT: u64 = 2_000_000;
-/// The same for all of a module's kernels together.
-pub const MODULE_SIZE_LIMIT: u64 = 20_000_000;
-/// The deepest nest of loops. Some passes take time in proportion to the depth.
-pub const LOOP_DEPTH_LIMIT: u32 = 4096;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum OptLevel {
@@ -77,6 +73,12 @@ pub enum ErrorKind {
     ModuleTooLarge,
     #[error("`{function}` has more than {LOOP_DEPTH_LIMIT} levels of loops within loops")]
     TooDeep { function: String },
+    #[error("`{function}` has more than {LOOP_WEIGHT_LIMIT} instructions, each counted once for every loop around it")]
+    TooNested { function: String },
+    #[error("`{function}` grows to more than {VALUE_LIMIT} values while it is optimised")]
+    TooManyValues { function: String },
+    #[error("`{function}` has more than {JOIN_LIMIT} pairs of a branch or a value with a place where paths meet")]
+    TooManyJoins { function: String },
     #[error("the public function `{function}` takes or gives a generic pointer, which is not supported")]
     GenericInterface { function: String },
     #[error("internal error: the optimiser's result is not valid: {0}")]

@@ -1,6 +1,6 @@
 //! Many short lists in one vector.
 
-use crate::shape::refill;
+use wavesmith_ir::refill;
 
 const END: u32 = u32::MAX;
 

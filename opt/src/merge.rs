@@ -4,10 +4,10 @@
 //! Loads then move up to the first of their run, and stores down to the last.
 
 use smallvec::SmallVec;
-use wavesmith_ir::{Access, Block, Flags, Function, Inst, Op, Space, Type, Value};
+use wavesmith_ir::{Access, Block, Flags, Function, Inst, Op, Space, Type, Value, refill};
 
 use crate::alias::{Aliases, Objects};
-use crate::shape::{Shape, refill};
+use crate::shape::Shape;
 
 /// The most groups that are open at once.
 const GROUP_LIMIT: usize = 24;

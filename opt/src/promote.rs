@@ -2,13 +2,16 @@
 //!
 //! A slot is cut at each offset where an access starts or ends. Each piece becomes a variable.
 
-use wavesmith_ir::{Block, Builder, Emit, Flags, Function, Inst, Op, Slot, Space, Type, Value};
+use wavesmith_ir::{Block, Builder, Emit, Flags, Function, Inst, Op, Slot, Space, Type, Value, refill};
 
-use crate::shape::{Shape, refill};
+use crate::limits::Excess;
+use crate::shape::Shape;
 use crate::ssa::{Ssa, Variable};
 
 /// Larger slots stay in memory.
 const SLOT_SIZE_LIMIT: u32 = 4096;
+/// So do the slots after this many bytes of them, in one run.
+const TOTAL_SIZE_LIMIT: usize = 1 << 24;
 
 /// A constant address in a slot.
 #[derive(Clone, Copy)]
@@ -56,22 +59,22 @@ pub struct Promoter {
 
 impl Promoter {
     /// Whether anything was promoted. The control flow stays as it is.
-    pub fn run(&mut self, function: &mut Function, shape: &Shape, ssa: &mut Ssa) -> bool {
+    pub fn run(&mut self, function: &mut Function, shape: &Shape, ssa: &mut Ssa) -> Result<bool, Excess> {
         if function.slots.is_empty() {
-            return false;
+            return Ok(false);
         }
         self.find_touches(function, shape);
         self.cut_slots(function);
         if self.touches.is_empty() {
-            return false;
+            return Ok(false);
         }
         self.declare_pieces(shape, ssa);
-        ssa.place_params(function, shape);
+        ssa.place_params(function, shape)?;
         refill(&mut self.replacements, function.insts.len(), Value::NONE);
         while let Some(block) = ssa.next_block(function, shape) {
             self.rewrite_block(function, block, ssa);
         }
-        true
+        Ok(true)
     }
 
     fn find_touches(&mut self, function: &Function, shape: &Shape) {
@@ -131,7 +134,7 @@ impl Promoter {
     fn cut_slots(&mut self, function: &Function) {
         self.bytes.clear();
         self.touches.retain(|touch| {
-            if let Fate::Unused = self.fates[touch.slot] {
+            if matches!(self.fates[touch.slot], Fate::Unused) && self.bytes.len() < TOTAL_SIZE_LIMIT {
                 self.fates[touch.slot] = Fate::Promoted(self.bytes.len() as u32);
                 let end = self.bytes.len() + function.slots[touch.slot].size as usize + 1;
                 self.bytes.resize(end, Byte { ty: Type::Void, is_cut: false, variable: None });
@@ -216,7 +219,7 @@ impl Promoter {
         bytes.filter_map(|(byte, index)| Some((byte.variable?, byte.ty, 8 * index)))
     }
 
-    fn read(&self, builder: &mut Builder, start: usize, ty: Type, ssa: &Ssa) -> Value {
+    fn read(&self, builder: &mut Builder, start: usize, ty: Type, ssa: &mut Ssa) -> Value {
         let mut whole = None;
         for (variable, piece_ty, shift) in self.pieces(start, ty) {
             let piece = ssa.get(builder.function, variable);

@@ -1,10 +1,13 @@
 //! Restores SSA form after blocks have been duplicated, and gives the values that leave a loop parameters to leave by.
 
+use std::collections::BTreeSet;
+
 use smallvec::SmallVec;
 use wavesmith_ir::analysis::LoopId;
-use wavesmith_ir::{Block, Function, Inst, Value};
+use wavesmith_ir::{Block, Function, Inst, Value, refill};
 
-use crate::shape::{Shape, refill};
+use crate::limits::Excess;
+use crate::shape::Shape;
 use crate::ssa::{Ssa, Variable};
 use crate::usage::Usage;
 
@@ -56,9 +59,9 @@ impl Repair {
     }
 
     /// Brings `shape` up to date and joins the twins' values with the originals. False if there are no twins.
-    pub fn finish(&mut self, function: &mut Function, shape: &mut Shape, ssa: &mut Ssa) -> bool {
+    pub fn finish(&mut self, function: &mut Function, shape: &mut Shape, ssa: &mut Ssa) -> Result<bool, Excess> {
         if function.blocks.len() == shape.cfg.block_count() {
-            return false;
+            return Ok(false);
         }
         shape.compute(function);
         ssa.clear();
@@ -72,8 +75,8 @@ impl Repair {
             ssa.widen_scope(variable, block, shape);
             ssa.add_assignment(variable, block);
         }
-        self.rename(function, shape, ssa);
-        true
+        self.rename(function, shape, ssa)?;
+        Ok(true)
     }
 
     /// Makes each value that is used beyond one of the chosen loops pass through parameters of the exits' targets.
@@ -84,13 +87,13 @@ impl Repair {
         usage: &Usage,
         ssa: &mut Ssa,
         is_chosen: &[bool],
-    ) {
+    ) -> Result<(), Excess> {
         ssa.clear();
         refill(&mut self.variables, function.insts.len(), None);
         refill(&mut self.closed_up_to, function.insts.len(), None);
-        let targets = |id: LoopId| shape.exits(function, id).map(|(_, target)| target).collect::<Vec<_>>();
-        let exits: Vec<Vec<Block>> =
-            shape.loop_ids().map(|id| if is_chosen[id] { targets(id) } else { Vec::new() }).collect();
+        let targets = |id: LoopId| shape.exits(function, id).map(|(_, target)| target).collect();
+        let exits: Vec<BTreeSet<Block>> =
+            shape.loop_ids().map(|id| if is_chosen[id] { targets(id) } else { BTreeSet::new() }).collect();
         for &block in shape.order() {
             let operands = function.blocks[block].insts.iter().flat_map(|&value| function.args(value).iter().copied());
             for value in
@@ -104,15 +107,15 @@ impl Repair {
                     self.closed_up_to[value] = Some(id);
                     let variable =
                         *self.variables[value].get_or_insert_with(|| ssa.add_variable(function.ty(value), home));
-                    exits[id].iter().for_each(|&target| ssa.require_param(variable, target));
+                    exits[id].iter().try_for_each(|&target| ssa.require_param(variable, target))?;
                 }
             }
         }
-        self.rename(function, shape, ssa);
+        self.rename(function, shape, ssa)
     }
 
-    fn rename(&self, function: &mut Function, shape: &Shape, ssa: &mut Ssa) {
-        ssa.place_params(function, shape);
+    fn rename(&self, function: &mut Function, shape: &Shape, ssa: &mut Ssa) -> Result<(), Excess> {
+        ssa.place_params(function, shape)?;
         let variable = |value: Value| self.variables.get(value.index()).copied().flatten();
         let mut args = SmallVec::<[Value; 8]>::new();
         while let Some(block) = ssa.next_block(function, shape) {
@@ -137,6 +140,7 @@ impl Repair {
             let mut renamed = args.drain(..);
             function.map_terminator_args(block, |arg| renamed.next().unwrap_or(arg));
         }
+        Ok(())
     }
 }
 

@@ -1,7 +1,7 @@
 //! The control flow of a function: dominators, loops, and an order of blocks that keeps each loop together.
 
 use wavesmith_ir::analysis::{Cfg, Dominators, LoopId, Loops};
-use wavesmith_ir::{Block, Function, List};
+use wavesmith_ir::{Block, Function, List, refill};
 
 /// The places that a loop's blocks take in the order.
 #[derive(Clone, Copy, Default)]
@@ -27,10 +27,8 @@ impl Shape {
         self.dominators.compute(&self.cfg);
         self.loops.compute(&self.cfg, &self.dominators);
         self.measure_loops();
-        self.order.clear();
-        self.order.resize(self.cfg.order().len(), Block::NONE);
-        self.places.clear();
-        self.places.resize(function.blocks.len(), u32::MAX);
+        refill(&mut self.order, self.cfg.order().len(), Block::NONE);
+        refill(&mut self.places, function.blocks.len(), u32::MAX);
         let outside = self.loops.all().len();
         for &block in self.cfg.order() {
             if let Some(id) = self.loops.headed_by(block) {
@@ -48,8 +46,7 @@ impl Shape {
     }
 
     fn measure_loops(&mut self) {
-        self.spans.clear();
-        self.spans.resize(self.loops.all().len() + 1, Span::default());
+        refill(&mut self.spans, self.loops.all().len() + 1, Span::default());
         for id in self.cfg.order().iter().filter_map(|&block| self.loops.innermost(block)) {
             self.spans[id].len += 1;
         }
@@ -139,11 +136,4 @@ impl Shape {
 pub fn edge_args(function: &Function, source: Block, target: Block) -> List {
     let edges = function.blocks[source].terminator.edges();
     edges.iter().find(|edge| edge.target == target).map_or(List::EMPTY, |edge| edge.args)
-}
-
-/// Empties a table and fills it anew, keeping its memory.
-#[inline]
-pub fn refill<T: Clone>(table: &mut Vec<T>, len: usize, value: T) {
-    table.clear();
-    table.resize(len, value);
 }

@@ -1,9 +1,9 @@
 //! Moves a computation down to the block that dominates all its uses, so that paths without a use skip it.
 
-use wavesmith_ir::{Block, Function, Op, Value};
+use wavesmith_ir::{Block, Function, Op, Value, refill};
 
 use crate::lists::Lists;
-use crate::shape::{Shape, refill};
+use crate::shape::Shape;
 use crate::usage::Usage;
 
 /// A value stays if moving it would keep more than this many others alive in its place.
@@ -70,10 +70,14 @@ impl Sinker {
         if target == Block::NONE || !op.is_pure() || matches!(op, Op::Query(_)) || self.inputs[value] > INPUT_LIMIT {
             return home;
         }
-        while let Some(parent) =
-            shape.dominators.parent(target).filter(|_| shape.loops.innermost(target) != shape.loops.innermost(home))
-        {
-            target = parent;
+        let own = shape.loops.innermost(home);
+        if let Some(id) = own {
+            target = shape
+                .dominators
+                .nearest(target, |above| shape.contains(id, above) || shape.place(above) <= shape.place(home));
+        }
+        while let Some(inner) = shape.loops.innermost(target).filter(|&inner| Some(inner) != own) {
+            target = shape.preheader(inner);
         }
         target
     }

@@ -3,10 +3,11 @@
 //! Declare the variables and where they are assigned, call `place_params`, then visit the blocks that `next_block`
 //! gives, with `get` and `set` in program order.
 
-use wavesmith_ir::{Block, Function, Inst, List, Op, Type, Value};
+use wavesmith_ir::{Block, Function, Inst, List, Op, Type, Value, refill};
 
+use crate::limits::{Excess, JoinBudget, check_size};
 use crate::lists::Lists;
-use crate::shape::{Shape, refill};
+use crate::shape::Shape;
 
 pub type Variable = u32;
 
@@ -16,6 +17,8 @@ struct VariableData {
     /// The variable's value from before this block is never read, so only blocks below it need parameters.
     scope: Block,
     current: Value,
+    /// What it reads as where nothing has been assigned, once that has been made.
+    unassigned: Value,
 }
 
 #[derive(Clone, Copy)]
@@ -40,16 +43,18 @@ pub struct Ssa {
     /// The dominators of the block being visited, each with the length of `undo` on entry.
     path: Vec<(Block, usize)>,
     undo: Vec<(Variable, Value)>,
+    budget: JoinBudget,
 }
 
 impl Ssa {
     pub fn clear(&mut self) {
         self.variables.clear();
         self.sites.reset(0);
+        self.budget = JoinBudget::default();
     }
 
     pub fn add_variable(&mut self, ty: Type, scope: Block) -> Variable {
-        self.variables.push(VariableData { ty, scope, current: Value::NONE });
+        self.variables.push(VariableData { ty, scope, current: Value::NONE, unassigned: Value::NONE });
         self.sites.add_keys(1) as Variable
     }
 
@@ -76,15 +81,17 @@ impl Ssa {
     }
 
     /// Asks for a parameter even if only one value reaches the block.
-    pub fn require_param(&mut self, variable: Variable, block: Block) {
+    pub fn require_param(&mut self, variable: Variable, block: Block) -> Result<(), Excess> {
         self.sites.push(variable as usize, Site::Param(block));
+        self.budget.spend(1)
     }
 
-    pub fn place_params(&mut self, function: &mut Function, shape: &Shape) {
-        self.compute_frontiers(shape);
+    pub fn place_params(&mut self, function: &mut Function, shape: &Shape) -> Result<(), Excess> {
+        self.compute_frontiers(shape)?;
         refill(&mut self.last_placed, function.blocks.len(), Variable::MAX);
         self.first_param = function.insts.len();
         self.param_variables.clear();
+        self.work.clear();
         for (variable, data) in (0..).zip(&self.variables) {
             let mut place = |block: Block, work: &mut Vec<Block>| {
                 let is_in_scope = block != data.scope && shape.dominators.dominates(data.scope, block);
@@ -102,8 +109,13 @@ impl Ssa {
                 }
             }
             while let Some(block) = self.work.pop() {
-                self.frontiers.iter(block.index()).for_each(|join| place(join, &mut self.work));
+                self.budget.spend(shape.cfg.predecessors(block).len())?;
+                for join in self.frontiers.iter(block.index()) {
+                    self.budget.spend(1)?;
+                    place(join, &mut self.work);
+                }
             }
+            check_size(function)?;
         }
         refill(&mut self.unvisited, shape.order().len(), Block::NONE);
         for &block in shape.order() {
@@ -111,9 +123,10 @@ impl Ssa {
         }
         self.path.clear();
         self.undo.clear();
+        Ok(())
     }
 
-    fn compute_frontiers(&mut self, shape: &Shape) {
+    fn compute_frontiers(&mut self, shape: &Shape) -> Result<(), Excess> {
         self.frontiers.reset(shape.cfg.block_count());
         for &join in shape.order() {
             let top = shape.dominators.parent(join);
@@ -123,11 +136,13 @@ impl Ssa {
                     && runner != top
                     && self.frontiers.newest(block.index()) != Some(join)
                 {
+                    self.budget.spend(1)?;
                     self.frontiers.push(block.index(), join);
                     runner = shape.dominators.parent(block);
                 }
             }
         }
+        Ok(())
     }
 
     /// Finishes the edges of the block before, and starts the next.
@@ -151,13 +166,15 @@ impl Ssa {
     }
 
     #[inline]
-    pub fn get(&self, function: &mut Function, variable: Variable) -> Value {
-        match self.variables[variable as usize] {
-            VariableData { current: Value::NONE, ty, .. } => {
-                function.add_value(Inst::new(Op::Undef, ty, &[]), function.pos)
-            }
-            data => data.current,
+    pub fn get(&mut self, function: &mut Function, variable: Variable) -> Value {
+        let data = &mut self.variables[variable as usize];
+        if data.current != Value::NONE {
+            return data.current;
         }
+        if data.unassigned == Value::NONE {
+            data.unassigned = function.add_value(Inst::new(Op::Undef, data.ty, &[]), function.pos);
+        }
+        data.unassigned
     }
 
     #[inline]

@@ -3,10 +3,10 @@
 
 use smallvec::SmallVec;
 use wavesmith_ir::analysis::LoopId;
-use wavesmith_ir::{Builder, Emit, Flags, Function, Inst, Op, Type, Value};
+use wavesmith_ir::{Builder, Emit, Flags, Function, Inst, Op, Type, Value, refill};
 
 use crate::fold::{Widening, identity};
-use crate::shape::{Shape, edge_args, refill};
+use crate::shape::{Shape, edge_args};
 use crate::usage::Usage;
 
 /// The most registers that the new counters of one loop may take.

@@ -1,8 +1,8 @@
 //! Removes dead instructions and parameters, and records where each live value is defined and how often it is used.
 
-use wavesmith_ir::{Block, Function, Inst, Op, Terminator, Value};
+use wavesmith_ir::{Block, Function, Inst, Op, Terminator, Value, refill};
 
-use crate::shape::{Shape, refill};
+use crate::shape::Shape;
 
 #[derive(Default)]
 pub struct Usage {

@@ -4,7 +4,7 @@ mod common;
 
 use std::fmt::Write;
 
-use wavesmith_ir::Module;
+use wavesmith_ir::{Module, Op, text};
 use wavesmith_opt::{Decision, ErrorKind, OptLevel, Optimizer, Options};
 
 const HEAD: &str = "kernel @k(%out: ptr.global, %n: i32) {\n";
@@ -93,4 +93,78 @@ fn a_nest_of_counted_loops_stops_growing() {
     }
     let stores = size(&optimize(&(body + "done:\nreturn\n}\n")));
     assert!((1000..50_000).contains(&stores), "{stores}");
+}
+
+/// Each branch has a block of its own on the way to its step, so the copier goes to and fro in a deep tree.
+fn stair(steps: usize) -> String {
+    let branches = repeat(steps, |this, next| {
+        format!(
+            "a{this}:\n%v{this} = xor %n, {next}\n%c{this} = icmp eq %v{this}, %id\nbranch %c{this}, b{this}, a{next}\n"
+        )
+    });
+    let stair = repeat(steps, |this, next| {
+        format!("b{this}:\n%w{this} = xor %n, {}\nstore volatile %out, %w{this}\njump s{this}\n", this / 2 + 1)
+            + &format!("s{this}:\n%x{this} = mul %n, %id\nstore volatile %out, %x{this}\njump s{next}\n")
+    });
+    format!("{HEAD}%id = local_id.x\njump a0\n{branches}a{steps}:\nreturn\n{stair}s{steps}:\nreturn\n}}\n")
+}
+
+#[test]
+fn values_are_reused_from_far_up_a_deep_tree() {
+    let kernel = optimize(&stair(500)).functions.remove(0);
+    let count = |op| kernel.blocks.iter().flat_map(|block| &block.insts).filter(|&&it| kernel.op(it) == op).count();
+    assert_eq!([Op::Xor, Op::Mul].map(count), [500, 500]);
+}
+
+/// The optimiser must be as good as new afterwards.
+fn refusal(body: &str) -> ErrorKind {
+    let mut optimizer = Optimizer::default();
+    let error = optimizer.optimize(common::parse(body), &Options::default()).unwrap_err();
+    let again = common::optimize(&mut optimizer, &common::parse(&stair(3)), OptLevel::O2).0;
+    assert_eq!(text::print(&again), text::print(&optimize(&stair(3))));
+    error.kind
+}
+
+#[test]
+fn variables_times_edges_have_a_limit() {
+    let slots = repeat(6000, |this, _| format!("%s{this} = private i32[1]\nstore %s{this}, %n\n"));
+    let cases = repeat(6000, |this, next| {
+        format!("a{this}:\n%c{this} = icmp eq %n, {this}\nbranch %c{this}, b{this}, a{next}\n")
+            + &format!("b{this}:\nstore i32 %s{this}, 1\njump a6000\n")
+    });
+    let body = format!("{HEAD}{slots}jump a0\n{cases}a6000:\nreturn\n}}\n");
+    assert!(matches!(refusal(&body), ErrorKind::TooManyJoins { .. }));
+}
+
+#[test]
+fn instructions_times_their_depth_have_a_limit() {
+    let headers = repeat(4000, |this, next| format!("h{this}:\njump h{next}\n"));
+    let latches = repeat(4000, |this, next| format!("l{next}:\nbranch %c, h{this}, l{this}\n"));
+    let stores = "store volatile %out, %n\n".repeat(25_000);
+    let body =
+        format!("{HEAD}%c = icmp eq %n, 0\njump h0\n{headers}h4000:\n{stores}jump l4000\n{latches}l0:\nreturn\n}}\n");
+    assert!(matches!(refusal(&body), ErrorKind::TooNested { .. }));
+}
+
+#[test]
+fn values_have_a_limit_in_the_middle_of_inlining() {
+    let callers = repeat(14, |this, next| {
+        format!("function @f{this}(%p: ptr.global) {{\ncall @f{next}(%p)\ncall @f{next}(%p)\nreturn\n}}\n")
+    });
+    let loads = repeat(32, |load, _| repeat(16, |part, _| format!("%v{load}.{part}, ")) + "= load volatile i32 %p\n");
+    let last = format!("function @f14(%p: ptr.global) {{\n{}return\n}}\n", loads.replace(", =", " ="));
+    let body = format!("{HEAD}call @f0(%out)\nreturn\n}}\n{callers}{last}");
+    assert!(matches!(refusal(&body), ErrorKind::TooManyValues { .. }));
+}
+
+#[test]
+fn an_array_with_very_many_accesses_stays_in_memory() {
+    let slots = |count| {
+        let accesses = repeat(count, |this, next| {
+            format!("%i{this} = and %x{this}, 252\n%p{this} = ptradd %slot, %i{this}\n%x{next} = load i32 %p{this}\n")
+        });
+        let start = "%slot = private i32[64]\n%x0 = local_id.x\nstore %slot, %n\n";
+        optimize(&format!("{HEAD}{start}{accesses}store %out, %x{count}\nreturn\n}}\n")).functions[0].slots.len()
+    };
+    assert_eq!([10, 300].map(slots), [0, 1]);
 }

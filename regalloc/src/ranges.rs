@@ -19,6 +19,8 @@ pub struct Segment {
     pub value: u32,
     /// Whether it starts with a write, as opposed to the start of a block.
     pub written: bool,
+    /// Whether a copy has given its number to, or taken it from, another segment.
+    pub shared: bool,
 }
 
 /// Segments in order, without overlaps.
@@ -106,7 +108,7 @@ impl Ranges {
         self.exclusive.sort_unstable();
         self.exclusive.dedup();
         for index in 0..self.exclusive.len() {
-            let whole = Segment { start: 0, end: position, value: self.new_value(), written: true };
+            let whole = Segment { start: 0, end: position, value: self.new_value(), written: true, shared: false };
             self.words[self.exclusive[index] as usize] = Range::from_elem(whole, 1);
         }
         if program.info.inputs.contains(Inputs::SCRATCH) {
@@ -182,15 +184,17 @@ impl Ranges {
         self.block_start = start;
         for &word in liveness.live_in(block) {
             let range = &mut self.words[word as usize];
-            let value = match range.last().filter(|_| liveness.has_one_value(word as usize)) {
-                Some(last) if last.end == start => continue,
-                Some(last) => last.value,
-                None => {
+            let has_one_value = liveness.has_one_value(word as usize);
+            let value = match range.last() {
+                // A number that no other segment has says nothing, so it can stand for what other ways bring, too.
+                Some(last) if last.end == start && (has_one_value || !last.shared) => continue,
+                Some(last) if has_one_value => last.value,
+                _ => {
                     self.value_count += 1;
                     self.value_count
                 }
             };
-            range.push(Segment { start, end: start, value, written: false });
+            range.push(Segment { start, end: start, value, written: false, shared: false });
         }
     }
 
@@ -215,9 +219,18 @@ impl Ranges {
                 self.links.push(Link { to: to.word, from: from.word, loop_depth });
                 let within_itself = to.word.abs_diff(from.word) < to.size.into();
                 for (to, from) in to.words().zip(from.words()) {
-                    let source = self.words[from].last().filter(|_| !within_itself).map(|last| last.value);
+                    let source = self.words[from].last_mut().filter(|_| !within_itself).map(|last| {
+                        last.shared = true;
+                        last.value
+                    });
                     let value = source.unwrap_or_else(|| self.new_value());
-                    self.words[to].push(Segment { start: position + 1, end: position + 2, value, written: true });
+                    self.words[to].push(Segment {
+                        start: position + 1,
+                        end: position + 2,
+                        value,
+                        written: true,
+                        shared: true,
+                    });
                 }
                 return;
             }
@@ -338,7 +351,7 @@ impl Ranges {
                     let range = &mut self.words[word];
                     // An early write to a word that the instruction also reads.
                     let start = range.last().map_or(start, |last| last.end.max(start));
-                    range.push(Segment { start, end, value, written: true });
+                    range.push(Segment { start, end, value, written: true, shared: false });
                 }
             }
             Operand::Reg(reg) if is_allocatable(reg) => {

@@ -1,6 +1,6 @@
 //! The order and the predecessors of the reachable blocks.
 
-use crate::{Block, Function};
+use crate::{Block, Function, refill};
 
 const UNREACHED: u32 = u32::MAX;
 
@@ -8,6 +8,7 @@ const UNREACHED: u32 = u32::MAX;
 pub struct Cfg {
     order: Vec<Block>,
     rank: Vec<u32>,
+    discoveries: Vec<(Block, Block)>,
     predecessor_starts: Vec<u32>,
     predecessors: Vec<Block>,
     stack: Vec<(Block, u32)>,
@@ -29,6 +30,11 @@ impl Cfg {
     #[inline]
     pub fn order(&self) -> &[Block] {
         &self.order
+    }
+
+    /// The blocks but the entry in the preorder of the search, each with the block that it was found from.
+    pub(super) fn discoveries(&self) -> &[(Block, Block)] {
+        &self.discoveries
     }
 
     /// The block's place in `order`.
@@ -56,8 +62,8 @@ impl Cfg {
 
     fn compute_order(&mut self, function: &Function) {
         self.order.clear();
-        self.rank.clear();
-        self.rank.resize(function.blocks.len(), UNREACHED);
+        self.discoveries.clear();
+        refill(&mut self.rank, function.blocks.len(), UNREACHED);
         if function.blocks.is_empty() {
             return;
         }
@@ -72,6 +78,7 @@ impl Cfg {
             *visited += 1;
             if self.rank[edge.target] == UNREACHED {
                 self.rank[edge.target] = 0;
+                self.discoveries.push((edge.target, *block));
                 self.stack.push((edge.target, 0));
             }
         }
@@ -83,8 +90,7 @@ impl Cfg {
 
     fn compute_predecessors(&mut self, function: &Function) {
         let starts = &mut self.predecessor_starts;
-        starts.clear();
-        starts.resize(function.blocks.len() + 1, 0);
+        refill(starts, function.blocks.len() + 1, 0);
         for &block in &self.order {
             function.blocks[block].terminator.successors().for_each(|target| starts[target] += 1);
         }
@@ -93,8 +99,7 @@ impl Cfg {
             total += *start;
             *start = total;
         }
-        self.predecessors.clear();
-        self.predecessors.resize(total as usize, Block::NONE);
+        refill(&mut self.predecessors, total as usize, Block::NONE);
         for &block in self.order.iter().rev() {
             for target in function.blocks[block].terminator.successors() {
                 starts[target] -= 1;

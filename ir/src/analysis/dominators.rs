@@ -1,12 +1,11 @@
-//! The dominator tree, by the iterative method of Cooper, Harvey and Kennedy.
+//! The dominator tree, in one pass unless a cycle has several entries.
 
-use super::Cfg;
-use crate::Block;
+use super::{Cfg, Tree};
+use crate::{Block, refill};
 
+/// A subtree takes the preorder numbers `first..first + size`.
 #[derive(Clone, Copy, Debug)]
 struct Node {
-    parent: Block,
-    /// The subtree takes the preorder numbers `first..first + size`.
     first: u32,
     size: u32,
     next_free: u32,
@@ -14,6 +13,7 @@ struct Node {
 
 #[derive(Clone, Debug, Default)]
 pub struct Dominators {
+    tree: Tree,
     nodes: Vec<Node>,
 }
 
@@ -25,44 +25,71 @@ impl Dominators {
     }
 
     pub fn compute(&mut self, cfg: &Cfg) {
-        self.nodes.clear();
-        self.nodes.resize(cfg.block_count(), Node { parent: Block::NONE, first: u32::MAX, size: 0, next_free: 0 });
-        let Some((&entry, rest)) = cfg.order().split_first() else { return };
-        // The first round ignores the edges that go back, which change nothing if each closes a natural loop.
-        // Another round would climb from every latch to its header, in time quadratic in the nesting.
-        self.refine(cfg, entry, rest);
-        self.number(cfg, entry, rest);
+        let Some((_, rest)) = cfg.order().split_first() else { return };
+        // The edges that go back change nothing if each closes a natural loop.
+        self.tree.reset(cfg.block_count());
+        for &block in rest {
+            let earlier = cfg.predecessors(block).iter().copied().take_while(|&from| cfg.rank(from) < cfg.rank(block));
+            let parent = earlier.reduce(|first, second| self.tree.common(first, second));
+            self.tree.attach(block, parent.unwrap_or(Block::ENTRY));
+        }
+        self.number(cfg, rest);
         let is_settled = |&block: &Block| {
             let mut back = cfg.predecessors(block).iter().rev().take_while(|&&from| cfg.rank(from) >= cfg.rank(block));
             back.all(|&from| self.dominates(block, from))
         };
         if !rest.iter().all(is_settled) {
-            while self.refine(cfg, entry, rest) {}
-            self.nodes.iter_mut().for_each(|node| node.size = 0);
-            self.number(cfg, entry, rest);
+            self.grow_by_semidominators(cfg);
+            self.number(cfg, rest);
         }
     }
 
-    fn number(&mut self, cfg: &Cfg, entry: Block, rest: &[Block]) {
+    /// The method for any graph, Georgiadis's semi-NCA. Blocks go by the order of their discovery.
+    fn grow_by_semidominators(&mut self, cfg: &Cfg) {
+        let (found, mut numbers) = (cfg.discoveries(), vec![0; cfg.block_count()]);
+        (1..).zip(found).for_each(|(number, &(block, _))| numbers[block] = number);
+        let mut links: Vec<usize> = std::iter::once(0).chain(found.iter().map(|&(_, from)| numbers[from])).collect();
+        // The least semidominator from each block up to its link.
+        let mut least: Vec<usize> = (0..links.len()).collect();
+        let (mut semidominators, mut path) = (least.clone(), Vec::new());
+        for &(block, _) in found.iter().rev() {
+            let number = numbers[block];
+            for source in cfg.predecessors(block).iter().map(|&source| numbers[source]) {
+                let upward = std::iter::successors(Some(source), |&below| Some(links[below]));
+                path.extend(upward.take_while(|&below| links[below] > number));
+                for below in path.drain(..).rev() {
+                    (least[below], links[below]) = (least[below].min(least[links[below]]), links[links[below]]);
+                }
+                least[number] = least[number].min(least[source]);
+            }
+            semidominators[number] = least[number];
+        }
+        for (&(block, from), &semidominator) in found.iter().zip(&semidominators[1..]) {
+            self.tree.attach(block, self.tree.nearest(from, |above| numbers[above] <= semidominator));
+        }
+    }
+
+    fn number(&mut self, cfg: &Cfg, rest: &[Block]) {
+        refill(&mut self.nodes, cfg.block_count(), Node { first: u32::MAX, size: 0, next_free: 0 });
         for &block in cfg.order().iter().rev() {
             self.nodes[block].size += 1;
             if let Some(parent) = self.parent(block) {
                 self.nodes[parent].size += self.nodes[block].size;
             }
         }
-        self.nodes[entry] = Node { first: 0, next_free: 1, ..self.nodes[entry] };
+        self.nodes[Block::ENTRY] = Node { first: 0, next_free: 1, ..self.nodes[Block::ENTRY] };
         for &block in rest {
-            let Node { parent, size, .. } = self.nodes[block];
+            let (parent, size) = (self.parent(block).unwrap_or(Block::ENTRY), self.nodes[block].size);
             let first = self.nodes[parent].next_free;
             self.nodes[parent].next_free += size;
-            self.nodes[block] = Node { parent, first, size, next_free: first + 1 };
+            self.nodes[block] = Node { first, size, next_free: first + 1 };
         }
     }
 
     /// The immediate dominator. The entry and unreachable blocks have none.
     #[inline]
     pub fn parent(&self, block: Block) -> Option<Block> {
-        Some(self.nodes[block].parent).filter(|&parent| parent != Block::NONE)
+        self.tree.parent(block)
     }
 
     /// A reachable block dominates itself.
@@ -78,35 +105,14 @@ impl Dominators {
         self.nodes[block].first
     }
 
+    /// The nearest dominator of a block that passes a test. All further ones must pass it too.
+    #[inline]
+    pub fn nearest(&self, block: Block, passes: impl Fn(Block) -> bool) -> Block {
+        self.tree.nearest(block, passes)
+    }
+
     /// The nearest block that dominates both.
-    pub fn common(&self, mut first: Block, second: Block) -> Block {
-        while !self.dominates(first, second) {
-            let Some(parent) = self.parent(first) else { break };
-            first = parent;
-        }
-        first
-    }
-
-    fn refine(&mut self, cfg: &Cfg, entry: Block, rest: &[Block]) -> bool {
-        let mut changed = false;
-        for &block in rest {
-            // Latest first: the meeting point then only climbs, so a join of many edges takes linear time.
-            let known = cfg.predecessors(block).iter().rev().copied();
-            let known = known.filter(|&from| from == entry || self.nodes[from].parent != Block::NONE);
-            let parent = known.reduce(|first, second| self.meet(cfg, first, second)).unwrap_or(entry);
-            changed |= std::mem::replace(&mut self.nodes[block].parent, parent) != parent;
-        }
-        changed
-    }
-
-    fn meet(&self, cfg: &Cfg, mut first: Block, mut second: Block) -> Block {
-        while first != second {
-            if cfg.rank(first) > cfg.rank(second) {
-                first = self.nodes[first].parent;
-            } else {
-                second = self.nodes[second].parent;
-            }
-        }
-        first
+    pub fn common(&self, first: Block, second: Block) -> Block {
+        self.nearest(first, |above| self.dominates(above, second))
     }
 }

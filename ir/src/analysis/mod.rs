@@ -4,8 +4,10 @@ mod bits;
 mod cfg;
 mod dominators;
 mod loops;
+mod tree;
 
 pub use bits::{Bits, KnownBits};
 pub use cfg::Cfg;
 pub use dominators::Dominators;
 pub use loops::{Loop, LoopId, Loops};
+pub use tree::Tree;

@@ -1,7 +1,7 @@
 //! The order of the blocks in the code.
 
 use wavesmith_ir::analysis::{Cfg, Dominators, LoopId, Loops};
-use wavesmith_ir::{Block, Function, List, Terminator};
+use wavesmith_ir::{Block, Function, List, Terminator, refill};
 
 /// The place of every block that does nothing but return: one `s_endpgm` after all others stands for them.
 pub(crate) const END: u32 = u32::MAX;
@@ -109,10 +109,8 @@ impl Layout {
 
     fn assign_places(&mut self) {
         let next_free = &mut self.scratch;
-        next_free.clear();
-        next_free.resize(self.nodes.len(), 1);
-        self.order.clear();
-        self.order.resize(self.nodes[Block::ENTRY].size as usize, Block::ENTRY);
+        refill(next_free, self.nodes.len(), 1);
+        refill(&mut self.order, self.nodes[Block::ENTRY].size as usize, Block::ENTRY);
         self.nodes[Block::ENTRY].place = 0;
         for &block in self.cfg.order() {
             let Node { anchor, size, .. } = self.nodes[block];

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::collections::btree_map::Entry;
 
 use wavesmith_ir::analysis::LoopId;
-use wavesmith_ir::{Block, Function, Inst, Op, Pos, Query, Space, Terminator, Type, Value};
+use wavesmith_ir::{Block, Function, Inst, Op, Pos, Query, Space, Terminator, Type, Value, refill};
 
 use super::Layout;
 use super::layout::END;
@@ -88,10 +88,6 @@ impl Uniformity {
     }
 
     fn reset(&mut self, function: &Function, layout: &Layout) {
-        fn refill<T: Clone>(table: &mut Vec<T>, len: usize, value: T) {
-            table.clear();
-            table.resize(len, value);
-        }
         refill(&mut self.divergent, function.insts.len(), false);
         refill(&mut self.homes, function.insts.len(), Block::NONE);
         refill(&mut self.blocks, function.blocks.len(), BlockFacts::default());
@@ -238,8 +234,7 @@ impl Uniformity {
     }
 
     fn copy_escaping_values(&mut self, function: &mut Function, layout: &Layout) {
-        self.copies.clear();
-        self.copies.resize(function.insts.len(), Value::NONE);
+        refill(&mut self.copies, function.insts.len(), Value::NONE);
         let mut made = Vec::new();
         for &block in layout.order() {
             let mut replace = |value: Value| {

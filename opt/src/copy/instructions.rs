@@ -3,6 +3,7 @@
 use wavesmith_ir::{Access, Block, Emit, Flags, FuncId, Inst, List, Op, Slot, Value};
 
 use super::{Copier, Frame};
+use crate::limits::{Excess, check_size};
 
 impl Copier<'_> {
     #[inline]
@@ -40,14 +41,18 @@ impl Copier<'_> {
         List { start, len: values.len() as u32 }
     }
 
-    pub(super) fn copy_block(&mut self, block: Block, first: usize) {
+    pub(super) fn copy_block(&mut self, block: Block, first: usize) -> Result<(), Excess> {
         let function = self.function;
         for (index, &value) in function.blocks[block].insts.iter().enumerate().skip(first) {
             let inst = &function.insts[value];
             self.out.pos = function.positions[value];
+            if index % 1024 == 1023 {
+                check_size(self.out.function())?;
+            }
             match inst.op {
                 Op::Call(callee) if self.has_body(callee) => {
-                    return self.inline(callee, function.args(value), (block, index + 1));
+                    self.inline(callee, function.args(value), (block, index + 1));
+                    return Ok(());
                 }
                 Op::Load(access) | Op::Store(access)
                     if self.out.mode.simplify && !inst.flags.contains(Flags::VOLATILE) =>
@@ -64,6 +69,7 @@ impl Copier<'_> {
         }
         self.out.pos = function.blocks[block].end_pos;
         self.copy_terminator(block);
+        check_size(self.out.function())
     }
 
     #[inline(always)]

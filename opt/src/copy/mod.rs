@@ -14,6 +14,7 @@ use wavesmith_ir::{Block, Emit, FuncId, Function, List, Terminator, Value};
 
 use crate::alias::Aliases;
 use crate::fold::Folder;
+use crate::limits::Excess;
 use crate::lists::Lists;
 use crate::shape::Shape;
 use crate::unroll::TripCount;
@@ -116,18 +117,20 @@ struct Copier<'a> {
 }
 
 /// Whether a loop turned out never to repeat. Its header's parameters then stay until the next copy.
-pub fn copy<'a>(source: Source<'a>, out: Folder<'a>, tables: &'a mut Tables) -> bool {
+pub fn copy<'a>(source: Source<'a>, out: Folder<'a>, tables: &'a mut Tables) -> Result<bool, Excess> {
     tables.entered.drain(..).for_each(|id| tables.bases[id] = None);
     tables.bases.resize(tables.bases.len().max(source.functions.len()), None);
     tables.values.clear();
+    tables.callers.clear();
+    tables.loops.clear();
     tables.arrivals.reset(0);
     let function = &source.functions[source.kernel.index()];
     let bases = Bases { values: 0, blocks: 0, slots: 0 };
     let frame = Frame { function: source.kernel, bases, next_step: 0, cursor: None };
     let mut copier = Copier { out, tables, source, frame, function, rolled_depth: 0, lost_a_loop: false };
     copier.start_kernel();
-    copier.run();
-    copier.lost_a_loop
+    copier.run()?;
+    Ok(copier.lost_a_loop)
 }
 
 impl Copier<'_> {
@@ -165,10 +168,10 @@ impl Copier<'_> {
         self.frame.cursor = Some((block, 0));
     }
 
-    fn run(&mut self) {
+    fn run(&mut self) -> Result<(), Excess> {
         loop {
             while let Some((block, first)) = self.frame.cursor.take() {
-                self.copy_block(block, first);
+                self.copy_block(block, first)?;
             }
             let step = self.source.steps[self.frame.function.index()].get(self.frame.next_step);
             self.frame.next_step += 1;
@@ -178,10 +181,12 @@ impl Copier<'_> {
                 }
                 Some(&Step::OpenLoop { id, header, latch }) => self.open_loop(id, header, latch),
                 Some(&Step::CloseLoop(header)) => self.close_loop(header),
-                None if self.tables.callers.is_empty() => return self.finish_kernel(),
+                None if self.tables.callers.is_empty() => break,
                 None => self.return_to_caller(),
             }
         }
+        self.finish_kernel();
+        Ok(())
     }
 
     /// Whether anything has arrived at the block.

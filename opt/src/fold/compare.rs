@@ -88,7 +88,7 @@ impl Folder<'_> {
         match (self.op(left), self.op(right), cond) {
             (Op::Query(Query::GroupId(axis)), Op::Query(Query::GroupCount(other)), IntCond::ULt)
             | (Op::Query(Query::GroupCount(axis)), Op::Query(Query::GroupId(other)), IntCond::UGt)
-                if axis == other =>
+                if axis == other && self.function().kernel.as_ref().is_some_and(|kernel| kernel.whole_groups) =>
             {
                 Some(true)
             }

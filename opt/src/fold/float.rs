@@ -1,7 +1,8 @@
 //! Rules for floating point. Without a flag that allows more, each keeps every result but a NaN's bits.
 
-use wavesmith_ir::float::{from_f64, to_f64};
-use wavesmith_ir::{Emit, Flags, FloatCond, Inst, MathFn, Op, Type, Value};
+use wavesmith_ir::float::to_f64;
+use wavesmith_ir::{Emit, Flags, FloatCond, Inst, MathFn, Op, Value};
+use wavesmith_libm_device::multiply_by_reciprocal;
 
 use super::Folder;
 
@@ -20,7 +21,7 @@ impl Folder<'_> {
                 -1.0 => Some(self.apply(Op::FNeg, &[first])),
                 _ => None,
             },
-            Op::FDiv => self.divide_by_constant(inst),
+            Op::FDiv => multiply_by_reciprocal(self, inst),
             Op::Fma if self.is_zero(third, true, inst.flags) => Some(self.apply(Op::FMul, &[first, second])),
             Op::Fma => match self.number_of(second)? {
                 1.0 => Some(self.apply(Op::FAdd, &[first, third])),
@@ -68,20 +69,6 @@ impl Folder<'_> {
         }
         let [negated, ..] = self.operands(second, Op::FNeg)?;
         Some(self.apply_with(opposite, inst.flags, &[first, negated]))
-    }
-
-    /// A product with the rounded reciprocal errs by at most 1.5 ULP, and not at all for a power of two.
-    fn divide_by_constant(&mut self, inst: &Inst) -> Option<Value> {
-        let (ty, divisor) = (inst.ty, self.number_of(inst.args[1])?);
-        let reciprocal = to_f64(ty, from_f64(ty, divisor.recip()));
-        let is_power_of_two = divisor.is_normal() && divisor.to_bits() << 12 == 0;
-        let is_exact = is_power_of_two && reciprocal * divisor == 1.0;
-        let is_close =
-            ty == Type::F32 && inst.flags.intersects(Flags::RELAXED | Flags::APPROX) && (reciprocal as f32).is_normal();
-        (is_exact || is_close).then(|| {
-            let reciprocal = self.float(ty, reciprocal);
-            self.apply(Op::FMul, &[inst.args[0], reciprocal])
-        })
     }
 
     fn compare_floats(&mut self, cond: FloatCond, inst: &Inst) -> Option<Value> {

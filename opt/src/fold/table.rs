@@ -4,9 +4,7 @@ use std::hash::BuildHasher;
 use std::mem::discriminant;
 
 use rustc_hash::FxBuildHasher;
-use wavesmith_ir::{GlobalId, Inst, Op, Slot, Value};
-
-use crate::shape::refill;
+use wavesmith_ir::{GlobalId, Inst, Op, Slot, Value, refill};
 
 const EMPTY: (u32, Value) = (0, Value::NONE);
 

@@ -1,9 +1,9 @@
 //! The spaces that each generic pointer may point into.
 
-use wavesmith_ir::{Function, Op, Space, Type, Value};
+use wavesmith_ir::{Function, Op, Space, Type, Value, refill};
 
 use crate::lists::Lists;
-use crate::shape::{Shape, refill};
+use crate::shape::Shape;
 
 pub const GENERIC: Type = Type::Ptr(Space::Generic);
 

@@ -4,13 +4,13 @@ mod remark;
 mod trip_count;
 
 use wavesmith_ir::analysis::LoopId;
-use wavesmith_ir::{Block, Function, Inst, Op, Space, Terminator, UnrollHint, Value};
+use wavesmith_ir::{Block, Function, Inst, Op, Space, Terminator, UnrollHint, Value, refill};
 
 pub use self::remark::{Decision, Gain, Remark};
 pub use self::trip_count::TripCount;
 use self::trip_count::Uncounted;
 use crate::cost;
-use crate::shape::{Shape, edge_args, refill};
+use crate::shape::{Shape, edge_args};
 use crate::usage::Usage;
 
 /// The most iterations that are counted.
