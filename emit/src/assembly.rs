@@ -113,13 +113,9 @@ impl CodeWriter<'_> {
         let (mnemonic, [result, _], [base, ..]) = (inst.opcode.mnemonic_on(target), inst.defs, inst.srcs);
         match reference(inst) {
             Some(Operand::Block(block)) if is_branch => writeln!(f, "\t{mnemonic} .LBB{kernel}_{block}"),
-            Some(Operand::Block(block)) if inst.opcode == Opcode::S_ADD_U32 => {
-                let from = format_args!(".Lfar{kernel}_{offset}");
-                writeln!(f, "{from}:\n\t{mnemonic} {result}, {base}, (.LBB{kernel}_{block}-{from})&4294967295")
-            }
             Some(Operand::Block(block)) => {
-                let from = format_args!(".Lfar{kernel}_{origin}");
-                writeln!(f, "\t{mnemonic} {result}, {base}, (.LBB{kernel}_{block}-{from})>>32")
+                let half = if inst.opcode == Opcode::S_ADD_U32 { "&4294967295" } else { ">>32" };
+                writeln!(f, "\t{mnemonic} {result}, {base}, (.LBB{kernel}_{block}-.Lpc{kernel}_{origin}){half}")
             }
             Some(Operand::DataDistance { index, high }) => {
                 let (half, literal) = (if high { "hi" } else { "lo" }, offset + 4 - origin);
@@ -130,7 +126,7 @@ impl CodeWriter<'_> {
                 }?;
                 writeln!(f, "@rel32@{half}+{literal}")
             }
-            _ if is_branch && inst.imm == crate::relax::FAR_JUMP_WORDS => {
+            _ if is_branch && inst.imm > 0 => {
                 let end = *self.skip_to.insert(offset + 4 + 4 * inst.imm as usize);
                 writeln!(f, "\t{mnemonic} .Lnear{kernel}_{end}")
             }
@@ -143,6 +139,7 @@ impl CodeWriter<'_> {
         self.offset += inst.byte_count(target);
         if inst.opcode == Opcode::S_GETPC_B64 {
             self.origin = self.offset;
+            writeln!(f, ".Lpc{kernel}_{}:", self.origin)?;
         }
         if self.skip_to == Some(self.offset) { writeln!(f, ".Lnear{kernel}_{}:", self.offset) } else { Ok(()) }
     }

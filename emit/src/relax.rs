@@ -1,11 +1,10 @@
 //! Far jumps, for branches whose 16 bits of distance are too few.
 
-use wavesmith_isa::{Features, Format, Inst, Opcode, Operand, Program, Reg, Target, call};
+use wavesmith_isa::{Depctr, Features, Format, Generation, Inst, Opcode, Operand, Program, Reg, Target, call};
 
 /// How far a branch reaches both ways, in bytes.
 const REACH: usize = i16::MAX as usize * 4;
 const LONGEST_INSTRUCTION: usize = 12;
-pub(crate) const FAR_JUMP_WORDS: i32 = 6;
 
 /// gfx101x may go wrong on a branch over this many bytes.
 const FAULTY_DISTANCE: usize = 4 * 0x3f;
@@ -36,8 +35,6 @@ fn avoid_faulty_distance(program: &mut Program, target: &Target) {
 
 /// Replaces each branch that may be out of reach by a jump through a spare pair of SGPRs, and counts the pair in
 /// `info.sgprs`. With no pair to spare it changes nothing, and writing the program out fails.
-///
-/// The jump only writes the pair and SCC, which is dead between blocks, so it brings no hazard.
 fn add_far_jumps(program: &mut Program, target: &Target) {
     let inst_count: usize = program.blocks.iter().map(|block| block.insts.len()).sum();
     let pair = if program.info.is_function { call::SPARE.index.into() } else { program.info.sgprs.next_multiple_of(2) };
@@ -46,9 +43,11 @@ fn add_far_jumps(program: &mut Program, target: &Target) {
     if inst_count * LONGEST_INSTRUCTION < REACH || byte_count() < REACH || pair + 2 > target.max_sgprs() {
         return;
     }
+    // Other code may have read the pair with vector instructions, which hides its later writes from the hardware.
+    let waits = target.generation >= Generation::Gfx11 && (program.info.is_function || program.info.makes_calls);
+    let jump_bytes: usize = far_jump(0, pair as u16, waits).map(|inst| inst.byte_count(target)).sum();
     // Taking every branch for a far one gives distances that no choice can exceed, so one pass is enough.
-    let most_bytes =
-        |inst: &Inst| inst.byte_count(target) + branch_target(inst).map_or(0, |_| 4 * FAR_JUMP_WORDS as usize);
+    let most_bytes = |inst: &Inst| inst.byte_count(target) + branch_target(inst).map_or(0, |_| jump_bytes);
     let mut offsets = vec![0];
     let mut end = 0;
     for block in &program.blocks {
@@ -64,10 +63,9 @@ fn add_far_jumps(program: &mut Program, target: &Target) {
             let is_far = |&next: &u32| offsets.get(next as usize).is_some_and(|next| next.abs_diff(offset) > REACH);
             match branch_target(&inst).filter(is_far) {
                 Some(next) => {
-                    block
-                        .insts
-                        .extend(opposite(inst.opcode).map(|skip| Inst::new(skip, &[], &[]).with_imm(FAR_JUMP_WORDS)));
-                    block.insts.extend(far_jump(next, pair as u16));
+                    let skip =
+                        opposite(inst.opcode).map(|skip| Inst::new(skip, &[], &[]).with_imm(jump_bytes as i32 / 4));
+                    block.insts.extend(skip.into_iter().chain(far_jump(next, pair as u16, waits)));
                     program.info.sgprs = program.info.sgprs.max(pair + 2);
                 }
                 None => block.insts.push(inst),
@@ -95,12 +93,17 @@ fn opposite(branch: Opcode) -> Option<Opcode> {
     })
 }
 
-fn far_jump(block: u32, pair: u16) -> [Inst; 4] {
+/// It writes only the pair and SCC, which is dead between blocks.
+fn far_jump(block: u32, pair: u16, waits: bool) -> impl Iterator<Item = Inst> {
     let [both, low, high] = [Reg::sgpr(pair, 2), Reg::sgpr(pair, 1), Reg::sgpr(pair + 1, 1)].map(Operand::Reg);
-    [
+    let wait = Inst::new(Opcode::S_WAITCNT_DEPCTR, &[], &[]).with_imm(Depctr::SA_SDST.pack());
+    let insts = [
         Inst::new(Opcode::S_GETPC_B64, &[both], &[]),
+        wait,
         Inst::new(Opcode::S_ADD_U32, &[low], &[low, Operand::Block(block)]),
         Inst::new(Opcode::S_ADDC_U32, &[high], &[high, Operand::Block(block)]),
+        wait,
         Inst::new(Opcode::S_SETPC_B64, &[], &[both]),
-    ]
+    ];
+    insts.into_iter().filter(move |inst| waits || *inst != wait)
 }

@@ -179,6 +179,21 @@ fn far_branches_become_jumps() {
 }
 
 #[test]
+fn far_jumps_wait_for_a_pair_that_other_code_may_have_read() {
+    for (target, makes_calls, waits) in
+        [(Target::GFX1200, true, 2), (Target::GFX1200, false, 0), (Target::GFX1030, true, 0)]
+    {
+        let mut program = kernel("k", "sgprs 8\nblock0:\ns_cbranch_execz block2\nblock1:\nblock2:\ns_endpgm");
+        program.blocks[1].insts = vec![Inst::new(Opcode::S_NOP, &[], &[]); 33_000];
+        program.info.makes_calls = makes_calls;
+        relax_branches(&mut program, &target);
+        let [skip, jump @ ..] = &program.blocks[0].insts[..] else { panic!("the branch is gone") };
+        assert_eq!(jump.iter().filter(|inst| inst.opcode == Opcode::S_WAITCNT_DEPCTR).count(), waits);
+        assert_eq!(skip.imm as usize, 6 + waits);
+    }
+}
+
+#[test]
 fn no_length_falls_between_near_and_far() {
     for words in 32_750..32_775 {
         code_object(&[long_loop(words, 100)], &[], &TARGET, V5).unwrap();
