@@ -36,7 +36,7 @@ const PLAIN_RESULT: Field = field(17, 8);
 /// For each source, the bits of a VGPR's number in which the two halves must differ.
 const BANKS: [u16; 3] = [3, 3, 1];
 
-/// Both halves read their sources before either writes.
+/// Both halves read their sources before either writes, but gfx12 doesn't promise that to the second.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Dual {
     halves: [Inst; 2],
@@ -51,6 +51,11 @@ fn vgpr(operand: Operand) -> Option<u16> {
         Operand::Reg(reg) => reg.index.checked_sub(Reg::FIRST_VGPR),
         _ => None,
     }
+}
+
+/// Whether both are VGPRs whose numbers agree in these bits.
+fn share_bank(one: Operand, other: Operand, bits: u16) -> bool {
+    vgpr(one).zip(vgpr(other)).is_some_and(|(one, other)| (one ^ other) & bits == 0)
 }
 
 impl Dual {
@@ -70,7 +75,18 @@ impl Dual {
         let halves = if code(first.opcode)? < 16 { [first, second] } else { [second, first] };
         let dual = Self { halves: halves.map(|half| Inst { form: Form::Plain, ..*half }) };
         let is_admitted = halves.iter().all(|half| Self::admits(half, target));
-        (is_admitted && !second.srcs.contains(&first.defs[0]) && dual.pack(target).is_ok()).then_some(dual)
+        let is_apart = !second.srcs.contains(&first.defs[0]);
+        (is_admitted && is_apart && dual.is_reliable(target) && dual.pack(target).is_ok()).then_some(dual)
+    }
+
+    /// The rules that the encoding doesn't enforce. LLVM 22 knows neither, so decoding takes pairs that break them.
+    fn is_reliable(&self, target: &Target) -> bool {
+        let [first, second] = &self.halves;
+        match target.generation {
+            // Of two even or two odd VGPRs in one place, the hardware may fail to wait for one.
+            Generation::Gfx11 => !(0..2).any(|index| share_bank(first.srcs[index], second.srcs[index], 1)),
+            _ => !second.srcs.contains(&first.defs[0]),
+        }
     }
 
     pub fn halves(&self) -> &[Inst; 2] {
@@ -111,15 +127,14 @@ impl Dual {
 
     fn check_registers(&self, target: &Target) -> Result<(), Illegal> {
         let [first, second] = &self.halves;
-        let collide = |a, b, bank| vgpr(a).zip(vgpr(b)).is_some_and(|(a, b)| (a ^ b) & bank == 0);
-        if collide(first.defs[0], second.defs[0], 1) {
+        if share_bank(first.defs[0], second.defs[0], 1) {
             return Err(Illegal::Result(0));
         }
         let source =
             |half: &Inst, index: usize| if index == 2 && half.reads_result() { half.defs[0] } else { half.srcs[index] };
         let moves_freely =
             target.generation >= Generation::Gfx12 && self.halves.iter().all(|half| half.opcode == Opcode::V_MOV_B32);
-        match (0..3).find(|&index| collide(source(first, index), source(second, index), BANKS[index])) {
+        match (0..3).find(|&index| share_bank(source(first, index), source(second, index), BANKS[index])) {
             Some(index) if !moves_freely => return Err(Illegal::Source(index as u8)),
             _ => {}
         }

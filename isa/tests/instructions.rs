@@ -82,6 +82,24 @@ fn only_independent_instructions_in_different_banks_pair() {
 }
 
 #[test]
+fn pairs_keep_clear_of_each_generations_weak_spots() {
+    let cases = [
+        ("v_add_f32 v0, v4, v8", "v_mul_f32 v1, v6, v9", [false, false, true]),
+        ("v_add_f32 v0, v4, v8", "v_mul_f32 v1, v5, v10", [false, false, true]),
+        // The move must be the first half, and overwrites what the other reads.
+        ("v_and_b32 v0, v1, v8", "v_mov_b32 v1, v2", [true, true, false]),
+        ("v_add_f32 v0, v1, v8", "v_mov_b32 v1, v2", [true, true, true]),
+    ];
+    for (first, second, expected) in cases {
+        let pairs = [Target::GFX1100, Target::GFX1150, Target::GFX1200].map(|target| {
+            let [one, other] = [first, second].map(|text| Inst::parse(text, &target).unwrap());
+            wavesmith_isa::Dual::new(&one, &other, &target).is_some()
+        });
+        assert_eq!(pairs, expected, "{first} :: {second}");
+    }
+}
+
+#[test]
 fn one_instruction_of_each_format_has_the_bytes_of_llvm_mc() {
     let known: [(&str, u64); 14] = [
         ("s_mov_b64 s[0:1], src_shared_base", 0xbe80_01eb),

@@ -36,8 +36,9 @@ fn pair_up(insts: &mut [Inst], target: &Target) {
     while let Some([first, later @ ..]) = insts.get_mut(position..) {
         position += 1;
         if Dual::admits(first, target)
-            && let Some(partner) = find_partner(first, later, target)
+            && let Some((partner, halves)) = find_partner(first, later, target)
         {
+            [*first, later[partner]] = halves;
             first.form = Form::Dual;
             later[..=partner].rotate_right(1);
             position += 1;
@@ -46,7 +47,7 @@ fn pair_up(insts: &mut [Inst], target: &Target) {
 }
 
 /// The search ends at any wait, access or change of EXEC.
-fn find_partner(first: &Inst, later: &[Inst], target: &Target) -> Option<usize> {
+fn find_partner(first: &Inst, later: &[Inst], target: &Target) -> Option<(usize, [Inst; 2])> {
     for (index, inst) in later.iter().enumerate().take(WINDOW + 1) {
         let info = inst.opcode.info();
         let changes_lanes = info.has(Props::WRITES_EXEC | Props::SIDE_EFFECT) || names(&inst.defs, Reg::EXEC);
@@ -57,12 +58,19 @@ fn find_partner(first: &Inst, later: &[Inst], target: &Target) -> Option<usize> 
         if differ_in_parity(first, inst)
             && Dual::admits(inst, target)
             && later[..index].iter().all(is_apart)
-            && Dual::new(first, inst, target).is_some()
+            && let Some(halves) = arrange_sources(*first, *inst, target)
         {
-            return Some(index);
+            return Some((index, halves));
         }
     }
     None
+}
+
+/// Where two sources lie in one bank, exchanging those of one instruction may part them.
+fn arrange_sources(first: Inst, second: Inst, target: &Target) -> Option<[Inst; 2]> {
+    let exchanged = |mut inst: Inst| (inst.srcs[0].class() == Some(Class::Vgpr) && inst.swap_sources()).then_some(inst);
+    let pairs = |first, second| Dual::new(&first, &second, target).map(|_| [first, second]);
+    pairs(first, second).or_else(|| pairs(first, exchanged(second)?)).or_else(|| pairs(exchanged(first)?, second))
 }
 
 /// The quickest of the conditions for a pair.
