@@ -278,7 +278,7 @@ impl Ranges {
         } else if let Operand::Temp(result @ Temp { size: 2.., .. }) = inst.defs[0]
             && info.has(Props::LOAD)
         {
-            self.wide_loads.push((result, start, start + 2 * info.timing.latency()));
+            self.wide_loads.push((result, position + 1, position + 1 + 2 * info.timing.latency()));
         }
     }
 

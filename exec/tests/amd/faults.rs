@@ -64,6 +64,7 @@ faults! {
         "global_store_dword v1, v3, s[8:9] | global_load_dword v2, v1, s[8:9] | global_load_dword v?, v1, s[8:9]", "3", "4";
     a_scalar_clause_overwrites_its_base: ClauseOverlap { .. },
         "s_load_dword s10, s[4:5], 0 | ? | s_load_dword s4, s[8:9], 0", "", "s_nop 0";
+    a_misaligned_scalar_load_overwrites_its_base: Erratum { .. }, "s_load_dwordx4 s[8:11], s[8:9], ?", "8", "16";
 
     an_indexed_vgpr_beyond_the_count: RegisterBeyondCount { count: 24, .. },
         "s_set_gpr_idx_on ?, 1 | v_mov_b32 v2, v3 | s_set_gpr_idx_off", "21", "20";

@@ -157,12 +157,22 @@ impl Target {
         }
     }
 
-    /// Whether an instruction's result may not overlap a source.
+    /// Whether an instruction's result may not overlap a source. A wide scalar load may have written some of its
+    /// words when a page fault makes it start again.
     #[inline]
-    pub const fn clobbers_early(&self, opcode: Opcode) -> bool {
-        opcode.info().has(Props::EARLY_CLOBBER)
+    pub fn clobbers_early(&self, opcode: Opcode) -> bool {
+        let info = opcode.info();
+        info.has(Props::EARLY_CLOBBER)
+            || (info.format == Format::Smem && info.defs[0].size() > 1 && self.may_replay())
             || (self.has(Features::MAD_64_OVERLAP_BUG)
                 && matches!(opcode, Opcode::V_MAD_U64_U32 | Opcode::V_MAD_I64_I32))
+    }
+
+    /// Whether an instruction's first source may not be the last of a wave's VGPRs. The first word of a pair never is.
+    #[inline]
+    pub const fn misreads_last_vgpr(&self, opcode: Opcode) -> bool {
+        self.has(Features::SHIFT_COUNT_BUG)
+            && matches!(opcode, Opcode::V_LSHLREV_B64 | Opcode::V_LSHRREV_B64 | Opcode::V_ASHRREV_I64)
     }
 
     /// Whether a `d16` load leaves the other half of its register as it was. With SRAMECC it writes zeros there.

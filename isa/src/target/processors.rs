@@ -39,6 +39,8 @@ bitflags::bitflags! {
         const TRANSCENDENTAL_USE_BUG = 1 << 15;
         /// A privileged wave ignores `s_trap 2`.
         const TRAP_BUG = 1 << 24;
+        /// A 64-bit shift misreads a count in the last of a wave's VGPRs.
+        const SHIFT_COUNT_BUG = 1 << 25;
     }
 }
 
@@ -90,7 +92,7 @@ processors! {
     GFX900 0x2c Gfx9 [XNACK MAD_F32] "Radeon RX Vega 56 and 64, Instinct MI25";
     GFX906 0x2f Gfx9 [XNACK SRAMECC MAD_F32 FMAC DOT] "Radeon VII, Instinct MI50 and MI60";
     GFX908 0x30 Gfx9 [XNACK SRAMECC MAD_F32 FMAC DOT AGPRS] "Instinct MI100";
-    GFX90A 0x3f Gfx9 [XNACK SRAMECC MAD_F32 FMAC DOT AGPRS CDNA2 PACKED_IDS] "Instinct MI210, MI250 and MI250X";
+    GFX90A 0x3f Gfx9 [XNACK SRAMECC MAD_F32 FMAC DOT AGPRS CDNA2 PACKED_IDS SHIFT_COUNT_BUG] "Instinct MI210, MI250 and MI250X";
     GFX942 0x4c Gfx9 [XNACK SRAMECC FMAC DOT AGPRS CDNA2 CDNA3 PACKED_IDS ARCHITECTED_SCRATCH]
         "Instinct MI300A, MI300X and MI325X";
     GFX1010 0x33 Gfx10 [XNACK RDNA1 MAD_F32 FMAC] "Radeon RX 5600 and 5700";

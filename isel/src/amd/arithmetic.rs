@@ -214,19 +214,17 @@ impl Code {
                 self.compute([S_LSHL_B64, S_LSHR_B64, S_ASHR_I64][shift as usize], &[pair.into(), count.into()])
             }
             _ => {
-                let count = self.wide_shift_count(count, all_scalar(&pair));
-                self.compute(
-                    [V_LSHLREV_B64, V_LSHRREV_B64, V_ASHRREV_I64][shift as usize],
-                    &[count.into(), pair.into()],
-                )
+                let opcode = [V_LSHLREV_B64, V_LSHRREV_B64, V_ASHRREV_I64][shift as usize];
+                let count = self.wide_shift_count(opcode, count, all_scalar(&pair));
+                self.compute(opcode, &[count.into(), pair.into()])
             }
         }
     }
 
-    /// gfx90a misreads a count in the last of a wave's VGPRs. The first word of an aligned pair is never there.
-    fn wide_shift_count(&mut self, count: Word, bus_is_taken: bool) -> Word {
-        let has_erratum = self.target.has(Features::CDNA2) && !self.target.has(Features::CDNA3);
-        if !has_erratum || !(count.is_vector() || (bus_is_taken && Source::from(count).needs_bus(OperandType::I32))) {
+    /// Keeps a count out of the last of a wave's VGPRs, where it would be misread there.
+    fn wide_shift_count(&mut self, opcode: Opcode, count: Word, bus_is_taken: bool) -> Word {
+        let needs_vgpr = || count.is_vector() || (bus_is_taken && Source::from(count).needs_bus(OperandType::I32));
+        if !(self.target.misreads_last_vgpr(opcode) && needs_vgpr()) {
             return count;
         }
         let first = self.temp(Class::Vgpr, 2).part(0, 1);

@@ -188,7 +188,11 @@ impl Rewriter<'_> {
             if let (Operand::Temp(temp), Some(_), None) =
                 (operand, self.spilled_word(operand), stand_in(&filled, operand))
             {
-                filled.push((operand, self.fill(temp)));
+                let is_at_risk = operand == inst.srcs[0] && self.storage.target.misreads_last_vgpr(inst.opcode);
+                let tuple = self.temps.add(temp.class, if is_at_risk { 2 } else { temp.size });
+                let fresh = tuple.part(0, temp.size);
+                self.fill(temp, fresh);
+                filled.push((operand, fresh));
             }
         }
         let mut new =
@@ -206,8 +210,7 @@ impl Rewriter<'_> {
     }
 
     /// Gathers the words of `temp` in a new tuple.
-    fn fill(&mut self, temp: Temp) -> Temp {
-        let fresh = self.temps.add(temp.class, temp.size);
+    fn fill(&mut self, temp: Temp, fresh: Temp) {
         for (index, spilled) in self.words(temp) {
             let word = fresh.part(index, 1);
             let Some((home, place)) = spilled else {
@@ -227,7 +230,6 @@ impl Rewriter<'_> {
             }
             self.states[home as usize].held = Some((word, self.position + 1));
         }
-        fresh
     }
 
     /// Hands the words of a new tuple on to those of `temp`.

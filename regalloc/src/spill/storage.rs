@@ -36,7 +36,7 @@ pub struct Storage {
     places: Vec<Option<Place>>,
     lane_vgprs: Vec<Temp>,
     ferry: Option<Temp>,
-    target: Target,
+    pub target: Target,
 }
 
 impl Storage {

@@ -59,9 +59,7 @@ pub fn check_alone(inst: &Inst, target: &Target, vgprs: u32) -> Result<(), Fault
             "the result of a 64-bit multiply-add overlaps a factor",
         ),
         Opcode::V_LSHLREV_B64 | Opcode::V_LSHRREV_B64 | Opcode::V_ASHRREV_I64 => forbid(
-            target.has(Features::CDNA2)
-                && !target.has(Features::CDNA3)
-                && inst.srcs[0] == Reg::vgpr(vgprs as u16 - 1, 1).into(),
+            target.has(Features::SHIFT_COUNT_BUG) && inst.srcs[0] == Reg::vgpr(vgprs as u16 - 1, 1).into(),
             "the count of a 64-bit shift is in the wave's last VGPR",
         ),
         opcode if opcode.info().has(Props::BRANCH) && opcode.info().format == Format::Sopp => {

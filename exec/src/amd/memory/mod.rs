@@ -79,6 +79,10 @@ impl<'a> Device<'a> {
         if parts.iter().any(|part| !part.is_multiple_of(align.into())) {
             return Err(FaultKind::Misaligned { space: Space::Constant, address, align });
         }
+        let overwrites_base = matches!(inst.srcs[0], Operand::Reg(base) if base.overlaps(result));
+        if overwrites_base && wave.target.may_replay() && !address.is_multiple_of(size.into()) {
+            return Err(FaultKind::Erratum { rule: "a scalar load that may run again in part overwrites its base" });
+        }
         let present =
             self.present(address, size).ok_or(FaultKind::OutOfBounds { space: Space::Global, address, size })?;
         let (buffer, range) = self.memory.locate(address, present)?;
