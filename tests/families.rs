@@ -120,6 +120,74 @@ fn float_atomics_are_used_only_where_they_are_exact() {
     assert_used_on(&add("f32", "system"), "atomic_add_f32", "");
 }
 
+#[test]
+fn at_system_scope_only_what_pci_express_carries_is_one_instruction() {
+    for (ty, value) in [("i32", "%a"), ("i64", "%wide")] {
+        for op in ["add", "sub", "swap", "and", "or", "xor", "umin", "umax", "smin", "smax", "inc", "dec"] {
+            for scope in ["device", "system"] {
+                let body = format!(
+                    "%wide = sext i64 %b\n %old = atomic {op} relaxed {scope} {ty} %at, {value}\n store %at, %old, offset 8"
+                );
+                let is_carried = scope == "device" || matches!(op, "add" | "sub" | "swap");
+                for name in ["gfx803", "gfx942", "gfx1200"] {
+                    let text = run(name, &kernel("", &body));
+                    assert_eq!(text.contains("atomic_cmpswap"), !is_carried, "{text}");
+                    assert_eq!(text.contains("atomic_sub"), (op, scope) == ("sub", "device"), "{text}");
+                }
+            }
+        }
+    }
+}
+
+#[test]
+fn a_scalar_load_that_may_run_again_keeps_its_base() {
+    // Whichever of these has the base's registers free for its result must not take them.
+    for offset in [4, 8, 12] {
+        let source = format!(
+            "kernel @k(%words: ptr.global, %n: i32) {{
+                %id = local_id.x
+                %is_first = icmp eq %id, 0
+                branch %is_first, work, end
+            work:
+                %w, %x, %y, %z = load i32 @table, offset {offset}
+                store %words, %z, %y, %x, %w
+                jump end
+            end:
+                return
+            }}
+            public constant @table: i32[8] align 16 = [1, 2, 3, 4, 5, 6, 7, 8]"
+        );
+        for name in ["gfx900", "gfx942", "gfx1010"] {
+            assert!(run(name, &text::parse(&source).unwrap()).contains("s_load_dwordx4"));
+        }
+    }
+}
+
+#[test]
+fn a_spilled_shift_count_stays_out_of_gfx90as_last_vgpr() {
+    let counts = repeat(0..140, |n| format!("%n{n} = load volatile i32 %at, offset {}\n", n % 4 * 4));
+    let shifts = repeat(0..140, |n| {
+        format!(
+            "%w{n} = zext i64 %n{n}\n %l{n} = load volatile i64 %at\n %h{n} = shl %l{n}, %w{n}
+            %s{} = xor %s{n}, %h{n}\n",
+            n + 1
+        )
+    });
+    let text = run("gfx90a", &kernel("", &format!("%s0 = sext i64 %a\n {counts} {shifts} store %at, %s140")));
+    let shifts = text.lines().filter(|line| line.contains("v_lshlrev_b64"));
+    let counts: Vec<u32> = shifts.filter_map(|line| line.split(", v").nth(1)?.parse().ok()).collect();
+    assert!(text.contains("buffer_load_dword") && counts.len() == 140);
+    assert!(counts.iter().all(|count| count % 2 == 0), "{counts:?}");
+}
+
+/// The emulator launches only whole groups, so this shows no more than that the remainder is read.
+#[test]
+fn a_partial_group_counts() {
+    let body = "%count = group_count.x\n store %at, %count";
+    assert!(run("gfx900", &kernel("partial_groups", body)).contains("s_min_u32"));
+    assert!(!run("gfx900", &kernel("", body)).contains("s_min_u32"));
+}
+
 /// Keeps this many vector and scalar words live at once.
 fn crowded(group_size: u32, vectors: u32, scalars: u32) -> Module {
     let make = repeat(0..vectors, |n| format!("%v{n} = load volatile i32 %at, offset {}\n", n % 4 * 4))

@@ -20,7 +20,7 @@ pub fn pad_for_narrow_atomics(kernels: &[Function], globals: &mut [Global]) {
     }
 }
 
-/// Of the atomics on 32 and 64 bits, only float operations, `Inc` and `Dec` may be missing.
+/// On 32 and 64 bits, the target must have loads and compare-and-swaps.
 pub(crate) fn expand_missing(function: &mut Function, has: impl Fn(Atomic, Type, Space, Flags) -> bool) {
     for block in function.block_ids() {
         // From the end, so that each split moves only what no earlier split has moved.

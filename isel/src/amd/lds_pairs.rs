@@ -36,6 +36,7 @@ fn is_obstacle(access: &Inst, other: &Inst) -> bool {
     let is_apart =
         || other.opcode == access.opcode && other.srcs[0] == access.srcs[0] && (other.imm - access.imm).abs() >= 8;
     info.format == Format::Sopp
+        || info.has(Props::SIDE_EFFECT)
         || other.memory.contains(Memory::ORDERED)
         || (info.format == Format::Ds && conflicts() && !is_apart())
 }

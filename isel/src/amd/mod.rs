@@ -123,7 +123,8 @@ impl Selector {
     }
 }
 
-/// Elsewhere, a float addition in device memory flushes denormals, or silently does nothing in the host's memory.
+/// At system scope the memory may be the host's, and PCI Express carries only integer additions and swaps. Before
+/// gfx942, a float addition in device memory flushes denormals.
 fn has_atomic(atomic: Atomic, ty: Type, space: Space, target: &Target) -> bool {
     match (atomic.op, space) {
         (AtomicOp::FAdd, Space::Shared) => ty == Type::F32 || target.has(Features::CDNA2),
@@ -131,6 +132,11 @@ fn has_atomic(atomic: Atomic, ty: Type, space: Space, target: &Target) -> bool {
             let is_exact = target.has(Features::CDNA3) || (target.generation == Generation::Gfx12 && ty == Type::F32);
             is_exact && atomic.scope < Scope::System
         }
-        (op, _) => !matches!(op, AtomicOp::FMin | AtomicOp::FMax),
+        (AtomicOp::FMin | AtomicOp::FMax, _) => false,
+        (
+            AtomicOp::Load | AtomicOp::Store | AtomicOp::Swap | AtomicOp::CompareSwap | AtomicOp::Add | AtomicOp::Sub,
+            _,
+        ) => true,
+        _ => space == Space::Shared || atomic.scope < Scope::System,
     }
 }

@@ -1,6 +1,6 @@
 //! Atomic operations.
 
-use wavesmith_ir::{Atomic, AtomicOp, Ordering, Type, Value};
+use wavesmith_ir::{Atomic, AtomicOp, Ordering, Scope, Type, Value};
 use wavesmith_isa::Opcode::{self, *};
 use wavesmith_isa::{Class, Format, Generation, Memory, Operand};
 
@@ -52,14 +52,22 @@ fn opcodes(op: AtomicOp) -> Option<[[Opcode; 4]; 2]> {
 }
 
 impl Selection<'_> {
-    pub fn atomic(&mut self, value: Value, Atomic { op, ordering, scope }: Atomic) -> Option<Location> {
+    pub fn atomic(&mut self, value: Value, Atomic { mut op, ordering, scope }: Atomic) -> Option<Location> {
         let inst = self.function.insts[value];
         let [pointer, first, second] = inst.args;
         let bytes = self.function.ty(if op == AtomicOp::Store { first } else { value }).bytes();
         let address = self.address(pointer, 0, bytes);
         let is_global = address.format != Format::Ds;
         let words = bytes as usize / 4;
-        let [first, second] = [first, second].map(|arg| (arg != Value::NONE).then(|| self.pair(arg)));
+        let [mut first, second] = [first, second].map(|arg| (arg != Value::NONE).then(|| self.pair(arg)));
+        // PCI Express has no subtraction.
+        if let (AtomicOp::Sub, Scope::System, true, Some(amount)) = (op, scope, is_global, &mut first) {
+            op = AtomicOp::Add;
+            *amount = match words {
+                1 => [self.code.sub(Word::ZERO, amount[0]), Word::ZERO],
+                _ => self.code.sub_wide([Word::ZERO; 2], *amount),
+            };
+        }
         let stores_on_match = op == AtomicOp::CompareSwap && !is_global && self.target.generation >= Generation::Gfx11;
         let data = match (first, second) {
             (Some(expected), Some(new)) if is_global => {
