@@ -110,7 +110,14 @@ impl CodeWriter<'_> {
         let Self { kernel, target, offset, origin, .. } = *self;
         let info = inst.opcode.info();
         let is_branch = info.format == Format::Sopp && info.has(Props::BRANCH);
-        let (mnemonic, [result, _], [base, ..]) = (inst.opcode.mnemonic_on(target), inst.defs, inst.srcs);
+        let mnemonic = inst.opcode.mnemonic_on(target);
+        // What a register is called depends on the target.
+        let [result, base] = [inst.defs[0], inst.srcs[0]].map(|operand| {
+            fmt::from_fn(move |f| match operand {
+                Operand::Reg(reg) => reg.display(target).fmt(f),
+                _ => operand.fmt(f),
+            })
+        });
         match reference(inst) {
             Some(Operand::Block(block)) if is_branch => writeln!(f, "\t{mnemonic} .LBB{kernel}_{block}"),
             Some(Operand::Block(block)) => {

@@ -194,6 +194,16 @@ fn far_jumps_wait_for_a_pair_that_other_code_may_have_read() {
 }
 
 #[test]
+fn a_distance_is_added_to_rdnas_last_sgprs_by_their_numbers() {
+    let target = Target::GFX1030;
+    let text = "block0:\ns_getpc_b64 s[102:103]\ns_add_u32 s102, s102, data0@lo\ns_addc_u32 s103, s103, data0@hi";
+    let mut program = Program::parse(text, &target).unwrap();
+    program.info.name = "k".to_owned();
+    let text = assembly(&[program], &[variable("a", 4, false)], &target, V5).unwrap();
+    assert!(text.contains("s_add_u32 s102, s102, ") && text.contains("s_addc_u32 s103, s103, "), "{text}");
+}
+
+#[test]
 fn no_length_falls_between_near_and_far() {
     for words in 32_750..32_775 {
         code_object(&[long_loop(words, 100)], &[], &TARGET, V5).unwrap();
