@@ -113,8 +113,10 @@ impl Unit<'_> {
         match builtin {
             Builtin::Hint => self.lowering.check_type(result, TypeId::VOID).map(|()| Operand::VOID),
             Builtin::Intrinsic(intrinsic) => {
-                if let Intrinsic::Float(op, _) = intrinsic {
-                    flags |= call.accuracy.flags(op);
+                match intrinsic {
+                    Intrinsic::Float(op, _) => flags |= call.accuracy.flags(op),
+                    Intrinsic::Wave(op) => self.waves.note_operation(op, result),
+                    _ => {}
                 }
                 self.lowering.intrinsic(intrinsic, arguments, result, flags)
             }

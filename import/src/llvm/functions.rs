@@ -58,9 +58,7 @@ impl Unit<'_> {
         if denormal_mode.flushes() {
             self.flushing.insert(job.id, denormal_mode);
         }
-        if std::mem::take(&mut self.lowering.assumes_wave_size) {
-            self.assuming.push(job.id);
-        }
+        self.waves.finish_function(job.id, std::mem::take(&mut self.lowering.assumes_wave_size));
         self.module.functions[job.id] = function;
         Ok(())
     }

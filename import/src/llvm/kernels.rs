@@ -49,15 +49,8 @@ impl Unit<'_> {
                 let digits = version.iter().take_while(|byte| byte.is_ascii_digit()).take(3);
                 self.architecture = 10 * digits.fold(0, |number, digit| 10 * number + u64::from(digit - b'0'));
             }
-            (b"target-cpu", [b'g', b'f', b'x', b'1', ..]) => self.default_wave_size = 32,
-            (b"target-features", features) => {
-                let lanes = features.split(|&byte| byte == b',').find_map(|name| match name {
-                    b"+wavefrontsize32" => Some(32),
-                    b"+wavefrontsize64" => Some(64),
-                    _ => None,
-                });
-                self.stated_wave_size = lanes.or(self.stated_wave_size);
-            }
+            (b"target-cpu", name) => self.waves.note_processor(name),
+            (b"target-features", features) => self.waves.note_features(features),
             (b"denormal-fp-math", mode) => self.denormal_mode.all = denormal_operands(mode),
             (b"denormal-fp-math-f32", mode) => self.denormal_mode.single = Some(denormal_operands(mode)),
             (b"amdgpu-ieee" | b"amdgpu-dx10-clamp", b"false") => {

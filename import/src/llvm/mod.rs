@@ -16,6 +16,7 @@ mod runtime;
 mod text;
 mod unit;
 mod variables;
+mod waves;
 
 pub use text::read;
 use unit::Unit;

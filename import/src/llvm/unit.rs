@@ -8,6 +8,7 @@ use wavesmith_ir::{FuncId, Function, GlobalId, Kernel, Module, Pos};
 use super::dialect::Dialect;
 use super::metadata::ModuleFlags;
 use super::nvvm::{self, Annotation};
+use super::waves::Waves;
 use crate::error::{Error, ErrorKind, Result};
 use crate::lower::{DenormalMode, Lowering, flush_denormals};
 
@@ -54,15 +55,11 @@ pub struct Unit<'a> {
     pub denormal_mode: DenormalMode,
     /// The kernels that take denormal operands for zeros.
     pub flushing: FxHashMap<FuncId, DenormalMode>,
-    /// The lanes in a wave, by the kernels' features, and by their processor where those say nothing.
-    pub stated_wave_size: Option<u32>,
-    pub default_wave_size: u32,
+    pub waves: Waves,
     /// The answer to `__CUDA_ARCH`.
     pub architecture: u64,
     /// The shared variable that barriers count in.
     pub barrier_counter: Option<GlobalId>,
-    /// The functions whose meaning rests on the size of a wave.
-    pub assuming: Vec<FuncId>,
     pub queue: VecDeque<Job>,
 }
 
@@ -82,11 +79,10 @@ impl<'a> Unit<'a> {
             kernel: None,
             denormal_mode: DenormalMode::default(),
             flushing: FxHashMap::default(),
-            stated_wave_size: None,
-            default_wave_size: 64,
+            waves: Waves::default(),
             architecture: nvvm::LEAST_ARCHITECTURE,
             barrier_counter: None,
-            assuming: Vec::new(),
+
             queue: VecDeque::new(),
         }
     }
@@ -111,12 +107,8 @@ impl<'a> Unit<'a> {
     /// Call once the queue is empty.
     pub fn finish(mut self) -> Result<()> {
         self.finish_variables();
-        let lanes = match self.environment {
-            _ if self.is_nvptx() => 32,
-            Some(environment) => environment.wave_size,
-            None => self.stated_wave_size.unwrap_or(self.default_wave_size),
-        };
-        crate::waves::require_size(self.module, self.assuming, lanes);
+        let lanes = if self.is_nvptx() { Some(32) } else { self.environment.map(|environment| environment.wave_size) };
+        self.waves.require_sizes(self.module, lanes);
         flush_denormals(self.module, &self.flushing)
     }
 }

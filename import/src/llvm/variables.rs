@@ -15,25 +15,30 @@ pub struct Variable {
     pub ty: TypeId,
     /// Whether it lacks an initial value.
     pub is_external: bool,
-    pub is_externally_initialized: bool,
+    /// Whether it is `externally_initialized`, or is exported and not constant.
+    pub is_set_by_host: bool,
 }
 
 impl Unit<'_> {
-    /// The variable starts as zeros, with the alignment of its type.
+    /// The variable starts as zeros, with the alignment of one that states none.
     pub fn add_variable(&mut self, variable: Variable) -> Result<GlobalId> {
         let Variable { name, pos, declared, ty, .. } = variable;
         let space = if declared == Space::Generic { Space::Global } else { declared };
         let layout = self.lowering.types[ty];
         let (kind, size) = match (space, variable.is_external) {
-            (Space::Shared, true) if layout.size == 0 || self.is_nvptx() => (GlobalKind::Dynamic, 0),
+            (Space::Shared, is_external) if layout.size == 0 || (is_external && self.is_nvptx()) => {
+                (GlobalKind::Dynamic, 0)
+            }
             (Space::Shared, _) => (GlobalKind::Internal, layout.size),
             (_, true) => {
                 return Err(Error::unsupported(pos, format!("the external variable {}", quote(name.as_bytes()))));
             }
-            _ if variable.is_externally_initialized => (GlobalKind::Public, layout.size),
+            _ if variable.is_set_by_host && self.environment.is_none() => (GlobalKind::Public, layout.size),
             _ => (GlobalKind::Internal, layout.size),
         };
-        self.module.globals.push(Global { kind, ..Global::new(name, pos, space, size, layout.align, Vec::new()) });
+        // LLVM's optimiser counts on up to 16 bytes for such a variable, and says so only at the accesses.
+        let align = layout.align.max(size.min(16).next_power_of_two());
+        self.module.globals.push(Global { kind, ..Global::new(name, pos, space, size, align, Vec::new()) });
         Ok(GlobalId::new(self.module.globals.len() - 1))
     }
 
@@ -44,8 +49,13 @@ impl Unit<'_> {
         self.lowering.pointer_as(address, self.dialect.pointer(declared))
     }
 
-    /// Call before an initial value other than `undef` and `poison`.
+    /// Call before an initial value other than `undef` and `poison`. For NVIDIA, front ends write zeros where they
+    /// mean none.
     pub fn check_initializable(&self, id: GlobalId, pos: Pos) -> Result<()> {
+        if self.is_nvptx() { Ok(()) } else { self.refuse_if_shared(id, pos) }
+    }
+
+    fn refuse_if_shared(&self, id: GlobalId, pos: Pos) -> Result<()> {
         match self.module.globals[id].space {
             Space::Shared => Err(Error::unsupported(pos, "an initial value for shared memory")),
             _ => Ok(()),
@@ -62,6 +72,7 @@ impl Unit<'_> {
 
     /// Writes an address, or the value of a constant expression, into an initial value.
     pub fn initialize_with(&mut self, id: GlobalId, offset: u32, value: Operand, pos: Pos) -> Result<()> {
+        self.refuse_if_shared(id, pos)?;
         self.lowering.initialize_with(&mut self.module.globals[id], offset, value, pos)
     }
 
@@ -91,6 +102,9 @@ impl Unit<'_> {
     /// Members come in order, and zeros at the end are left out.
     #[inline]
     pub fn initialize(&mut self, id: GlobalId, offset: u32, bytes: &[u8], pos: Pos) -> Result<()> {
+        if bytes.iter().any(|&byte| byte != 0) {
+            self.refuse_if_shared(id, pos)?;
+        }
         self.lowering.initialize(&mut self.module.globals[id], offset, bytes, pos)
     }
 }

@@ -9,6 +9,7 @@ use crate::error::Result;
 impl Lowering {
     pub fn extract_lane(&mut self, vector: Operand, index: Operand) -> Result<Operand> {
         let (element, lanes) = self.vector_shape(vector.ty)?;
+        let index = self.widened(index, false);
         let index = self.integer_value(index)?;
         if let Some(lane) = self.function.constant(index) {
             return Ok(match self.types.member(vector.ty, lane) {
@@ -27,6 +28,7 @@ impl Lowering {
     pub fn insert_lane(&mut self, vector: Operand, value: Operand, index: Operand) -> Result<Operand> {
         let (element, lanes) = self.vector_shape(vector.ty)?;
         self.check_type(value.ty, element)?;
+        let index = self.widened(index, false);
         let index = self.integer_value(index)?;
         if let Some(lane) = self.function.constant(index) {
             return Ok(self.types.member(vector.ty, lane).map_or(vector, |member| self.replace(vector, member, value)));

@@ -1,6 +1,6 @@
 //! The integer operations that the IR spells with several instructions. All take scalars of 8 bits or more.
 
-use wavesmith_ir::{Emit, Flags, IntCond, Op, Type, Value};
+use wavesmith_ir::{Emit, Flags, IntCond, Op, Value};
 
 use super::Lowering;
 
@@ -69,14 +69,6 @@ impl Lowering {
             self.int(ty, -1)
         };
         self.select(overflowed, bound, result)
-    }
-
-    /// -1, 0 or 1, of type `to`, as `left` is less than, equal to or greater than `right`.
-    pub(super) fn three_way(&mut self, signed: bool, left: Value, right: Value, to: Type) -> Value {
-        let less = if signed { IntCond::SLt } else { IntCond::ULt };
-        let (is_less, is_greater) = (self.icmp(less, left, right), self.icmp(less, right, left));
-        let (minus_one, otherwise) = (self.int(to, -1), self.resize(is_greater, to, false));
-        self.select(is_less, minus_one, otherwise)
     }
 
     /// A shift whose count may be the width or more, and then moves every bit out.

@@ -2,7 +2,7 @@
 
 use smallvec::SmallVec;
 use wavesmith_ir::launch::GLOBAL_OFFSETS;
-use wavesmith_ir::{Emit, Flags, GlobalId, Inst, Op, Ordering, Query, Scope, Space, Type, Value};
+use wavesmith_ir::{Emit, Flags, GlobalId, IntCond, Op, Ordering, Query, Scope, Space, Type, Value};
 
 use super::nvvm::NvvmOp;
 use super::{AmdOp, Cast, Class, Lowering, Operand, Parts, Transfer, TypeId, WaveOp};
@@ -75,6 +75,10 @@ pub enum Intrinsic {
     PointsInto(Space),
     Amd(AmdOp),
     Transfer(Transfer),
+    /// `(pointers, mask, what the other lanes get)`. Up to LLVM 21, an alignment follows the pointers.
+    MaskedLoad,
+    /// `(value, pointers, mask)`, and the same alignment.
+    MaskedStore,
     /// As `memcmp`.
     CompareBytes,
     Query(Query),
@@ -107,6 +111,13 @@ impl Lowering {
                 self.transfer(kind, [target, source, length], flags)?;
                 Operand::VOID
             }
+            (Intrinsic::MaskedLoad, &[pointers, ref align @ .., mask, otherwise]) => {
+                self.masked_load(self.stated_alignment(pointers, align)?, mask.value, otherwise.value)?
+            }
+            (Intrinsic::MaskedStore, &[value, pointers, ref align @ .., mask]) => {
+                self.masked_store(self.stated_alignment(pointers, align)?, mask.value, value.value)?;
+                Operand::VOID
+            }
             (Intrinsic::Nvvm(op), []) => self.nvvm(op, &[], result)?,
             (Intrinsic::Amd(op), []) => self.amdgcn(op, &[], result)?,
             (_, []) | (Intrinsic::Trap, _) => self.nullary(intrinsic)?,
@@ -129,7 +140,8 @@ impl Lowering {
                 let hidden = self.query(Query::HiddenArguments);
                 return Ok(Operand::scalar(self.ty(hidden), self.apply_int(Op::PtrAdd, hidden, GLOBAL_OFFSETS.into())));
             }
-            Intrinsic::Barrier => _ = self.emit(Inst::new(Op::Barrier, Type::Void, &[])),
+            // LLVM moves no access across the barrier, and sources rely on that in the place of fences.
+            Intrinsic::Barrier => self.ordered_barrier(Scope::Workgroup),
             // A wave's lanes run together, so all that remains is to keep accesses on their side of it.
             Intrinsic::WaveBarrier => self.fence(Ordering::AcqRel, Scope::Wave),
             Intrinsic::Trap => self.trap(),
@@ -177,11 +189,7 @@ impl Lowering {
                 self.on_integers([a, b], |this, [a, b]| this.saturating(op, signed, a, b))
             }
             (WithOverflow { op, signed }, &[a, b]) => self.overflow_pair(op, signed, a, b),
-            (ThreeWay { signed }, &[a, b]) => {
-                self.check_integers(&[a, b])?;
-                let (to, ty) = self.integer_result(a, result)?;
-                Ok(self.map(ty, [a, b], |this, [a, b]| this.three_way(signed, a, b, to)))
-            }
+            (ThreeWay { signed }, &[a, b]) => self.three_way(signed, a, b, result),
             (SaturatingCast { signed }, &[a]) => self.cast(Cast::FloatToInt { signed, saturates: true }, a, result),
             (RoundToInteger(op), &[a]) => {
                 let rounded = self.float_op(op, flags, [a])?;
@@ -271,6 +279,16 @@ impl Lowering {
     fn integer_result(&mut self, like: Operand, claimed: TypeId) -> Result<(Type, TypeId)> {
         let lane = self.lane_type(claimed, Class::Integer)?;
         Ok((lane, self.types.shaped_like(like.ty, lane, self.pos)?))
+    }
+
+    /// -1, 0 or 1, of type `ty`, as `left` is less than, equal to or greater than `right`.
+    fn three_way(&mut self, signed: bool, left: Operand, right: Operand, ty: TypeId) -> Result<Operand> {
+        let less = if signed { IntCond::SLt } else { IntCond::ULt };
+        let (is_less, is_greater) =
+            (self.compare_integers(less, left, right)?, self.compare_integers(less, right, left)?);
+        let otherwise = self.cast(Cast::ZExt, is_greater, ty)?;
+        let minus_one = self.build(ty, |this, part| this.int(part, -1));
+        self.choose(is_less, minus_one, otherwise)
     }
 
     fn overflow_pair(&mut self, op: Op, signed: bool, left: Operand, right: Operand) -> Result<Operand> {

@@ -16,6 +16,7 @@ mod integer;
 mod intrinsic;
 mod limbs;
 mod long;
+mod masked;
 mod matrix;
 mod memory;
 pub mod nvvm;

@@ -98,3 +98,40 @@ fn the_processor_gives_the_wave_size_unless_a_feature_does() {
     assert_eq!(lanes(r#""target-cpu"="gfx1100""#), Some(32));
     assert_eq!(lanes(r#""target-features"="+dpp,+wavefrontsize64" "target-cpu"="gfx1100""#), Some(64));
 }
+
+#[test]
+fn each_kernel_has_its_own_wave_size() {
+    let define = |name, lanes| {
+        let body = "call i32 @llvm.amdgcn.mbcnt.lo(i32 -1, i32 0)\nret void";
+        format!("define amdgpu_kernel void @{name}() \"target-features\"=\"+wavefrontsize{lanes}\" {{\n{body}\n}}\n")
+    };
+    let kernels = read(&(define("a", 64) + &define("b", 32))).functions.into_iter().filter_map(|it| it.kernel);
+    assert_eq!(kernels.map(|kernel| kernel.wave_size).collect::<Vec<_>>(), [Some(64), Some(32)]);
+}
+
+#[test]
+fn without_a_processor_the_intrinsics_give_the_wave_size() {
+    let lanes = |body: &str| kernel_of(&crate::kernel(body, "")).wave_size;
+    let across = "call i32 @llvm.amdgcn.permlanex16.i32(i32 0, i32 0, i32 0, i32 0, i1 0, i1 0)";
+    assert_eq!(lanes("call i32 @llvm.amdgcn.ballot.i32(i1 true)"), Some(32));
+    assert_eq!(lanes(across), Some(32));
+    assert_eq!(lanes(&format!("{across}\ncall i32 @llvm.amdgcn.permlane64.i32(i32 0)")), Some(64));
+    assert_eq!(lanes("call i32 @llvm.amdgcn.ds.bpermute(i32 0, i32 0)"), Some(64));
+}
+
+#[test]
+fn the_triple_overrules_annotations() {
+    let rest = "target triple = \"amdgcn-amd-amdhsa\"\n!nvvm.annotations = !{}";
+    assert_eq!(crate::run("store ptr addrspace(3) null, ptr addrspace(1) %p", rest, &[7, 7]), [0, 7]);
+}
+
+#[test]
+fn rarer_spellings() {
+    let rest = "define dllexport preserve_mostcc void @f(ptr addrspace(1) align(4) allocptr %p) {
+          store i32 3, ptr addrspace(1) %p
+          ret void
+        }
+        ^0 = module: (path: \"k.o\", hash: (0, 0, 0, 0, 0))
+        ^1 = blockcount: 0";
+    assert_eq!(crate::run("call preserve_mostcc void @f(ptr addrspace(1) %p)", rest, &[0]), [3]);
+}

@@ -1,7 +1,8 @@
 //! Layout, variables, transfers and atomics.
 
-use wavesmith_ir::{Atomic, AtomicOp, Flags, Op, Ordering, Scope};
+use wavesmith_ir::{Atomic, AtomicOp, Flags, Global, GlobalKind, Op, Ordering, Scope};
 
+use crate::refusals::refuses;
 use crate::{instructions, kernel, read, run, run_on};
 
 #[test]
@@ -189,4 +190,64 @@ fn scopes_and_orderings_never_weaken() {
         Op::Atomic(Atomic { op: AtomicOp::CompareSwap, ordering: Ordering::AcqRel, scope: Scope::Device }),
     ];
     assert_eq!(ops[..5], expected);
+}
+
+#[test]
+fn a_barrier_orders_memory_without_fences() {
+    let module = read(&kernel("call void @llvm.amdgcn.s.barrier()", ""));
+    let [release, acquire] = [Ordering::Release, Ordering::Acquire].map(|it| Op::Fence(it, Scope::Workgroup));
+    assert_eq!(instructions(&module).iter().map(|inst| inst.op).collect::<Vec<_>>(), [release, Op::Barrier, acquire]);
+}
+
+/// The variable `@v`, which the definition puts in `space`.
+fn variable(space: u32, definition: &str) -> Global {
+    read(&kernel(&format!("%x = load i8, ptr addrspace({space}) @v"), definition)).globals.swap_remove(0)
+}
+
+#[test]
+fn a_variable_without_an_alignment_has_the_one_that_llvm_prefers() {
+    let align = |rest| variable(3, &format!("@v = internal addrspace(3) global {rest}")).align;
+    assert_eq!(
+        ["[64 x float] undef", "{ i32, i32 } undef", "i16 undef", "[64 x float] undef, align 4"].map(align),
+        [16, 8, 2, 4]
+    );
+}
+
+#[test]
+fn a_shared_variable_without_a_size_is_dynamic() {
+    assert_eq!(variable(3, "@v = internal addrspace(3) global [0 x i8] undef").kind, GlobalKind::Dynamic);
+}
+
+#[test]
+fn the_host_may_set_an_exported_variable() {
+    let kind = |words| variable(1, &format!("@v = {words} i8 1")).kind;
+    assert_eq!(kind("protected addrspace(1) global"), GlobalKind::Public);
+    assert_eq!(kind("internal addrspace(1) global"), GlobalKind::Internal);
+    assert_eq!(kind("addrspace(1) constant"), GlobalKind::Internal);
+}
+
+#[test]
+fn for_nvidia_zeros_in_shared_memory_stand_for_no_value() {
+    let with = |value| format!("target triple = \"nvptx64-nvidia-cuda\"\n@v = addrspace(3) global [1 x i8] {value}");
+    assert_eq!(variable(3, &with("zeroinitializer")).init, b"");
+    refuses(&kernel("%x = load i8, ptr addrspace(3) @v", &with("[i8 ^1]")), "initial value for shared memory");
+}
+
+#[test]
+fn masked_accesses_touch_only_their_lanes() {
+    for (attribute, argument) in [("align 4", ""), ("", "i32 4,")] {
+        let body = format!(
+            "%v = call <4 x i32> @llvm.masked.load.v4i32.p1(ptr addrspace(1) {attribute} %p, {argument}
+               <4 x i1> <i1 1, i1 1, i1 1, i1 0>, <4 x i32> splat (i32 9))
+             %odd = trunc <4 x i32> %v to <4 x i1>
+             %at = getelementptr i32, ptr addrspace(1) %p, <4 x i32> <i32 2, i32 77, i32 0, i32 0>
+             %w = call <4 x i32> @llvm.masked.gather.v4i32.v4p1(<4 x ptr addrspace(1)> {attribute} %at, {argument}
+               <4 x i1> %odd, <4 x i32> splat (i32 8))
+             call void @llvm.masked.store.v4i32.p1(<4 x i32> %w, ptr addrspace(1) {attribute} %p, {argument}
+               <4 x i1> <i1 0, i1 1, i1 1, i1 0>)
+             call void @llvm.masked.scatter.v4i32.v4p1(<4 x i32> %v, <4 x ptr addrspace(1)> {attribute} %at, {argument}
+               <4 x i1> <i1 0, i1 0, i1 1, i1 1>)"
+        );
+        assert_eq!(run(&body, "", &[1, 2, 3]), [9, 8, 1]);
+    }
 }

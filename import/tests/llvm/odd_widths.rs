@@ -113,3 +113,34 @@ fn switches_indices_casts_and_stores() {
         store i24 %narrow, ptr addrspace(1) %end";
     assert_eq!(run(body, "", &[0x0100_000f, 0, 0, 0x5500_0000]), [0x0100_000f, 0, (-7_f32).to_bits(), 0x55ff_fff9]);
 }
+
+#[test]
+fn three_way_comparisons() {
+    for (bits, (signed, name)) in WIDTHS.into_iter().zip([(true, "scmp"), (false, "ucmp")].into_iter().cycle()) {
+        let mask = if signed { -1 } else { i128::MAX >> (127 - bits) };
+        let code = format!("%r = call T @llvm.{name}.T.T(T %a, T %b)");
+        check(bits, signed, &code, |a, b| Some(a.cmp(&b) as i128 & mask));
+    }
+}
+
+#[test]
+fn a_switch_heeds_every_bit() {
+    let body = "entry:
+        %x = load i128, ptr addrspace(1) %p
+        switch i128 %x, label %end [ i128 1, label %one i128 18446744073709551617, label %two i128 -1, label %end ]
+      one:
+        br label %end
+      two:
+        br label %end
+      end:
+        %r = phi i32 [ 5, %entry ], [ 5, %entry ], [ 6, %one ], [ 7, %two ]
+        store i32 %r, ptr addrspace(1) %p";
+    assert_eq!([[1, 0, 0, 0], [1, 0, 1, 0], [1, 0, 2, 0], [!0; 4]].map(|x| run(body, "", &x)[0]), [6, 7, 5, 5]);
+}
+
+#[test]
+fn literals_over_128_bits() {
+    let stored = |number| run(&format!("store i160 {number}, ptr addrspace(1) %p"), "", &[9; 5]);
+    assert_eq!(stored("1020847100762815390390123822295304634370"), [2, 0, 0, 0, 3]);
+    assert_eq!(stored("-340282366920938463463374607431768211456"), [0, 0, 0, 0, !0]);
+}

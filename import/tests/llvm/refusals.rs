@@ -42,6 +42,7 @@ fn unsupported_instructions() {
     refuses_body("^%x = addrspacecast ptr addrspace(1) %p to ptr addrspace(3)", "not supported");
     refuses_body("%n = load i32, ptr addrspace(1) %p\n^%x = alloca i32, i32 %n, addrspace(5)", "not constant");
     refuses_body("br label %a\na:\n^%x = alloca i32, addrspace(5)\nbr label %a\nb:", "in a loop");
+    refuses_body("a:\nbr label %b\nb:\n^%x = phi i128 [ udiv (i128 5, i128 2), %a ]", "takes a loop");
 }
 
 #[test]
@@ -71,6 +72,7 @@ fn mistakes() {
     refuses_body("%x = add i32 ^%p, 1", "expected the type `i32`, found `ptr addrspace(1)`");
     refuses_body("^%x = fadd i32 1, 1", "expected a float, found `i32`");
     refuses_body("%x = add i8 1, ^256", "at most 8 bits");
+    refuses_body("%x = add i12 1, ^4096", "at most 12 bits");
     refuses_body("%x = fadd float 1.0, ^0.1", "holds exactly");
     refuses_body("%x = add i32 1 ^2", "expected `,`, found `2`");
     refuses_body("%x = ^→", "found `→`");

@@ -59,6 +59,7 @@ impl Copier<'_> {
                 {
                     self.copy_access(value, access);
                 }
+                Op::Fence(ordering, scope) if self.out.join_fence(ordering, scope) => self.clobber_as(value),
                 op if op.is_pure() => {
                     let args = self.operands(inst);
                     let copy = self.out.emit_copy(self.function, value, args);
@@ -113,6 +114,11 @@ impl Copier<'_> {
         let copy = self.out.append(copy, 1);
         self.out.append_results((1..results).map(|index| function.ty(value.result(index))));
         (0..results).for_each(|index| self.define(value.result(index), copy.result(index)));
+        self.clobber_as(value);
+    }
+
+    #[inline]
+    fn clobber_as(&mut self, value: Value) {
         if let Some(aliases) = self.source.aliases {
             self.out.clobber(aliases.clobbers(self.function, value));
         }

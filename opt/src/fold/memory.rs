@@ -4,7 +4,8 @@ use rustc_hash::FxHashMap;
 use wavesmith_ir::analysis::Bits;
 use wavesmith_ir::launch::{GROUP_SIZES, PACKET_GROUP_SIZES, REMAINDERS};
 use wavesmith_ir::{
-    Access, Argument, ArgumentKind, Axis, Block, Emit, Flags, GlobalKind, Inst, Op, Query, Space, Type, Value,
+    Access, Argument, ArgumentKind, Axis, Block, Emit, Flags, GlobalKind, Inst, Op, Ordering, Query, Scope, Space,
+    Type, Value,
 };
 
 use super::Folder;
@@ -74,6 +75,21 @@ impl Folder<'_> {
         if objects != Objects::NONE {
             self.work.memory.add_event(self.block, objects, Value::NONE, 0, 0);
         }
+    }
+
+    /// Whether the block ends in a fence that covers this one, or is covered by it. That becomes the stronger.
+    pub fn join_fence(&mut self, ordering: Ordering, scope: Scope) -> bool {
+        let function = &mut self.work.function;
+        let Some(&last) = function.blocks[self.block].insts.last() else { return false };
+        let earlier = &mut function.insts[last].op;
+        let Op::Fence(own_ordering, own_scope) = *earlier else { return false };
+        let both = Op::Fence(own_ordering.with(ordering), own_scope.max(scope));
+        let pair = [*earlier, Op::Fence(ordering, scope)];
+        let is_covered = pair.contains(&both) && (both.is_wave_wide() || !pair.iter().any(|op| op.is_wave_wide()));
+        if is_covered {
+            *earlier = both;
+        }
+        is_covered
     }
 
     /// What may have been written between the end of `top` and the end of `block`, which it dominates.

@@ -43,8 +43,7 @@ impl Reader<'_, '_> {
 
     fn variable(&mut self, symbol: &Symbol) -> Result<(GlobalId, Space)> {
         let (name, pos) = (self.outline.name(symbol), self.pos());
-        let SymbolKind::Variable { space, value, align, is_thread_local, is_externally_initialized } = symbol.kind
-        else {
+        let SymbolKind::Variable { space, value, align, is_thread_local, is_set_by_host } = symbol.kind else {
             return Err(Error::unsupported(pos, format!("the indirect function {}", quote(name))));
         };
         if is_thread_local {
@@ -52,8 +51,7 @@ impl Reader<'_, '_> {
         }
         let (declared, ty) = (self.unit.dialect.known_space(space, pos)?, self.ty(symbol.ty)?);
         let (name, is_external) = (utf8_name(name.to_vec(), pos)?, value.is_none());
-        let id =
-            self.unit.add_variable(Variable { name, pos, declared, ty, is_external, is_externally_initialized })?;
+        let id = self.unit.add_variable(Variable { name, pos, declared, ty, is_external, is_set_by_host })?;
         if let Some(align) = alignment(align) {
             self.unit.module.globals[id].align = align;
         }

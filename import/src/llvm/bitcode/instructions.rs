@@ -183,8 +183,7 @@ impl Reader<'_, '_> {
         for &[distance, from] in fields.rest.as_chunks().0 {
             let mark = self.unit.lowering.mark();
             let (value, from) = (self.value(self.absolute(signed(distance) as u64), ty)?, self.block(from)?);
-            self.unit.lowering.add_incoming(phi, from, value, mark);
-            self.unit.lowering.check_size()?;
+            self.unit.lowering.add_incoming(phi, from, value, mark)?;
         }
         Ok(phi)
     }

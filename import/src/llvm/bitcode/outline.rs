@@ -35,7 +35,7 @@ pub struct Symbol {
 #[derive(Clone, Copy)]
 pub enum SymbolKind {
     Function { body: Option<Span>, attributes: u64, is_kernel: bool, has_extra_code: bool },
-    Variable { space: u64, value: Option<u64>, align: u64, is_thread_local: bool, is_externally_initialized: bool },
+    Variable { space: u64, value: Option<u64>, align: u64, is_thread_local: bool, is_set_by_host: bool },
     Alias(u64),
     IndirectFunction,
 }
@@ -43,12 +43,12 @@ pub enum SymbolKind {
 impl Symbol {
     /// Whether no other module can name it.
     pub fn is_internal(&self) -> bool {
-        matches!(self.linkage, 3 | 9 | 13 | 14)
+        is_internal(self.linkage)
     }
 
     /// Whether the module must provide it even if nothing in the module uses it.
     pub fn is_exported(&self) -> bool {
-        !self.is_internal() && !matches!(self.linkage, 4 | 11 | 12 | 15 | 18 | 19)
+        is_exported(self.linkage)
     }
 
     pub fn body(&self) -> Option<Span> {
@@ -56,10 +56,20 @@ impl Symbol {
     }
 }
 
+fn is_internal(linkage: u64) -> bool {
+    matches!(linkage, 3 | 9 | 13 | 14)
+}
+
+fn is_exported(linkage: u64) -> bool {
+    !is_internal(linkage) && !matches!(linkage, 4 | 11 | 12 | 15 | 18 | 19)
+}
+
 #[derive(Default)]
 pub struct Outline {
     pub block_info: BlockInfo,
     pub dialect: Dialect,
+    /// Overrules what the kernels suggest.
+    of_triple: Option<Dialect>,
     /// The address space of an `alloca` that names none.
     pub stack_space: u64,
     pub types: Records,
@@ -132,6 +142,7 @@ impl Outline {
         if self.tables.lists().any(|(list, _)| list == List::Annotations) {
             self.dialect = Dialect::Nvptx;
         }
+        self.dialect = self.of_triple.unwrap_or(self.dialect);
         if self.scopes.is_empty() {
             self.scopes = vec![b"singlethread".to_vec(), Vec::new()];
         }
@@ -192,7 +203,7 @@ impl Outline {
     fn record(&mut self, code: u32, mut fields: Fields) -> Result<()> {
         let (pos, text) = (fields.pos, || fields.text().collect::<Vec<u8>>());
         match code {
-            module::TRIPLE => self.dialect = Dialect::of_triple(&text(), pos)?.unwrap_or(self.dialect),
+            module::TRIPLE => self.of_triple = Dialect::of_triple(&text(), pos)?,
             module::LAYOUT => {
                 let layout = text();
                 check_layout(&layout, pos)?;
@@ -235,7 +246,7 @@ impl Outline {
                 value: third.checked_sub(1),
                 align: later(4),
                 is_thread_local: later(7) != 0,
-                is_externally_initialized: later(9) != 0,
+                is_set_by_host: later(9) != 0 || (second & 1 == 0 && is_exported(later(3))),
             },
             module::OLD_ALIAS => SymbolKind::Alias(second),
             module::ALIAS => SymbolKind::Alias(third),

@@ -30,6 +30,15 @@ impl Reader<'_, '_> {
     pub(super) fn switch(&mut self, fields: &mut Fields) -> Result<()> {
         let ty = self.value_type(fields.next()?)?;
         let (selector, default) = (self.operand(fields, ty)?, fields.next()?);
+        if self.unit.lowering.is_too_wide_to_search(selector) {
+            let default = self.target(default)?;
+            for &[case, target] in fields.rest.as_chunks().0 {
+                let (case, target) = (self.constant(case)?, self.target(target)?);
+                self.unit.lowering.wide_case(selector, case, target)?;
+            }
+            self.unit.lowering.jump(default);
+            return Ok(());
+        }
         let cases = fields.rest.as_chunks().0.iter().map(|&[value, target]| Ok((self.case(value, ty)?, target)));
         let cases = cases.collect::<Result<SmallVec<[(u64, u64); 8]>>>()?;
         if let Some(bits) = self.settled(selector) {
@@ -51,7 +60,7 @@ impl Reader<'_, '_> {
     fn case(&self, id: u64, ty: TypeId) -> Result<u64> {
         let unused = 64_u32.checked_sub(self.unit.lowering.types.bits(ty)).filter(|&unused| unused < 64);
         let bits = self.scope.constant(id, self.pos()).and_then(|constant| constant.bits());
-        let refusal = || Error::invalid(self.pos(), "a case must be a constant integer of at most 64 bits");
+        let refusal = || Error::invalid(self.pos(), "a case must be a constant integer");
         bits.zip(unused).map(|(bits, unused)| bits << unused >> unused).ok_or_else(refusal)
     }
 

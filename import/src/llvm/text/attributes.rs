@@ -92,6 +92,10 @@ impl Reader<'_> {
         }
         let start = self.scanner;
         match self.scanner.word() {
+            b"align" if self.scanner.eat(b'(') => {
+                attributes.align = Some(self.alignment()?);
+                self.scanner.expect(b')')?;
+            }
             b"align" => attributes.align = Some(self.alignment()?),
             b"noalias" => attributes.no_alias = true,
             b"byval" if self.scanner.peek() != b'(' => {
@@ -106,7 +110,8 @@ impl Reader<'_> {
                 self.scanner.expect(b')')?;
             }
             b"noundef" | b"nonnull" | b"zeroext" | b"signext" | b"noext" | b"inreg" | b"readonly" | b"writeonly"
-            | b"readnone" | b"nocapture" | b"nofree" | b"returned" | b"immarg" | b"writable" | b"dead_on_unwind" => {}
+            | b"readnone" | b"nocapture" | b"nofree" | b"returned" | b"immarg" | b"writable" | b"dead_on_unwind"
+            | b"allocalign" | b"allocptr" | b"swiftself" | b"swiftasync" => {}
             b"range"
             | b"captures"
             | b"dereferenceable"
@@ -152,14 +157,20 @@ impl<'a> Reader<'a> {
     }
 }
 
-/// Linkage, visibility and the like, none of which matters in a module that is linked with no other.
+/// Whether a definition with this linkage may be dropped if nothing in the module uses it.
+pub fn is_discardable(word: &[u8]) -> bool {
+    matches!(word, b"internal" | b"private" | b"linkonce" | b"linkonce_odr" | b"available_externally")
+}
+
+/// Linkage, visibility and the like.
 pub fn is_linkage(word: &[u8]) -> bool {
     matches!(word, b"private" | b"internal" | b"external" | b"weak" | b"weak_odr" | b"linkonce" | b"linkonce_odr")
         || matches!(word, b"available_externally" | b"common" | b"appending" | b"default" | b"hidden" | b"protected")
-        || matches!(word, b"dso_local" | b"dso_preemptable" | b"unnamed_addr" | b"local_unnamed_addr")
+        || matches!(word, b"dso_local" | b"dso_preemptable" | b"unnamed_addr" | b"local_unnamed_addr" | b"dllexport")
 }
 
 pub fn is_convention(word: &[u8]) -> bool {
-    matches!(word, b"amdgpu_kernel" | b"ccc" | b"fastcc" | b"coldcc" | b"spir_func" | b"amdgpu_gfx")
+    word.ends_with(b"cc")
+        || matches!(word, b"amdgpu_kernel" | b"spir_func" | b"amdgpu_gfx")
         || matches!(word, b"ptx_kernel" | b"ptx_device" | b"spir_kernel")
 }

@@ -87,10 +87,8 @@ impl Reader<'_> {
         let start = self.scanner;
         match self.unit.lowering.types[ty].shape {
             Shape::Odd { bits } if matches!(start.peek(), b'0'..=b'9' | b'-') => {
-                let number = self.long_integer(bits)?;
-                let mut bytes = number.to_le_bytes().to_vec();
-                bytes.resize(bits.div_ceil(8) as usize, if number < 0 { 0xff } else { 0 });
-                Ok(Some(bytes))
+                let bytes = self.scanner.choice(|word| integer_bytes(word, bits as usize));
+                bytes.map(Some).ok_or_else(|| start.expected(&format!("an integer of at most {bits} bits")))
             }
             Shape::BFloat if matches!(start.peek(), b'0'..=b'9' | b'-' | b'+') => {
                 let bits = bfloat_literal(&mut self.scanner).ok_or_else(|| start.expected("an exact `bfloat`"))?;
@@ -197,11 +195,11 @@ impl Reader<'_> {
         }
     }
 
-    /// A number that fits the width, as a signed or as an unsigned one.
+    /// A number that fits a width of up to 64 bits, as a signed or as an unsigned one.
     pub(super) fn long_integer(&mut self, bits: u32) -> Result<i128> {
-        let fits = |number: &i128| bits >= 128 || matches!(number >> (bits - 1), -1..=1);
+        let fits = |number: &i128| matches!(number >> (bits - 1), -1..=1);
         let number = self.scanner.choice(|word| str::from_utf8(word).ok()?.parse().ok().filter(fits));
-        number.ok_or_else(|| self.scanner.expected(&format!("an integer of at most {} bits", bits.min(128))))
+        number.ok_or_else(|| self.scanner.expected(&format!("an integer of at most {bits} bits")))
     }
 
     fn float(&mut self, ty: Type) -> Result<u64> {
@@ -209,6 +207,30 @@ impl Reader<'_> {
             || format!("a number that `{}` holds exactly", self.unit.lowering.types.describe(TypeId::of(ty)));
         float_literal(&mut self.scanner, ty).ok_or_else(|| self.scanner.expected(&describe()))
     }
+}
+
+/// The bytes, lowest first, of a decimal number whose magnitude fits the width.
+fn integer_bytes(word: &[u8], bits: usize) -> Option<Vec<u8>> {
+    let (is_negative, digits) = word.strip_prefix(b"-").map_or((false, word), |digits| (true, digits));
+    let mut bytes = vec![0_u8; bits / 8 + 1];
+    let multiply_add = |bytes: &mut [u8], factor: i32, addend: i32| {
+        bytes.iter_mut().fold(addend, |carry, byte| {
+            let sum = factor * i32::from(*byte) + carry;
+            *byte = sum as u8;
+            sum >> 8
+        })
+    };
+    for &digit in digits {
+        if !digit.is_ascii_digit() || multiply_add(&mut bytes, 10, (digit - b'0').into()) != 0 {
+            return None;
+        }
+    }
+    let fits = !digits.is_empty() && bytes[bits / 8] >> (bits % 8) == 0;
+    bytes.truncate(bits.div_ceil(8));
+    if is_negative {
+        multiply_add(&mut bytes, -1, 0);
+    }
+    fits.then_some(bytes)
 }
 
 /// Takes the bits of the number here, if `ty` holds it exactly.

@@ -3,7 +3,7 @@
 use wavesmith_ir::{GlobalId, Pos, Space};
 
 use super::Reader;
-use super::attributes::is_linkage;
+use super::attributes::{is_discardable, is_linkage};
 use super::calls::aliased;
 use super::instructions::Opcode;
 use super::outline::Symbol;
@@ -57,22 +57,25 @@ impl Reader<'_> {
         let pos = self.scanner.pos();
         let name = decode_name(self.scanner.name()?, pos)?;
         self.scanner.expect(b'=')?;
-        let (mut declared, mut is_external, mut is_externally_initialized) = (Space::Generic, false, false);
+        let (mut declared, mut is_external, mut is_set_by_host) = (Space::Generic, false, false);
+        let mut is_exported = true;
         loop {
             let here = self.scanner;
             match self.scanner.word() {
-                b"global" | b"constant" => break,
+                word @ (b"global" | b"constant") => {
+                    is_set_by_host |= is_exported && word == b"global";
+                    break;
+                }
                 b"addrspace" => declared = self.address_space(here.pos())?,
                 b"external" | b"extern_weak" => is_external = true,
-                b"externally_initialized" => is_externally_initialized = true,
+                b"externally_initialized" => is_set_by_host = true,
                 b"ifunc" | b"thread_local" => return Err(here.unsupported("a variable marked")),
-                word if is_linkage(word) => {}
+                word if is_linkage(word) => is_exported &= !is_discardable(word),
                 _ => return Err(here.expected("`global` or `constant`")),
             }
         }
         let ty = self.ty()?;
-        let id =
-            self.unit.add_variable(Variable { name, pos, declared, ty, is_external, is_externally_initialized })?;
+        let id = self.unit.add_variable(Variable { name, pos, declared, ty, is_external, is_set_by_host })?;
         if is_external || self.scanner.eat_keyword(b"undef") || self.scanner.eat_keyword(b"poison") {
             self.variable_alignment(id)?;
         } else {

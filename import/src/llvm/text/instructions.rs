@@ -300,8 +300,7 @@ impl Reader<'_> {
             self.scanner.expect(b',')?;
             let from = self.block()?;
             self.scanner.expect(b']')?;
-            self.unit.lowering.add_incoming(phi, from, value, mark);
-            self.unit.lowering.check_size()?;
+            self.unit.lowering.add_incoming(phi, from, value, mark)?;
             if !(self.has_next_operand() && self.scanner.eat(b',')) {
                 break;
             }

@@ -4,6 +4,7 @@ use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 use wavesmith_ir::{GlobalId, Pos, Space};
 
+use super::attributes::is_discardable;
 use super::metadata::Nodes;
 use super::scanner::Scanner;
 use crate::error::{Error, Result};
@@ -65,6 +66,8 @@ pub struct Outline<'a> {
     pub metadata: Numbered,
     pub lists: SmallVec<[(List, Node); 3]>,
     pub dialect: Dialect,
+    /// Overrules what the kernels suggest.
+    of_triple: Option<Dialect>,
     layout: Option<(&'a [u8], Pos)>,
 }
 
@@ -78,12 +81,13 @@ impl<'a> Outline<'a> {
                 b'!' => outline.metadata(scanner)?,
                 b'@' => outline.variable(scanner)?,
                 b'%' => outline.named_type(scanner)?,
-                // A comdat, which matters only to a linker.
-                b'$' => scanner.skip_statement()?,
+                // A comdat or an entry of a summary, which matter only to a linker.
+                b'$' | b'^' => scanner.skip_statement()?,
                 _ => outline.statement(scanner)?,
             }
         }
         outline.layout.map_or(Ok(()), |(layout, pos)| check_layout(layout, pos))?;
+        outline.dialect = outline.of_triple.unwrap_or(outline.dialect);
         outline.attribute_groups.sort(*scanner)?;
         outline.metadata.sort(*scanner)?;
         Ok(outline)
@@ -116,9 +120,7 @@ impl<'a> Outline<'a> {
             match scanner.word() {
                 b"amdgpu_kernel" | b"spir_kernel" => is_kernel = true,
                 b"ptx_kernel" => (is_kernel, self.dialect) = (true, Dialect::Nvptx),
-                b"internal" | b"private" | b"linkonce" | b"linkonce_odr" | b"available_externally" => {
-                    is_exported = false;
-                }
+                word if is_discardable(word) => is_exported = false,
                 b"" => scanner.skip()?,
                 _ => {}
             }
@@ -185,7 +187,7 @@ impl<'a> Outline<'a> {
         scanner.expect(b'=')?;
         let (pos, text) = (scanner.pos(), scanner.string()?);
         if is_triple {
-            self.dialect = Dialect::of_triple(text, pos)?.unwrap_or(self.dialect);
+            self.of_triple = Dialect::of_triple(text, pos)?;
         } else {
             self.layout = Some((text, pos));
         }

@@ -26,6 +26,14 @@ impl Reader<'_> {
         let (selector, default) = (self.typed_operand()?, self.next_target()?);
         let mut cases = SmallVec::<[(u64, Block); 8]>::new();
         self.scanner.expect(b'[')?;
+        if self.unit.lowering.is_too_wide_to_search(selector) {
+            while !self.scanner.eat(b']') {
+                let (case, target) = (self.typed_operand()?, self.next_target()?);
+                self.unit.lowering.wide_case(selector, case, target)?;
+            }
+            self.unit.lowering.jump(default);
+            return Ok(());
+        }
         while !self.scanner.eat(b']') {
             let pos = self.scanner.pos();
             let ty = self.value_type()?;
@@ -34,8 +42,7 @@ impl Reader<'_> {
                 Some(width @ ..64) => Some(self.long_integer(width)? as u64 & !(u64::MAX << width)),
                 _ => ty.scalar().map_or(Ok(None), |scalar| self.literal(scalar))?,
             };
-            let bits =
-                bits.ok_or_else(|| Error::invalid(pos, "a case must be a constant integer of at most 64 bits"))?;
+            let bits = bits.ok_or_else(|| Error::invalid(pos, "a case must be a constant integer"))?;
             cases.push((bits, self.next_target()?));
         }
         self.unit.lowering.switch(selector, default, &mut cases)

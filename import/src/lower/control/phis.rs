@@ -52,10 +52,14 @@ impl Lowering {
 
     /// Gives a phi its value on the edges from a source block. Instructions made since `mark` compute that value from
     /// constants, and move to the entry block.
-    pub fn add_incoming(&mut self, phi: Operand, from: Block, value: Operand, mark: Mark) {
+    pub fn add_incoming(&mut self, phi: Operand, from: Block, value: Operand, mark: Mark) -> Result<()> {
+        if mark.block != self.block {
+            return Err(self.unsupported("in a phi, a constant expression that takes a loop"));
+        }
         self.flow.hoisted.extend(self.function.blocks[self.block].insts.drain(mark.insts..));
         self.flow.placeholders_spread = mark.placeholders_spread;
         self.add_incoming_to(self.source_block(), phi, from, value);
+        self.check_size()
     }
 
     /// The same for a phi of any block, and a value that is in its place already.

@@ -9,6 +9,10 @@ use crate::lower::{Lowering, Operand};
 const LONGEST_CHAIN: usize = 6;
 
 impl Lowering {
+    pub fn is_too_wide_to_search(&self, selector: Operand) -> bool {
+        self.odd_width(selector.ty).is_some_and(|bits| bits > 64)
+    }
+
     pub fn switch(&mut self, selector: Operand, default: Block, cases: &mut [(u64, Block)]) -> Result<()> {
         let selector = self.widened(selector, false);
         let selector = self.integer_value(selector)?;
@@ -18,6 +22,14 @@ impl Lowering {
         }
         self.search(selector, default, cases);
         Ok(())
+    }
+
+    /// One case of a switch on more than 64 bits. The next, or a jump to the default, follows.
+    pub fn wide_case(&mut self, selector: Operand, case: Operand, target: Block) -> Result<()> {
+        let (is_equal, next) = (self.compare_integers(IntCond::Eq, selector, case)?, self.new_piece());
+        self.branch(is_equal, [target, next])?;
+        self.open(next);
+        self.check_size()
     }
 
     /// Recurses only on halves of the sorted cases.
