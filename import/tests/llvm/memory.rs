@@ -251,3 +251,13 @@ fn masked_accesses_touch_only_their_lanes() {
         assert_eq!(run(&body, "", &[1, 2, 3]), [9, 8, 1]);
     }
 }
+
+#[test]
+fn a_buffer_s_atomic_is_for_the_device_unless_it_asks_for_more() {
+    for (options, scope) in [(0, Scope::Device), (16, Scope::System)] {
+        let call = "call i32 @llvm.amdgcn.raw.buffer.atomic.or.i32(i32 1, <4 x i32> zeroinitializer, i32 0, i32 0";
+        let expected = Op::Atomic(Atomic { op: AtomicOp::Or, ordering: Ordering::Relaxed, scope });
+        let module = read(&kernel(&format!("{call}, i32 {options})"), ""));
+        assert!(instructions(&module).iter().any(|inst| inst.op == expected));
+    }
+}

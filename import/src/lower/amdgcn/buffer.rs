@@ -12,8 +12,10 @@ use crate::lower::{Cast, Lowering, Operand, Parts, TypeId};
 const GLOBAL: Type = Type::Ptr(Space::Global);
 /// In an access's last operand.
 const SWIZZLES: u64 = 1 << 3;
+/// `sc1`, without which an atomic operation is one for the device.
+const BEYOND_DEVICE: u64 = 1 << 4;
 /// The bits there that ask for more than a cached access: `glc` or `sc0`, `sc1`, and `volatile`.
-const BYPASSES: u64 = 1 | 1 << 4 | 1 << 31;
+const BYPASSES: u64 = 1 | BEYOND_DEVICE | 1 << 31;
 
 /// The operands of an access are its values, and then `(resource, offset, unchecked offset, options)`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -62,7 +64,8 @@ impl Lowering {
                 // The new value comes before the expected one.
                 let (ty, values) = (values[0].ty, values.iter().rev().copied().collect::<Vec<_>>());
                 let (fits, zero) = (self.fits(window, self.types[ty].size), self.constant(self.types[ty].part, 0));
-                let atomic = Atomic { op, ordering: Ordering::Relaxed, scope: Scope::System };
+                let scope = if self.immediate(last[3])? & BEYOND_DEVICE == 0 { Scope::Device } else { Scope::System };
+                let atomic = Atomic { op, ordering: Ordering::Relaxed, scope };
                 let old = self.only_if(fits, &[zero], |this| {
                     let pointer = Operand::scalar(GLOBAL, window.place.pointer);
                     let old = this.atomic(atomic, ty, pointer, &values, None, Flags::empty())?;
