@@ -2,14 +2,20 @@
 
 use std::cmp::{Ordering, Reverse};
 
+use rustc_hash::FxHashSet;
 use wavesmith_isa::{Target, Temps};
 
 use crate::ranges::{Link, Range, Ranges, Segment, Wish};
+
+/// Ranges of more segments than this are compared only once, however many copies there are between them.
+const SHORT_RANGE: usize = 16;
 
 #[derive(Debug, Default)]
 pub struct Coalescer {
     homes: Vec<u32>,
     merged: Vec<Segment>,
+    /// The pairs of words with long ranges that have been compared. Those that are still two interfere.
+    compared: FxHashSet<(u32, u32)>,
 }
 
 impl Coalescer {
@@ -20,6 +26,7 @@ impl Coalescer {
     }
 
     pub fn coalesce(&mut self, ranges: &mut Ranges, temps: &Temps, target: &Target) {
+        self.compared.clear();
         self.homes.clear();
         self.homes.extend(0..temps.word_count() as u32);
         ranges.links.sort_by_key(|link| Reverse(link.loop_depth));
@@ -55,6 +62,10 @@ impl Coalescer {
         }
         let offset = (host - host_tuple.word).wrapping_sub(guest - guest_tuple.word);
         if offset > u32::from(host_tuple.size - guest_tuple.size) || offset % target.alignment(guest_tuple) != 0 {
+            return false;
+        }
+        let is_long = [host, guest].iter().all(|&word| words[word as usize].len() > SHORT_RANGE);
+        if is_long && !self.compared.insert((host, guest)) {
             return false;
         }
         let pairs = host_tuple.words().skip(offset as usize).zip(guest_tuple.words());
