@@ -86,3 +86,12 @@ fn approximations_err_only_when_asked_and_within_their_bound() {
         assert!(below < 1.0 / f64::from(n) && 1.0 / f64::from(n) < above);
     }
 }
+
+#[test]
+fn double_approximations_use_their_whole_bound() {
+    let code = "v_add_u32 v2, 1, v0\n v_cvt_f64_u32 v[2:3], v2\n v_rcp_f64 v[2:3], v[2:3]";
+    let low_words = lanes_with(code, Launch { approximate: true, ..Launch::default() });
+    let error = |(n, word): (u8, u32)| (word.wrapping_sub(f64::from(n).recip().to_bits() as u32) as i32).abs();
+    let worst = (1..=64).zip(low_words).map(error).max().unwrap();
+    assert!((3 << 27..=1 << 29).contains(&worst), "{worst}");
+}
