@@ -2,9 +2,8 @@
 
 use std::sync::{Mutex, PoisonError};
 
-use pyo3::intern;
 use pyo3::prelude::*;
-use pyo3::types::{PyBytes, PyDict};
+use pyo3::types::{PyBytes, PyDict, PyTuple};
 use wavesmith::cli::{EmbeddedCompiler, InspectOptions, Output};
 
 use crate::exception;
@@ -55,37 +54,46 @@ impl Compiled {
     }
 }
 
-/// As many compilers as have ever been at work at once. The module holds them.
-#[pyclass(frozen)]
+/// As many compilers as have ever been at work at once. The package's `compile` is a method of one of these.
+#[pyclass(frozen, module = "wavesmith._native")]
 #[derive(Default)]
 pub struct Compilers(Mutex<Vec<Box<EmbeddedCompiler>>>);
 
-pub const COMPILERS: &str = "_compilers";
+#[pymethods]
+impl Compilers {
+    #[new]
+    fn new() -> Self {
+        Self::default()
+    }
 
-/// Compiles text, bytes or the file at a `Path` for a target such as "gfx1100" or "sm_90".
-///
-/// The other keywords are the command's options: `emit="asm"`, `opt_level=0`, `language="ll"`, `math="vendor"`,
-/// `remarks=True` and so on. Without `language`, the extension of `name` decides, or else the contents.
-/// Many threads may call this at once, and it releases the GIL.
-#[pyfunction]
-#[pyo3(pass_module, signature = (source, target = None, *, name = None, **options))]
-pub fn compile(
-    module: &Bound<PyModule>,
-    source: &Bound<PyAny>,
-    target: Option<&Bound<PyAny>>,
-    name: Option<&str>,
-    options: Option<&Bound<PyDict>>,
-) -> PyResult<Compiled> {
-    let (python, words) = (module.py(), command_line(target, options)?);
-    let compilers = module.getattr(intern!(python, COMPILERS))?.cast_into::<Compilers>()?;
-    let idle = || compilers.get().0.lock().unwrap_or_else(PoisonError::into_inner);
-    with_source(source, name, |name, contents| {
-        let mut compiler = idle().pop().unwrap_or_default();
-        let outcome = python.detach(|| compiler.compile(name, contents, words.iter()));
-        idle().push(compiler);
-        let mut output = outcome.map_err(|failure| exception(python, failure))?;
-        Ok(Compiled { code: PyBytes::new(python, &std::mem::take(&mut output.bytes)).unbind(), output })
-    })
+    /// So that `compile` can be sent to another process, as any function can.
+    fn __getnewargs__<'a>(&self, python: Python<'a>) -> Bound<'a, PyTuple> {
+        PyTuple::empty(python)
+    }
+
+    /// Compiles text, bytes or the file at a `Path` for a target such as "gfx1100" or "sm_90".
+    ///
+    /// The other keywords are the command's options: `emit="asm"`, `opt_level=0`, `language="ll"`, `math="vendor"`,
+    /// `remarks=True` and so on. Without `language`, the extension of `name` decides, or else the contents.
+    /// Many threads may call this at once, and it releases the GIL.
+    #[pyo3(signature = (source, target = None, *, name = None, **options))]
+    fn compile(
+        &self,
+        source: &Bound<PyAny>,
+        target: Option<&Bound<PyAny>>,
+        name: Option<&str>,
+        options: Option<&Bound<PyDict>>,
+    ) -> PyResult<Compiled> {
+        let (python, words) = (source.py(), command_line(target, options)?);
+        let idle = || self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        with_source(source, name, |name, contents| {
+            let mut compiler = idle().pop().unwrap_or_default();
+            let outcome = python.detach(|| compiler.compile(name, contents, words.iter()));
+            idle().push(compiler);
+            let mut output = outcome.map_err(|failure| exception(python, failure))?;
+            Ok(Compiled { code: PyBytes::new(python, &std::mem::take(&mut output.bytes)).unbind(), output })
+        })
+    }
 }
 
 /// What `wavesmith inspect` prints for a source or a code object. `cfg=True` gives the graph for Graphviz.

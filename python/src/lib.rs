@@ -36,11 +36,8 @@ fn targets() -> Vec<String> {
 
 #[pymodule]
 mod _native {
-    use pyo3::prelude::*;
-
-    use crate::compile::{COMPILERS, Compilers};
     #[pymodule_export]
-    use crate::compile::{Compiled, compile, inspect};
+    use crate::compile::{Compiled, Compilers, inspect};
     #[pymodule_export]
     use crate::run::{run, run_planned};
     #[pymodule_export]
@@ -48,9 +45,4 @@ mod _native {
 
     #[pymodule_export]
     const VERSION: &str = env!("CARGO_PKG_VERSION");
-
-    #[pymodule_init]
-    fn init(module: &Bound<PyModule>) -> PyResult<()> {
-        module.setattr(COMPILERS, Compilers::default())
-    }
 }

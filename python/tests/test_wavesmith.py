@@ -64,6 +64,10 @@ class Compile(unittest.TestCase):
             self.assertRaises(wavesmith.OptionError, wavesmith.compile, SAXPY, **wrong)
         self.assertEqual(command("--gfx900", "missing.ir").returncode, 1)
 
+    def test_compile_can_be_sent_to_another_process(self):
+        sent = pickle.loads(pickle.dumps(wavesmith.compile))
+        self.assertEqual(sent(SAXPY, "gfx900").code, wavesmith.compile(SAXPY, "gfx900").code)
+
     def test_threads_get_the_same_bytes(self):
         with ThreadPoolExecutor(8) as pool:
             codes = set(pool.map(lambda _: wavesmith.compile(SAXPY, "gfx900").code, range(200)))

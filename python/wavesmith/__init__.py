@@ -2,8 +2,11 @@
 
 from ._errors import CompileError, Error, KernelFault, OptionError
 from ._native import VERSION as __version__
-from ._native import Compiled, compile, inspect, targets
+from ._native import Compiled, inspect, targets
+from ._native import Compilers as _Compilers
 from ._run import Shared, run
+
+compile = _Compilers().compile
 
 __all__ = [
     "CompileError",

@@ -7,7 +7,10 @@ use clap::{Args, ValueEnum};
 use super::failure::{Failure, Status};
 use super::options::CompileOptions;
 use crate::ir::{self, Module};
-use crate::{Bundle, Code, Context, Diagnostic, Error, OptLevel, Options, ReadOptions, Remark, Snapshots, Target, isa};
+use crate::{
+    Bundle, Code, Context, Diagnostic, Error, MathSearch, OptLevel, Options, ReadOptions, Remark, Snapshots, Target,
+    isa,
+};
 
 #[derive(Args)]
 pub struct OutputOptions {
@@ -70,6 +73,7 @@ pub struct Settings {
     pub(super) given: CompileOptions,
     reading: ReadOptions,
     options: Options,
+    math_search: MathSearch,
     /// The targets of a bundle.
     bundled: Vec<isa::Target>,
     print_after: Vec<String>,
@@ -93,7 +97,8 @@ impl Settings {
         };
         let bundled = if emit == Emit::Bundle { given.bundled_targets()? } else { Vec::new() };
         let (print_after, given) = (given.print_after.clone(), given.compile.clone());
-        Ok(Self { emit, reading: given.for_reading(), options: given.for_target(target)?, given, print_after, bundled })
+        let (reading, options, math_search) = (given.for_reading(), given.for_target(target)?, given.math_search());
+        Ok(Self { emit, given, reading, options, math_search, bundled, print_after })
     }
 
     pub fn writes_text(&self) -> bool {
@@ -151,7 +156,7 @@ impl Compiler {
 
     fn translate(&mut self, name: &str, bytes: &[u8], settings: &Settings) -> Result<Output, Failure> {
         *self.context.snapshots() = Snapshots { watched: settings.print_after.clone(), text: String::new() };
-        self.context.set_math_search(&settings.given.math_search());
+        self.context.set_math_search(&settings.math_search);
         let source = settings.given.source(name, bytes)?;
         let reject = |error| Failure::in_source(&source, error);
         let crate::Input { module, plan, .. } = source.read(&settings.reading).map_err(reject)?;
