@@ -1,4 +1,4 @@
-//! A program with its launch and inputs, and the strategy that makes and shrinks them.
+//! A program with its setting, and the strategy that makes and shrinks them.
 
 use std::fmt;
 use std::ops::Range;
@@ -6,17 +6,9 @@ use std::rc::Rc;
 
 use proptest::strategy::{NewTree, Strategy, ValueTree};
 use proptest::test_runner::TestRunner;
-use wavesmith::exec::{Argument, Launch};
-use wavesmith::isa::CodeObjectVersion;
 
 use crate::generate::generate;
-
-pub struct Setting {
-    pub seed: u64,
-    pub launch: Launch,
-    pub version: CodeObjectVersion,
-    pub arguments: Vec<Argument>,
-}
+use crate::setting::Setting;
 
 /// A way to make a program simpler: some lines, and the text to put in their place. Edits nest, but never cross.
 pub struct Edit {
@@ -26,7 +18,7 @@ pub struct Edit {
 
 #[derive(Clone)]
 pub struct Case {
-    pub setting: Rc<Setting>,
+    pub setting: Setting,
     lines: Rc<Vec<String>>,
     /// Inner edits come before the edits around them.
     edits: Rc<Vec<Edit>>,
@@ -35,7 +27,7 @@ pub struct Case {
 
 impl Case {
     pub fn new(setting: Setting, lines: Vec<String>, edits: Vec<Edit>) -> Self {
-        Self { setting: setting.into(), lines: lines.into(), edits: edits.into(), applied: Vec::new() }
+        Self { setting, lines: lines.into(), edits: edits.into(), applied: Vec::new() }
     }
 
     pub fn source(&self) -> String {

@@ -1,47 +1,45 @@
 //! Random programs give the same results in the interpreter, before and after optimisation, and in the emulators.
 //!
 //! ```text
-//! cargo test --test random                          # 300 programs from a fixed seed
-//! WAVESMITH_CASES=5000 cargo test --test random     # more of them
+//! cargo test --test random                          # the first 540 seeds, and the programs that once failed
 //! WAVESMITH_SEEDS=0..100000 cargo test --profile quick --test random -- --ignored --nocapture
 //! WAVESMITH_SEEDS=1234 cargo test --test random -- --ignored --nocapture
 //! ```
 //!
-//! `WAVESMITH_TARGETS=gfx942,gfx1100/64` runs every program on those targets, the second with waves of 64 lanes.
+//! Each seed's program runs on one target, and the families take turns. Every seed that fails is listed. The first few
+//! failures of each kind are shrunk and saved under `target/tmp/random`, each with its inputs and the command that runs
+//! it. Copied into `regressions`, a saved `program.ir` is a test on every family.
 //!
-//! The last two list every seed that fails. They shrink the first few failures of each kind, and save them under
-//! `target/tmp/random`, each with its inputs and the command that runs it. With `WAVESMITH_SAVE=FOLDER`, they also
-//! save every program there.
+//! | Variable | Effect |
+//! | --- | --- |
+//! | `WAVESMITH_TARGETS=gfx942,gfx1100/64` | Every program runs on those targets, the second with waves of 64 lanes. |
+//! | `WAVESMITH_ROUTE=llc` | LLVM compiles the programs. `route.rs` also has `assembly` and `extern`. |
+//! | `WAVESMITH_THREADS=1` | The default is one for each core. |
+//! | `WAVESMITH_SAVE=FOLDER` | Every chosen program is saved there. |
 
 mod case;
 mod check;
 mod dice;
+mod expected;
 mod generate;
+mod llvm;
+mod route;
 mod save;
+mod setting;
+mod sweep;
+mod tally;
+mod targets;
 
-use std::cell::RefCell;
-use std::collections::BTreeMap;
 use std::path::Path;
-use std::sync::Mutex;
-use std::sync::atomic::{AtomicU64, Ordering};
 
-use proptest::prelude::{Just, Strategy, TestCaseError};
-use proptest::test_runner::{Config, RngAlgorithm, TestError, TestRng, TestRunner};
 use wavesmith::Context;
 
-use case::Programs;
-use check::{Failure, Tally, check};
+use check::Checker;
 use generate::generate;
-
-const SHRUNK_OF_EACH_KIND: usize = 5;
 
 #[test]
 fn random_programs_agree() {
-    let cases = std::env::var("WAVESMITH_CASES").map_or(300, |cases| cases.parse().expect("a number of cases"));
-    match search(0..u64::MAX, cases) {
-        Ok(tally) => assert_enough_compared(tally),
-        Err(report) => panic!("{report}"),
-    }
+    sweep::run(0..540).assert_enough_compared();
 }
 
 #[test]
@@ -54,19 +52,23 @@ fn chosen_seeds_agree() {
     if let Some(folder) = std::env::var_os("WAVESMITH_SAVE") {
         (first..end).for_each(|seed| drop(save::save(&generate(seed), "A random program.", Path::new(&folder))));
     }
-    let usual_hook = std::panic::take_hook();
-    std::panic::set_hook(Box::new(check::note_panic));
-    let (tally, failures) = sweep(first, end);
-    for (kind, seeds) in &failures {
-        println!("\n{} failed with {kind}\nseeds: {seeds:?}", seeds.len());
-        for &seed in seeds.iter().take(SHRUNK_OF_EACH_KIND) {
-            println!("{}", search(Just(seed), 1).err().unwrap_or(format!("seed {seed} passes with a new context")));
-        }
-    }
-    std::panic::set_hook(usual_hook);
-    assert!(failures.is_empty(), "{} of {} programs failed", failures.values().flatten().count(), end - first);
+    let tally = sweep::run(first..end);
+    println!("{tally}");
     if end - first >= 100 {
-        assert_enough_compared(tally);
+        tally.assert_enough_compared();
+    }
+}
+
+#[test]
+fn programs_that_once_failed_agree() {
+    let targets: Vec<_> = targets::TURNS.iter().map(|turn| turn[0]).collect();
+    for file in Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/random/regressions").read_dir().unwrap() {
+        let path = file.unwrap().path();
+        let source = std::fs::read_to_string(&path).unwrap();
+        let setting = source.lines().next().unwrap().parse().unwrap();
+        if let Err(failure) = Checker::default().check(&source, &setting, &targets) {
+            panic!("{}: {failure}", path.display());
+        }
     }
 }
 
@@ -84,71 +86,4 @@ fn random_programs_reach_the_rare_instructions() {
         }
     }
     panic!("no program has {missing:?}");
-}
-
-fn assert_enough_compared(tally: Tally) {
-    println!("{tally:?}");
-    assert!(tally.written_words > 0 && 100 * tally.compared_words >= 95 * tally.written_words);
-}
-
-/// Checks seeds on all cores, and gives those that fail by the kind of their failure.
-fn sweep(first: u64, end: u64) -> (Tally, BTreeMap<String, Vec<u64>>) {
-    let next = AtomicU64::new(first);
-    let results = Mutex::new((Tally::default(), BTreeMap::<_, Vec<_>>::new()));
-    let work = || {
-        let mut context = Context::default();
-        for seed in std::iter::repeat_with(|| next.fetch_add(1, Ordering::Relaxed)).take_while(|&seed| seed < end) {
-            match check(&generate(seed), &mut context) {
-                Ok(tally) => results.lock().unwrap().0 += tally,
-                Err(failure) => {
-                    results.lock().unwrap().1.entry(kind(&failure)).or_default().push(seed);
-                    context = Context::default();
-                }
-            }
-        }
-    };
-    let thread_count = std::thread::available_parallelism().map_or(1, usize::from);
-    std::thread::scope(|scope| (0..thread_count).for_each(|_| drop(scope.spawn(work))));
-    let (tally, mut failures) = results.into_inner().unwrap();
-    failures.values_mut().for_each(|seeds| seeds.sort());
-    (tally, failures)
-}
-
-/// The stage and the first words of the message, leaving out those with numbers.
-fn kind(failure: &Failure) -> String {
-    let words = failure.message.split_whitespace().filter(|word| !word.contains(|c: char| c.is_ascii_digit()));
-    let words: Vec<_> = words.take_while(|word| !word.starts_with('(')).take(8).collect();
-    format!("{:?}: {}", failure.stage, words.join(" "))
-}
-
-/// Checks programs until one fails. Shrinks and saves that one, and gives a report on it.
-fn search(seeds: impl Strategy<Value = u64>, cases: u32) -> Result<Tally, String> {
-    let config = Config { cases, max_shrink_iters: 50_000, failure_persistence: None, ..Config::default() };
-    let mut runner = TestRunner::new_with_rng(config, TestRng::deterministic_rng(RngAlgorithm::ChaCha));
-    let state = RefCell::new((Context::default(), Tally::default(), None));
-    let outcome = runner.run(&Programs(seeds), |case| {
-        let (context, total, first_kind) = &mut *state.borrow_mut();
-        let failure = match check(&case, context) {
-            Ok(tally) => {
-                *total += tally;
-                return Ok(());
-            }
-            Err(failure) => failure,
-        };
-        *context = Context::default();
-        // A smaller program counts only if it fails in the same way.
-        if *first_kind.get_or_insert_with(|| kind(&failure)) == kind(&failure) {
-            return Err(TestCaseError::fail(failure.to_string()));
-        }
-        Ok(())
-    });
-    match outcome {
-        Ok(()) => Ok(state.into_inner().1),
-        Err(TestError::Fail(reason, case)) => Err(format!(
-            "seed {}: {reason}\nshrunk to {}",
-            case.setting.seed,
-            save::save(&case, reason.message(), &Path::new(env!("CARGO_TARGET_TMPDIR")).join("random")).display()
-        )),
-        Err(TestError::Abort(reason)) => Err(reason.to_string()),
-    }
 }

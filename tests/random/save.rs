@@ -5,13 +5,21 @@ use std::path::{Path, PathBuf};
 use wavesmith::exec::Argument;
 use wavesmith::ir::text;
 
-use crate::case::{Case, Setting};
+use crate::case::Case;
+use crate::route::{ROUTE, Route};
+use crate::setting::KERNEL;
 
-/// Gives the path of the `.ir` file. Its first lines say how to run it on the buffers beside it.
+/// Gives the path of the `.ir` file. Its first lines give its setting, and say how to run it on the buffers beside it.
 pub fn save(case: &Case, failure: &str, parent: &Path) -> PathBuf {
-    let Setting { seed, launch, version, arguments } = &*case.setting;
-    let folder = parent.join(seed.to_string());
+    let (setting, source) = (case.setting, case.source());
+    let folder = parent.join(setting.seed.to_string());
     std::fs::create_dir_all(&folder).unwrap();
+    let path = folder.join("program.ir");
+    let comments = format!("// {setting}\n// {}", failure.replace('\n', "\n// "));
+    let Ok(module) = text::parse(&source) else {
+        std::fs::write(&path, format!("{source}\n{comments}")).unwrap();
+        return path;
+    };
     let spell = |(number, argument): (usize, &Argument)| match argument {
         Argument::Buffer(bytes) => {
             let words = bytes.as_chunks().0.iter().map(|&word| u32::from_le_bytes(word));
@@ -22,17 +30,20 @@ pub fn save(case: &Case, failure: &str, parent: &Path) -> PathBuf {
         Argument::Shared(size) => format!("shared:{size}"),
         Argument::Null => "null".to_owned(),
     };
-    let arguments: Vec<_> = arguments.iter().enumerate().map(spell).collect();
+    let arguments: Vec<_> = setting.arguments(&module).iter().enumerate().map(spell).collect();
+    let launch = setting.launch(&module);
     let [grid, block] =
         [launch.grid, launch.block].map(|size| size.map(|n| n.to_string())[..launch.dimensions.into()].join(","));
-    let source = case.source();
-    let source = text::parse(&source).map_or(source, |module| text::print(&module));
-    let path = folder.join("program.ir");
     let command = format!(
-        "wavesmith run program.ir --code-object-version {} --grid {grid} --block {block} {}",
-        version.number(),
+        "wavesmith run program.ir --kernel {KERNEL} --code-object-version {} --grid {grid} --block {block} --shared {} {}",
+        setting.version.number(),
+        launch.shared_bytes,
         arguments.join(" ")
     );
-    std::fs::write(&path, format!("// {}\n// {command}\n{source}", failure.replace('\n', "\n// "))).unwrap();
+    std::fs::write(&path, format!("{comments}\n// {command}\n{}", text::print(&module))).unwrap();
+    if *ROUTE == Route::Llvm {
+        let written = crate::llvm::write(&module, crate::targets::for_seed(setting.seed)[0], setting.version);
+        std::fs::write(path.with_extension("ll"), written).unwrap();
+    }
     path
 }

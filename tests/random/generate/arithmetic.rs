@@ -2,8 +2,8 @@
 
 use wavesmith::ir::{Space, Type};
 
-use super::kernel::APPROXIMATE_TYPES;
 use super::{FLOATS, Generator, INTS, Value};
+use crate::setting::APPROXIMATE_PLACES;
 
 #[rustfmt::skip]
 const INT_OPS: [(usize, (&str, usize)); 25] = [
@@ -24,7 +24,7 @@ const FLOAT_OPS: [(usize, (&str, usize)); 27] = [
     (1, ("fma.zero", 3)), (1, ("fma.down", 3)), (1, ("fma.up", 3)),
 ];
 const INT_CONDS: [&str; 10] = ["eq", "ne", "ult", "ule", "ugt", "uge", "slt", "sle", "sgt", "sge"];
-const FLOAT_CONDS: [&str; 16] =
+pub const FLOAT_CONDS: [&str; 16] =
     ["false", "olt", "oeq", "ole", "ogt", "one", "oge", "ord", "uno", "ult", "ueq", "ule", "ugt", "une", "uge", "true"];
 #[rustfmt::skip]
 const CLASSES: [&str; 10] = [
@@ -33,7 +33,7 @@ const CLASSES: [&str; 10] = [
 ];
 
 impl Generator {
-    fn dressed_operands(&mut self, ty: Type, count: usize) -> Vec<Value> {
+    pub(super) fn dressed_operands(&mut self, ty: Type, count: usize) -> Vec<Value> {
         (0..count).map(|_| self.dressed(ty)).collect()
     }
 
@@ -75,6 +75,7 @@ impl Generator {
 
     pub(super) fn float_operation(&mut self) {
         let (op, count) = self.dice.weighted(&FLOAT_OPS);
+        let op = if self.is_portable && op.starts_with("fma.") { "fma" } else { op };
         let ty = if op == "fmed3" || op.starts_with("fma.") { Type::F32 } else { self.float_type() };
         let mut args = self.dressed_operands(ty, count);
         match op {
@@ -150,7 +151,7 @@ impl Generator {
         let for_narrow = ["exp2_approx", "log2_approx", "exp", "exp2", "exp10", "log", "log2", "log10"];
         let ty = self.float_type();
         let op = if ty != Type::F64 && self.dice.percent(55) {
-            self.dice.pick(&for_narrow)
+            self.dice.pick(&for_narrow[..if self.is_portable { 2 } else { for_narrow.len() }])
         } else {
             self.dice.pick(&for_all)
         };
@@ -172,7 +173,12 @@ impl Generator {
             let args = self.dressed_operands(ty, count);
             self.apply(op, &args)
         };
-        let place = APPROXIMATE_TYPES.iter().position(|&other| other == ty).unwrap();
+        self.observe_approximate(result, 0);
+    }
+
+    /// Stores to the first of the `APPROXIMATE_PLACES` from `first` on that has the value's type.
+    pub(super) fn observe_approximate(&mut self, result: Value, first: usize) {
+        let place = first + APPROXIMATE_PLACES[first..].iter().position(|place| place.0 == result.ty).unwrap();
         self.line(format!("store %near, {result}, offset {}", 8 * place));
     }
 
@@ -259,14 +265,19 @@ impl Generator {
             0 | 1 => self.op(&format!("local_id.{name}"), Type::I32, &[]).divergent(),
             2 => self.op("lane_id", Type::I32, &[]).divergent().within(0, 63),
             3 => self.op("wave_size", Type::I32, &[]).within(32, 64),
-            4 => {
+            4 if !self.is_portable => {
                 let packet = self.op("dispatch_packet", constant, &[]);
-                let (ty, offset) = self.dice.pick(&[(Type::I16, 4 + 2 * axis), (Type::I32, 12 + 4 * axis)]);
-                self.op(&format!("load {ty} {packet}, offset {offset}"), ty, &[])
+                let (ty, start) = self.dice.pick(&[(Type::I16, 4), (Type::I32, 12)]);
+                let (packet, offset) = match self.dice.below(4) {
+                    0 => (self.advance(packet, 3, ty.bytes() as usize), start),
+                    _ => (packet, start + axis * ty.bytes() as usize),
+                };
+                Value { uniform: packet.uniform, ..self.op(&format!("load {ty} {packet}, offset {offset}"), ty, &[]) }
             }
-            5 if self.has_hidden_arguments => {
+            5 if self.has_hidden_arguments && !self.is_portable => {
                 let hidden = self.op("hidden_arguments", constant, &[]);
-                let fields = [(Type::I32, 4 * axis), (Type::I16, 12 + 2 * axis), (Type::I64, 40 + 8 * axis)];
+                let fields = [(Type::I32, 0), (Type::I16, 12), (Type::I16, 18), (Type::I64, 40)];
+                let fields = fields.map(|(ty, start)| (ty, start + axis * ty.bytes() as usize));
                 let (ty, offset) = self.dice.pick(&fields);
                 self.op(&format!("load {ty} {hidden}, offset {offset}"), ty, &[])
             }

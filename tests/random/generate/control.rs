@@ -1,13 +1,13 @@
 //! Statements with blocks of their own, and functions.
 
-use wavesmith::ir::Type;
+use wavesmith::ir::{Space, Type};
 
 use super::kernel::CONTEXT;
 use super::{Generator, Place, Value, commas};
 use crate::case::Edit;
 
 const MAX_DEPTH: usize = 4;
-const MAX_REPEATS: usize = 60;
+pub const MAX_REPEATS: usize = 60;
 
 /// A block that edges enter.
 pub struct Label {
@@ -41,6 +41,7 @@ impl Generator {
             let uniform = may_be_uniform && ty.space().is_none() && generator.dice.percent(generator.uniform_percent);
             generator.fresh(ty, uniform)
         };
+        let most = if self.dice.percent(3) { 4 * most } else { most };
         (0..self.dice.below(most + 1)).map(|_| param(self)).collect()
     }
 
@@ -178,6 +179,9 @@ impl Generator {
         self.begin(end, "");
         let terminator = self.dice.pick(&["trap", "unreachable"]);
         self.line(terminator.to_owned());
+        if self.dice.percent(30) {
+            self.line(format!("b{end}.unreachable:\njump {staying}"));
+        }
         self.begin(next, "");
     }
 
@@ -327,42 +331,6 @@ impl Generator {
         self.branch(condition, &first, &second);
     }
 
-    /// More live values than there are registers, around some other statements.
-    pub(super) fn pressure(&mut self) {
-        if self.place.repeats > 4 || self.cost > 400 {
-            return;
-        }
-        let ty = self.dice.pick(&[Type::I32, Type::I32, Type::I64]);
-        let registers = if self.wants_uniform {
-            self.dice.weighted(&[(8, 90), (8, 130), (1, 1300)])
-        } else {
-            self.dice.pick(&[56, 80, 140, 270])
-        };
-        let chunk = self.dice.pick(&[1, 2, 4, 16]);
-        self.cost += 200 * self.place.repeats;
-        let mut held = Vec::new();
-        let mut mixed = self.variable(ty);
-        while held.len() * ty.bytes() as usize / 4 < registers {
-            for loaded in self.load_input(ty, chunk) {
-                // Each depends on the one before, and is used after the one behind, so no order frees it sooner.
-                mixed = if self.dice.percent(70) {
-                    self.apply("add", &[mixed, loaded])
-                } else {
-                    self.apply("xor", &[loaded, mixed])
-                };
-                held.push(if chunk > 1 && self.dice.percent(50) { loaded } else { mixed });
-            }
-            self.scope.extend(self.dice.percent(10).then_some(mixed));
-        }
-        let count = self.dice.below(5);
-        self.sequence(count);
-        for value in held.into_iter().rev() {
-            let op = self.dice.pick(&["add", "xor", "sub"]);
-            mixed = self.apply(op, &[value, mixed]);
-        }
-        self.keep(mixed);
-    }
-
     /// The statements of a function or a kernel, up to its `}`.
     pub(super) fn body(&mut self, params: &[Value], results: &[Type], statement_count: usize) {
         let results: Vec<_> = results.iter().map(|&ty| self.fresh(ty, false)).collect();
@@ -379,7 +347,9 @@ impl Generator {
     pub(super) fn function(&mut self) {
         let first_line = self.lines.len();
         let params = self.random_params(4, true);
-        let results: Vec<_> = (0..self.dice.below(4)).map(|_| self.scalar_type()).collect();
+        // A pointer to private memory would outlive it.
+        let lasts = |ty: &Type| !matches!(ty.space(), Some(Space::Private | Space::Generic));
+        let results: Vec<_> = (0..self.dice.below(4)).map(|_| self.any_type()).filter(lasts).collect();
         let declared = CONTEXT.iter().map(|(name, ty)| format!("{name}: {ty}"));
         let declared = commas(declared.chain(params.iter().map(|param| format!("{param}: {}", param.ty))));
         let arrow = if results.is_empty() { "" } else { "->" };

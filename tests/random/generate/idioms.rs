@@ -2,7 +2,7 @@
 
 use wavesmith::ir::{Space, Type};
 
-use super::{Generator, Value, commas};
+use super::{Generator, Value};
 
 impl Generator {
     pub(super) fn idiom(&mut self) {
@@ -42,7 +42,7 @@ impl Generator {
         self.keep(result);
     }
 
-    fn nest(&mut self, outer: &str, inner: &str, [a, b, c]: [Value; 3]) -> Value {
+    pub(super) fn nest(&mut self, outer: &str, inner: &str, [a, b, c]: [Value; 3]) -> Value {
         let first = self.apply(inner, &[a, b]);
         let args = if self.dice.percent(75) { [first, c] } else { [c, first] };
         self.apply(outer, &args)
@@ -157,7 +157,7 @@ impl Generator {
     }
 
     /// A value, or a byte or half of one.
-    fn field(&mut self, ty: Type) -> Value {
+    pub(super) fn field(&mut self, ty: Type) -> Value {
         let (whole, start) = (self.variable(ty), 8 * self.dice.between(0, i64::from(ty.bytes()) - 1));
         let (narrow, signed) = (self.dice.pick(&[Type::I8, Type::I16, ty]), self.dice.percent(30));
         let shifted = self.apply_int("lshr", whole, start);
@@ -198,14 +198,12 @@ impl Generator {
         let count = self.dice.pick(&[2, 2, 3, 4]);
         let mut vector = self.load_input(ty, count);
         if self.dice.percent(40) {
-            vector = self.repeat(&vector, Self::vector_steps);
+            vector = self.repeat(&vector, 4, Self::vector_steps);
         } else {
             vector = self.vector_steps(vector);
         }
         if self.dice.percent(70) {
-            let (offset, values) = (self.output_size.next_multiple_of(8), self.uses(&vector));
-            self.output_size = offset + count * ty.bytes() as usize;
-            self.line(format!("store %out, {values}, offset {offset}, align 8"));
+            self.observe_together(&vector);
             vector.truncate(self.dice.below(count));
         }
         vector.into_iter().for_each(|element| self.keep(element));
@@ -230,19 +228,6 @@ impl Generator {
             vector = (0..count).map(|index| self.apply(op, &element(index))).collect();
         }
         vector
-    }
-
-    /// A loop that passes some values through `step` from one to four times.
-    fn repeat(&mut self, first: &[Value], step: fn(&mut Self, Vec<Value>) -> Vec<Value>) -> Vec<Value> {
-        let (trips, left) = (self.index(Type::I32, 4), self.fresh(Type::I32, false));
-        let params: Vec<_> = first.iter().map(|value| self.fresh(value.ty, false)).collect();
-        let (label, first) = (format!("repeat{}", left.id), self.uses(first));
-        let declared = commas(params.iter().map(|param| format!("{param}: {}", param.ty)));
-        self.line(format!("jump {label}({trips}, {first})\n{label}({left}: i32, {declared}):"));
-        let (next, less) = (step(self, params), self.apply_int("sub", left, 1));
-        let goes_on = self.op(&format!("icmp sge {less}, 0"), Type::I1, &[]);
-        self.line(format!("branch {goes_on}, {label}({less}, {}), {label}.done\n{label}.done:", commas(&next)));
-        next
     }
 
     /// A wide value that is put together from a defined and an undefined half, of which only the first is read.

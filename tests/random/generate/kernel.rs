@@ -1,25 +1,16 @@
 //! What surrounds the statements: the launch, the arguments, the globals and the kernel's first lines.
 
-use wavesmith::exec::{Argument, Launch};
 use wavesmith::ir::{Space, Type};
 use wavesmith::isa::CodeObjectVersion;
 
-use super::together::{COMMUTING_OPS, COUNTERS_SIZE};
 use super::{Generator, Region, Value, commas};
-use crate::case::{Case, Setting};
+use crate::case::{Case, Edit};
+use crate::setting::{ALL_COUNTERS_SIZE, APPROXIMATE_PLACES, INPUT_PART, KERNEL, OWN_SIZE, Setting, TABLE_SIZE};
 
-/// The input has a part for each of these types, and then one of bytes for each of `SMALL_RANGES`.
-pub const INPUT_TYPES: [Type; 7] = [Type::I8, Type::I16, Type::I32, Type::I64, Type::F16, Type::F32, Type::F64];
-pub const SMALL_RANGES: [(i64, i64); 3] = [(0, 7), (-9, 9), (-100, 100)];
-pub const INPUT_PART: usize = 1024;
-/// The bytes that a work-item has to itself, in global and in shared memory.
-pub const OWN_SIZE: usize = 48;
-/// The most bytes of shared memory before those, so that offsets outgrow what a pair of accesses can encode.
+/// The most bytes of shared memory before a work-item's own, so that offsets outgrow what a pair of accesses can encode.
 const OWN_MARGIN: usize = 4096;
-pub const TABLE_SIZE: usize = 128;
-/// This buffer has 8 bytes for each work-item and each of `APPROXIMATE_TYPES`.
-pub const APPROXIMATE_ARGUMENT: usize = 2;
-pub const APPROXIMATE_TYPES: [Type; 3] = [Type::F16, Type::F32, Type::F64];
+/// How far into its table each pointer of `@rows` points.
+pub const ROW_OFFSET: usize = 16;
 
 /// The values that every function has.
 pub const CONTEXT: [(&str, &str); 9] = [
@@ -43,98 +34,104 @@ const BLOCKS: [(usize, [u32; 3]); 14] = [
 
 impl Generator {
     pub(super) fn module(mut self, seed: u64) -> Case {
-        let launch = self.launch(seed);
-        let version = self.dice.pick(&[CodeObjectVersion::V4, CodeObjectVersion::V5, CodeObjectVersion::V6]);
-        (self.group_size, self.has_hidden_arguments) = (launch.group_size() as usize, version != CodeObjectVersion::V4);
-        self.globals();
-        for _ in 0..self.dice.below(4) {
+        let mut setting = self.setting(seed);
+        self.group_size = setting.block.iter().product::<u32>() as usize;
+        self.has_hidden_arguments = setting.version != CodeObjectVersion::V4;
+        let has_dynamic_variable = self.dice.percent(25);
+        self.globals(has_dynamic_variable);
+        for _ in 0..if self.has_calls { 1 + self.dice.below(3) } else { 0 } {
             self.function();
         }
-        let (params, extra_arguments) = self.header(&launch);
-        let output_line = self.prologue(&launch);
-        self.place.converged = true;
-        let statement_count = self.dice.pick(&[4, 10, 20, 30, 50]);
-        self.body(&params, &[], statement_count);
-        let output_size = self.output_size.next_multiple_of(8);
-        self.lines[output_line] = format!("%out.size = const i64 {output_size}");
-
-        let item_count = self.group_size * launch.groups().count();
-        let arguments = vec![
-            Argument::Buffer(self.input_bytes()),
-            Argument::Buffer(vec![0; item_count * output_size]),
-            Argument::Buffer(vec![0; item_count * 8 * APPROXIMATE_TYPES.len()]),
-            Argument::Buffer(self.dice.bytes(Type::I32, item_count * OWN_SIZE)),
-            Argument::Buffer(self.dice.bytes(Type::I32, COMMUTING_OPS.len() * COUNTERS_SIZE)),
-            Argument::Buffer(self.dice.bytes(Type::F32, TABLE_SIZE)),
-            Argument::Buffer(vec![0; item_count * 8]),
-            Argument::Shared(8 * self.group_size as u32),
-        ];
-        let setting = Setting { seed, launch, version, arguments: [arguments, extra_arguments].concat() };
+        let mut output_lines = Vec::new();
+        for &name in self.dice.weighted::<&[_]>(&[(48, &[KERNEL]), (1, &["other", KERNEL]), (1, &[KERNEL, "other"])]) {
+            let first_line = self.lines.len();
+            let params = self.header(name, &setting, has_dynamic_variable);
+            output_lines.push(self.prologue(&setting, has_dynamic_variable));
+            self.place.converged = true;
+            let statement_count = if name == KERNEL { self.dice.pick(&[4, 10, 20, 30, 50]) } else { 8 };
+            self.body(&params, &[], statement_count);
+            self.edits
+                .extend((name != KERNEL).then(|| Edit { lines: first_line..self.lines.len(), text: String::new() }));
+        }
+        setting.output_size = self.output_size.next_multiple_of(8);
+        for line in output_lines {
+            self.lines[line] = format!("%out.size = const i64 {}", setting.output_size);
+        }
+        std::mem::take(&mut self.declarations).into_iter().for_each(|line| self.definition(line));
         Case::new(setting, self.lines, self.edits)
     }
 
-    fn launch(&mut self, seed: u64) -> Launch {
+    fn setting(&mut self, seed: u64) -> Setting {
         let block = self.dice.weighted(&BLOCKS);
         let is_small = block.iter().product::<u32>() <= 24;
         let grids =
             [(12, [1, 1, 1]), (3, [2, 1, 1]), (1, [1, 2, 1]), (1, [1, 1, 2]), (usize::from(is_small), [2, 3, 1])];
-        let grid = self.dice.weighted(&grids);
-        let dimensions = 1 + (0..3).rposition(|axis| grid[axis] * block[axis] > 1).unwrap_or(0) as u8;
-        Launch { grid, block, dimensions, seed, step_limit: 1_000_000, ..Launch::default() }
+        let version = self.dice.pick(&[CodeObjectVersion::V4, CodeObjectVersion::V5, CodeObjectVersion::V6]);
+        Setting { seed, grid: self.dice.weighted(&grids), block, output_size: 0, version }
     }
 
-    fn globals(&mut self) {
+    fn globals(&mut self, has_dynamic_variable: bool) {
         let ty = self.number_type();
         let count = TABLE_SIZE / ty.bytes() as usize;
         for (name, given) in [("table", count), ("sparse", count / 3)] {
             let values = commas((0..given).map(|_| format!("{:#x}", self.dice.bits(ty))));
-            self.definition(format!("constant @{name}: {ty}[{count}] align 16 = [{values}]"));
+            let public = self.dice.maybe(15, "public");
+            self.definition(format!("{public} constant @{name}: {ty}[{count}] align 16 = [{values}]"));
         }
-        self.definition(format!("global @counters: i64[{}] = [1, 2, 3]", COMMUTING_OPS.len() * COUNTERS_SIZE / 8));
+        let rows = format!("@table offset {ROW_OFFSET}, @sparse offset {ROW_OFFSET}");
+        self.definition(format!("constant @rows: ptr.constant[2] = [{rows}]"));
+        let public = self.dice.maybe(15, "public");
+        self.definition(format!("{public} global @counters: i64[{}] = [1, 2, 3]", ALL_COUNTERS_SIZE / 8));
+        if has_dynamic_variable {
+            self.definition("shared @dynamic: i64[]".to_owned());
+        }
         self.definition(format!("shared @cells: i64[{}]", self.group_size));
         self.definition(format!("shared @own: i8[{}] align 16", OWN_MARGIN + self.group_size * OWN_SIZE));
     }
 
-    /// Gives the parameters that differ between programs, and their arguments.
-    fn header(&mut self, launch: &Launch) -> (Vec<Value>, Vec<Argument>) {
+    /// Gives the parameters that differ between programs.
+    fn header(&mut self, name: &str, setting: &Setting, has_dynamic_variable: bool) -> Vec<Value> {
         let buffers = ["%in", "%outs", "%nears", "%owns", "%counters.argument", "%constants", "%all.cells"];
         let declare = |name| {
             let space = if name == "%constants" { Space::Constant } else { Space::Global };
             format!("{name}: ptr.{space}{}", self.dice.maybe(50, "no_alias"))
         };
         let mut declared = Vec::from(buffers.map(declare));
-        declared.push("%cells.shared: ptr.shared align 8".to_owned());
-        let (mut params, mut arguments) = (Vec::new(), Vec::new());
-        for _ in 0..self.dice.below(6) {
-            let (ty, mut size) = (self.number_type(), 0);
+        declared.extend((!has_dynamic_variable).then(|| "%cells.shared: ptr.shared align 8".to_owned()));
+        let (mut params, most) = (Vec::new(), self.dice.weighted(&[(30, 6), (1, 40)]));
+        for _ in 0..self.dice.below(most) {
+            let ty = self.number_type();
             let param = if self.dice.percent(80) {
                 let param = self.fresh(ty, true);
                 declared.push(format!("{param}: {ty}"));
                 Value { settled: true, ..param }
             } else {
-                size = self.dice.pick(&[8, 24, 40]);
+                let size = self.dice.pick(&[8, 24, 40]);
                 let region = Region::of(size, self.dice.pick(&[1, 4, 8, 16]));
                 let param = Value { region, ..self.fresh(Type::Ptr(Space::Constant), true) };
                 declared.push(format!("{param}: i8[{size}] align {}", region.align));
                 param
             };
             params.push(param);
-            arguments.push(Argument::Bytes(self.dice.bytes(ty, size.max(ty.bytes() as usize))));
         }
         let bounds = match self.dice.below(4) {
-            0 => format!("group_size({})", commas(launch.block)),
+            0 => format!("group_size({})", commas(setting.block)),
             1 => format!("max_group_size({})", self.group_size.next_multiple_of(64)),
             2 => "max_group_size(256)".to_owned(),
             _ => String::new(),
         };
-        self.line(format!("kernel @random({}) {bounds} {{", declared.join(", ")));
-        (params, arguments)
+        let partial = self.dice.maybe(15, "partial_groups");
+        self.line(format!("kernel @{name}({}) {bounds}{partial} {{", declared.join(", ")));
+        params
     }
 
     /// Defines the `CONTEXT`. Gives the line that is to state the size of a work-item's output.
-    fn prologue(&mut self, launch: &Launch) -> usize {
-        self.linear_id("%item", "local_id", "group_size", launch.block);
-        self.linear_id("%group", "group_id", "group_count", launch.grid);
+    fn prologue(&mut self, setting: &Setting, has_dynamic_variable: bool) -> usize {
+        if has_dynamic_variable {
+            self.definition("%cells.shared = ptradd @dynamic, 0".to_owned());
+        }
+        self.linear_id("%item", "local_id", "group_size", setting.block);
+        self.linear_id("%group", "group_id", "group_count", setting.grid);
         let output_line = self.lines.len();
         self.line(String::new());
         let counters = if self.dice.percent(85) { "%counters.argument" } else { "@counters" };
@@ -160,7 +157,7 @@ impl Generator {
             %own.shared = ptradd %own.shared.start, {margin}",
             margin = self.dice.pick(&[0, 0, 1008, 2032, OWN_MARGIN]),
             size = self.group_size,
-            near_size = 8 * APPROXIMATE_TYPES.len(),
+            near_size = 8 * APPROXIMATE_PLACES.len(),
             scatter = self.dice.pick(&[8, 8, 24, 2]),
             varied_mask = INPUT_PART / 2 - 8,
         );
@@ -184,13 +181,5 @@ impl Generator {
             }
         }
         self.definition(format!("{name} = add {number}, 0"));
-    }
-
-    fn input_bytes(&mut self) -> Vec<u8> {
-        let mut bytes: Vec<_> = INPUT_TYPES.into_iter().flat_map(|ty| self.dice.bytes(ty, INPUT_PART)).collect();
-        for (least, most) in SMALL_RANGES {
-            bytes.extend((0..INPUT_PART).map(|_| self.dice.between(least, most) as u8));
-        }
-        bytes
     }
 }

@@ -2,9 +2,10 @@
 
 use wavesmith::ir::{Space, Type};
 
-use super::kernel::{INPUT_PART, INPUT_TYPES, OWN_SIZE, SMALL_RANGES, TABLE_SIZE};
+use super::kernel::ROW_OFFSET;
 use super::operands::stand_in_constant;
 use super::{Generator, Region, SPACES, Value, commas};
+use crate::setting::{INPUT_PART, INPUT_TYPES, OWN_SIZE, SMALL_RANGES, TABLE_SIZE};
 
 fn input_offset(ty: Type) -> usize {
     INPUT_PART * INPUT_TYPES.iter().position(|&other| other == ty).unwrap()
@@ -102,11 +103,23 @@ impl Generator {
         self.line(format!("store %out, {stored}, offset {offset}"));
     }
 
+    /// Stores adjacent values to the output at once.
+    pub(super) fn observe_together(&mut self, values: &[Value]) {
+        let (offset, list) = (self.output_size.next_multiple_of(8), self.uses(values));
+        self.output_size = offset + values.len() * values[0].ty.bytes() as usize;
+        self.line(format!("store %out, {list}, offset {offset}, align 8"));
+    }
+
     /// A pointer that is to be had anywhere.
     pub(super) fn base_pointer(&mut self, space: Space) -> Value {
         let (name, size) = match space {
             Space::Global => ("%own", OWN_SIZE),
             Space::Shared => ("%own.shared", OWN_SIZE),
+            Space::Constant if self.dice.percent(15) => {
+                let rows = self.op("ptradd @rows, 0", Type::Ptr(space), &[]);
+                let row = self.advance(rows, 2, 8);
+                return Value { region: Region::of(TABLE_SIZE - ROW_OFFSET, 16), ..self.convert("load", row.ty, row) };
+            }
             Space::Constant => (self.dice.pick(&["@table", "@sparse", "%constants"]), TABLE_SIZE),
             Space::Private => return self.declare_array(Region::LEAST),
             Space::Generic => {
@@ -125,6 +138,12 @@ impl Generator {
     fn declare_array(&mut self, region: Region) -> Value {
         let words = format!("private i8[{}] align {}", region.size, region.align);
         let array = Value { region, ..self.op(&words, Type::Ptr(Space::Private), &[]).divergent() };
+        self.fill(array)
+    }
+
+    /// Stores to all of a pointer's region.
+    pub(super) fn fill(&mut self, array: Value) -> Value {
+        let region = array.region;
         let ty = region.element.unwrap_or(Type::I32);
         let (width, chunk) = (ty.bytes() as usize, self.dice.pick(&[1, 1, 4, 16]));
         let seeds = [self.operand(ty), self.operand(ty), self.random_constant(ty)].map(|value| self.settle(value));
@@ -159,10 +178,19 @@ impl Generator {
             pointer = self.advance(base, index_count, stride * step);
             (room, low_bits) = (room - (index_count - 1) * stride, low_bits | (stride * step));
         }
-        let offset = (step * self.dice.below(room + 1)) as i64;
+        let mut offset = (step * self.dice.below(room + 1)) as i64;
         let align = self.alignment(low_bits | offset as usize, width);
         // Some of the offset goes in the pointer, and at times more than all of it.
-        let moved = self.dice.weighted(&[(5, 0), (4, offset), (1, (room * step) as i64)]);
+        let mut moved = self.dice.weighted(&[(5, 0), (4, offset), (1, (room * step) as i64)]);
+        if region.has_dynamic_offsets && base.ty != Type::Ptr(Space::Generic) && self.dice.percent(5) {
+            // The pointer goes far off where nothing can follow it, and the access comes back.
+            let power = self.dice.between(4, if offset_type(base) == Type::I64 { 33 } else { 17 });
+            let far = self.dice.pick(&[1, -1]) * ((1 << power) + self.dice.pick(&[-16, 0, 0, 16]));
+            let away = self.int(offset_type(base), -far);
+            let away = self.op("ptradd", base.ty, &[pointer, away]);
+            pointer = self.apply("copy", &[away]);
+            (moved, offset) = (moved + far, offset + far);
+        }
         if moved != 0 {
             let moved = self.int(offset_type(base), moved);
             pointer = self.op("ptradd", base.ty, &[pointer, moved]);
@@ -172,7 +200,7 @@ impl Generator {
     }
 
     /// Moves a pointer by fewer than `count` strides.
-    fn advance(&mut self, base: Value, count: usize, stride: usize) -> Value {
+    pub(super) fn advance(&mut self, base: Value, count: usize, stride: usize) -> Value {
         let (ty, signed) = (offset_type(base), self.dice.percent(50));
         let index_type = self.dice.pick(&[ty, Type::I32]);
         let mut index = self.index(index_type, count);
@@ -239,7 +267,19 @@ impl Generator {
     pub(super) fn pointer_operation(&mut self) {
         let ty = Type::Ptr(self.dice.pick(&SPACES));
         let (first, least) = (self.variable(ty), Region::LEAST);
-        let result = match self.dice.below(7) {
+        let result = match self.dice.below(9) {
+            7 | 8 => {
+                // To the generic space and back, at times as null.
+                let generic = Type::Ptr(Space::Generic);
+                let (condition, null) = (self.condition(), self.op(&format!("const {ty} null"), ty, &[]));
+                let maybe = if self.dice.percent(50) { self.apply("select", &[condition, first, null]) } else { first };
+                let cast = if ty == generic { maybe } else { self.convert("space_cast", generic, maybe) };
+                let back = if ty == generic { cast } else { self.convert("space_cast", ty, cast) };
+                let tested = self.dice.pick(&[cast, back]);
+                let is_null = Value { uniform: false, ..self.op(&format!("icmp eq {tested}, null"), Type::I1, &[]) };
+                self.keep(is_null);
+                self.apply("select", &[is_null, first, back])
+            }
             6 => {
                 let later = self.advance(first, (first.region.size - least.size) / least.align + 1, least.align);
                 let args = [self.condition(), later, first];
@@ -257,7 +297,8 @@ impl Generator {
             4 => {
                 // Only the order within one object is the same everywhere.
                 let (later, null) = (self.advance(first, 4, 8), self.op(&format!("const {ty} null"), ty, &[]));
-                let (cond, other) = self.dice.pick(&[("eq", later), ("ult", later), ("uge", later), ("ne", null)]);
+                let cond = self.dice.pick(&["eq", "ne", "ne", "ult", "ule", "ugt", "uge"]);
+                let other = if cond == "ne" { null } else { later };
                 self.op(&format!("icmp {cond}"), Type::I1, &[first, other])
             }
             _ => {

@@ -7,19 +7,25 @@ mod arithmetic;
 mod control;
 mod idioms;
 mod kernel;
+mod large;
+mod library;
+mod loops;
 mod memory;
 mod operands;
+mod rules;
 mod together;
 
-use std::fmt;
+use std::collections::BTreeSet;
+use std::fmt::{self, Write};
 use std::ops::Range;
 
 use wavesmith::ir::{Space, Type};
 
 use crate::case::{Case, Edit};
 use crate::dice::Dice;
+use crate::route::{ROUTE, Route};
+pub use arithmetic::FLOAT_CONDS;
 use control::{Callee, Label};
-pub use kernel::{APPROXIMATE_ARGUMENT, APPROXIMATE_TYPES};
 
 const INTS: [Type; 4] = [Type::I8, Type::I16, Type::I32, Type::I64];
 const FLOATS: [Type; 3] = [Type::F16, Type::F32, Type::F64];
@@ -80,8 +86,12 @@ impl fmt::Display for Value {
     }
 }
 
-fn commas<T: ToString>(items: impl IntoIterator<Item = T>) -> String {
-    items.into_iter().map(|item| item.to_string()).collect::<Vec<_>>().join(", ")
+pub fn commas<T: fmt::Display>(items: impl IntoIterator<Item = T>) -> String {
+    let mut text = String::with_capacity(32);
+    for (index, item) in items.into_iter().enumerate() {
+        write!(text, "{}{item}", if index == 0 { "" } else { ", " }).unwrap();
+    }
+    text
 }
 
 type Statement = fn(&mut Generator);
@@ -105,8 +115,11 @@ struct Generator {
     floats: Vec<Type>,
     uniform_percent: usize,
     has_barriers: bool,
+    has_calls: bool,
     has_wave_operations: bool,
     has_hidden_arguments: bool,
+    /// It has only what LLVM can compile for both vendors.
+    is_portable: bool,
     group_size: usize,
 
     lines: Vec<String>,
@@ -126,6 +139,8 @@ struct Generator {
     /// The labels that a statement may leave for.
     exits: Vec<usize>,
     callees: Vec<Callee>,
+    /// The lines that declare the stubs which are called.
+    declarations: BTreeSet<String>,
     /// The bytes that each work-item has in the output buffer.
     output_size: usize,
 }
@@ -137,16 +152,21 @@ impl Generator {
         let (mut ints, mut floats) = (some(&INTS), some(&FLOATS));
         ints.push(dice.pick(&[Type::I32, Type::I32, Type::I32, Type::I64]));
         floats.push(Type::F32);
-        let (has_barriers, has_wave_operations) = (dice.percent(25), dice.percent(30));
+        let (is_portable, has_wave_operations) = (*ROUTE == Route::Llvm, dice.percent(30));
+        // Only a program with barriers keeps its workgroups together.
+        let has_barriers = dice.percent(25) || is_portable && has_wave_operations;
+        let has_calls = dice.percent(35);
         Self {
-            statements: Self::choose_statements(&mut dice, has_barriers, has_wave_operations),
+            statements: Self::choose_statements(&mut dice, [has_barriers, has_wave_operations, has_calls]),
             uniform_percent: dice.pick(&[5, 25, 50, 85]),
             dice,
             ints,
             floats,
             has_barriers,
+            has_calls,
             has_wave_operations,
             has_hidden_arguments: false,
+            is_portable,
             group_size: 1,
             lines: Vec::new(),
             edits: Vec::new(),
@@ -160,22 +180,31 @@ impl Generator {
             labels: Vec::new(),
             exits: Vec::new(),
             callees: Vec::new(),
+            declarations: BTreeSet::new(),
             output_size: 0,
         }
     }
 
-    fn choose_statements(dice: &mut Dice, has_barriers: bool, has_wave_operations: bool) -> Vec<(usize, Statement)> {
+    fn choose_statements(dice: &mut Dice, [has_barriers, has_wave_operations, has_calls]: [bool; 3]) -> Vec<(usize, Statement)> {
         let always = |is_on: bool| if is_on { 100 } else { 0 };
+        let library_percent = match *ROUTE {
+            Route::Llvm => 0,
+            Route::Extern => 100,
+            _ => 9,
+        };
         // The chance that a program has the statement, and its weight if so.
         let kinds: [(usize, usize, Statement); _] = [
             (100, 16, Self::int_operation),
             (60, 16, Self::float_operation),
             (60, 6, Self::bounded_operation),
             (30, 2, Self::approximate_operation),
+            (library_percent, 2, Self::library_function),
+            (library_percent / 3, 1, Self::stub_call),
             (70, 8, Self::conversion),
             (100, 3, Self::comparison),
             (80, 6, Self::selection),
             (50, 5, Self::idiom),
+            (35, 5, Self::rule),
             (40, 4, Self::division_idiom),
             (15, 2, Self::long_product),
             (15, 2, Self::indexed_choice),
@@ -192,11 +221,15 @@ impl Generator {
             (25, 4, Self::atomic),
             (80, 7, Self::conditional),
             (70, 6, Self::counted_loop),
+            (20, 2, Self::affine_loop),
+            (6, 1, Self::rotating_loop),
             (65, 6, Self::exit),
             (20, 2, Self::irreducible_cycle),
             (15, 1, Self::dead_end),
-            (40, 5, Self::call),
-            (12, 2, Self::pressure),
+            (always(has_calls), 5, Self::call),
+            (6, 2, Self::pressure),
+            (3, 2, Self::large_array),
+            (usize::from(dice.percent(10)), 2, Self::long_stretch),
             (always(has_wave_operations), 7, Self::wave_operation),
             (always(has_barriers), 5, Self::exchange),
         ];

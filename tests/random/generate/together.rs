@@ -2,36 +2,40 @@
 
 use wavesmith::ir::{Space, Type};
 
-use super::{Generator, Value};
+use super::{FLOATS, Generator, INTS, Value};
+use crate::setting::ALL_COUNTERS_SIZE;
 
 /// Those whose final result doesn't depend on their order, if a place sees only one of them.
-pub const COMMUTING_OPS: [&str; 11] = ["add", "sub", "and", "or", "xor", "umin", "umax", "smin", "smax", "inc", "dec"];
-/// The bytes for each of those: two `i64`, and then four `i32`.
-pub const COUNTERS_SIZE: usize = 32;
+const COMMUTING_OPS: [&str; 11] = ["add", "sub", "and", "or", "xor", "umin", "umax", "smin", "smax", "inc", "dec"];
+/// The bytes for each of those: an `i64`, four `i32`, two `i16` and four `i8`.
+const COUNTERS_SIZE: usize = ALL_COUNTERS_SIZE / COMMUTING_OPS.len();
+const COUNTERS: [(usize, (Type, usize, usize)); 4] =
+    [(3, (Type::I64, 0, 1)), (6, (Type::I32, 8, 4)), (1, (Type::I16, 24, 2)), (1, (Type::I8, 28, 4))];
+/// From the widest to the narrowest.
+const SCOPES: [&str; 4] = ["system", "device", "workgroup", "wave"];
 
 impl Generator {
-    fn atomic_words(&mut self, op: &str) -> String {
+    fn atomic_words(&mut self, op: &str, scopes: &[&str]) -> String {
         let ordering = match (op, self.dice.pick(&["relaxed", "relaxed", "acquire", "release", "acq_rel", "seq_cst"])) {
             ("load", "release" | "acq_rel") | ("store", "acquire" | "acq_rel") => "relaxed",
             (_, ordering) => ordering,
         };
-        format!("atomic {op} {ordering} {}{}", self.dice.pick(&["device", "system"]), self.dice.maybe(5, "volatile"))
+        format!("atomic {op} {ordering} {}{}", self.dice.pick(scopes), self.dice.maybe(5, "volatile"))
     }
 
     pub(super) fn atomic(&mut self) {
         match self.dice.below(8) {
             0 => {
                 let ordering = self.dice.pick(&["acquire", "release", "acq_rel", "seq_cst"]);
-                let scope = self.dice.pick(&["wave", "workgroup", "device", "system"]);
+                let scope = self.dice.pick(&SCOPES);
                 self.line(format!("fence {ordering} {scope}"));
             }
             1..=3 => {
-                let (kind, is_wide) = (self.dice.below(COMMUTING_OPS.len()), self.dice.percent(35));
-                let (ty, start, count) = if is_wide { (Type::I64, 0, 2) } else { (Type::I32, 16, 4) };
+                let (kind, (ty, start, count)) = (self.dice.below(COMMUTING_OPS.len()), self.dice.weighted(&COUNTERS));
                 let first = self.op(&format!("ptradd %counters, {}", kind * COUNTERS_SIZE + start), GLOBAL, &[]);
                 let index = self.index(Type::I64, count);
                 let pointer = self.element(first, index, ty);
-                self.commuting_atomic(COMMUTING_OPS[kind], pointer, ty);
+                self.commuting_atomic(COMMUTING_OPS[kind], pointer, ty, &SCOPES[..2]);
             }
             _ => self.lone_atomic(),
         }
@@ -43,22 +47,25 @@ impl Generator {
         self.op("ptradd", base.ty, &[base, bytes])
     }
 
-    fn commuting_atomic(&mut self, op: &str, pointer: Value, ty: Type) {
+    fn commuting_atomic(&mut self, op: &str, pointer: Value, ty: Type, scopes: &[&str]) {
         let operand = if matches!(op, "inc" | "dec") { self.int(ty, 37) } else { self.operand(ty) };
-        let (words, args) = (self.atomic_words(op), self.uses(&[pointer, operand]));
+        let (words, args) = (self.atomic_words(op, scopes), self.uses(&[pointer, operand]));
         self.line(format!("{words} {args}"));
     }
 
     /// Any atomic operation, on memory that no other work-item uses.
     fn lone_atomic(&mut self) {
         let is_float = self.dice.percent(25);
-        let ty = self.dice.pick(if is_float { &[Type::F32, Type::F64] } else { &[Type::I32, Type::I64] });
+        let skipped = usize::from(self.dice.percent(60));
+        let ty = self.dice.pick(if is_float { &FLOATS[skipped..] } else { &INTS[2 * skipped..] });
         let op = match self.dice.percent(40) {
             true => self.dice.pick(&["load", "store", "swap", "compare_swap"]),
             false if is_float => self.dice.pick(&["fadd", "fmin", "fmax"]),
             false => self.dice.pick(&COMMUTING_OPS),
         };
-        let space = self.dice.pick(&[Space::Global, Space::Shared]);
+        // LLVM has no atomic operations on private memory, where a generic pointer may point.
+        let space =
+            self.dice.weighted(&[(3, Space::Global), (3, Space::Shared), ((!self.is_portable).into(), Space::Generic)]);
         let (base, index) = (self.variable(Type::Ptr(space)), self.index(Type::I32, 4));
         let mut args = vec![self.element(base, index, ty)];
         if op == "compare_swap" {
@@ -68,7 +75,7 @@ impl Generator {
         if op != "load" {
             args.push(self.settled_operand(ty));
         }
-        let words = format!("{} {ty}", self.atomic_words(op));
+        let words = format!("{} {ty}", self.atomic_words(op, &SCOPES));
         if op == "store" || self.dice.percent(20) {
             let args = self.uses(&args);
             self.line(format!("{words} {args}"));
@@ -101,10 +108,10 @@ impl Generator {
         let args = self.uses(&[mine, value]);
         self.line(format!("store {args}"));
         self.barrier();
-        if matches!(ty, Type::I32 | Type::I64) && self.dice.percent(40) {
+        if ty.is_int() && self.dice.percent(40) {
             let (op, index) = (self.dice.pick(&COMMUTING_OPS), self.index(Type::I32, self.group_size.min(5)));
             let pointer = self.element(cells, index, ty);
-            self.commuting_atomic(op, pointer, ty);
+            self.commuting_atomic(op, pointer, ty, &SCOPES[..3]);
             self.barrier();
         }
         for _ in 0..=self.dice.below(2) {
@@ -117,7 +124,7 @@ impl Generator {
     }
 
     pub(super) fn wave_operation(&mut self) {
-        if !self.place.has_defined_lanes {
+        if !self.place.has_defined_lanes || self.is_portable && !self.place.converged {
             return;
         }
         let ty = self.scalar_type();

@@ -1,0 +1,144 @@
+//! The ways from a module to code that an emulator runs. All but the first need LLVM's tools.
+
+use std::io::Write;
+use std::path::PathBuf;
+use std::process::{Command, Stdio};
+use std::sync::LazyLock;
+use std::sync::atomic::{AtomicUsize, Ordering};
+
+use wavesmith::ir::{Module, text};
+use wavesmith::{Code, Compiled, Context, Math, Options, Target, isa};
+
+use crate::check::Outcome;
+use crate::generate::commas;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Route {
+    Direct,
+    /// Our assembly text, through `llvm-mc`.
+    Assembly,
+    /// Math functions are calls, and are linked from a module of public functions.
+    Extern,
+    /// The program is written as LLVM IR, and `llc` compiles it.
+    Llvm,
+}
+
+/// The one that `WAVESMITH_ROUTE` names.
+pub static ROUTE: LazyLock<Route> = LazyLock::new(|| match std::env::var("WAVESMITH_ROUTE").as_deref() {
+    Err(_) | Ok("direct") => Route::Direct,
+    Ok("assembly") => Route::Assembly,
+    Ok("extern") => Route::Extern,
+    Ok("llc") => Route::Llvm,
+    Ok(other) => panic!("WAVESMITH_ROUTE is direct, assembly, extern or llc, not `{other}`"),
+});
+
+pub enum Runnable {
+    CodeObject(Vec<u8>),
+    Ptx(String),
+}
+
+impl Route {
+    /// Also gives what wavesmith made of the module.
+    pub fn build(self, module: &Module, options: &Options, context: &mut Context) -> Outcome<(Runnable, Option<Code>)> {
+        if self == Self::Llvm {
+            return Ok((compile_with_llc(module, options)?, None));
+        }
+        let options = &Options { math: if self == Self::Extern { Math::Extern } else { Math::Builtin }, ..*options };
+        let compiled = context.compile(module.clone(), options)?;
+        let library = if self == Self::Extern { compile_library(module, options, context)? } else { None };
+        let runnable = match (&compiled.code, self) {
+            (Code::Nvidia { module, .. }, _) => Runnable::Ptx(match library {
+                Some(library) => link_ptx(&module.text, &library.assembly()?),
+                None => module.text.clone(),
+            }),
+            (Code::Amd { target, .. }, Self::Assembly) => {
+                let arguments = ["-triple=amdgcn-amd-amdhsa", "-filetype=obj"];
+                link(&[tool("llvm-mc-22", &arguments, &processor_options(target), &compiled.assembly()?)?])?
+            }
+            (_, Self::Extern) => {
+                link(&library.iter().chain([&compiled]).map(Compiled::object).collect::<Result<Vec<_>, _>>()?)?
+            }
+            _ => Runnable::CodeObject(compiled.object()?),
+        };
+        Ok((runnable, Some(compiled.code)))
+    }
+}
+
+/// The built-in bodies of the stubs that a module leaves undefined, if there are any.
+fn compile_library(module: &Module, options: &Options, context: &mut Context) -> Outcome<Option<Compiled>> {
+    const PREFIX: &str = "body.";
+    let mut source = String::new();
+    for stub in context.optimize(module.clone(), options)?.0.functions.iter().filter(|it| it.is_declaration()) {
+        let (name, types, result) = (&stub.name, Vec::from_iter(stub.param_types()), stub.results[0]);
+        let params = commas(types.iter().enumerate().map(|(index, ty)| format!("%p{index}: {ty}")));
+        let (args, types) = (commas((0..types.len()).map(|index| format!("%p{index}"))), commas(types));
+        source += &format!(
+            "declare @{name}({types}) -> {result}
+            public function @{PREFIX}{name}({params}) -> {result} {{\n%r = call @{name}({args})\nreturn %r\n}}\n"
+        );
+    }
+    if source.is_empty() {
+        return Ok(None);
+    }
+    let (mut library, _) = context.optimize(text::parse(&source)?, &Options { math: Math::Builtin, ..*options })?;
+    library.functions.iter_mut().for_each(|function| function.name = function.name.replace(PREFIX, ""));
+    Ok(Some(context.compile(library, options)?))
+}
+
+/// The library's text takes the place of the declarations, and its variables get other names.
+fn link_ptx(kernels: &str, library: &str) -> String {
+    const HEADER_END: &str = ".address_size 64\n";
+    let [(header, kernels), (_, library)] = [kernels, library].map(|text| text.split_once(HEADER_END).unwrap());
+    let kernels: Vec<_> = kernels.lines().filter(|line| !line.starts_with(".extern .func")).collect();
+    format!("{header}{HEADER_END}{}{}\n", library.replace("$g", "$library"), kernels.join("\n"))
+}
+
+fn compile_with_llc(module: &Module, options: &Options) -> Outcome<Runnable> {
+    let source = crate::llvm::write(module, options.target, options.code_object_version);
+    match options.target {
+        Target::Amd(target) => {
+            let arguments = ["-mtriple=amdgcn-amd-amdhsa", "-filetype=obj"];
+            link(&[tool("llc-22", &arguments, &processor_options(&target), &source)?])
+        }
+        Target::Nvidia(target) => {
+            let arguments = ["-mtriple=nvptx64-nvidia-cuda", "-nvptx-short-ptr", "-nvptx-fma-level=0", "-mattr=+ptx88"];
+            let text = tool("llc-22", &arguments, &[format!("-mcpu={}", target.name)], &source)?;
+            Ok(Runnable::Ptx(String::from_utf8(text)?))
+        }
+    }
+}
+
+fn processor_options(target: &isa::Target) -> Vec<String> {
+    let settings = [("xnack", target.xnack), ("sramecc", target.sramecc)];
+    let set =
+        settings.into_iter().filter_map(|(name, on)| Some(format!("-mattr={}{name}", if on? { '+' } else { '-' })));
+    set.chain([format!("-mcpu={}", target.name), format!("-mattr=+wavefrontsize{}", target.wave_size)]).collect()
+}
+
+fn link(objects: &[Vec<u8>]) -> Outcome<Runnable> {
+    static FILE_COUNT: AtomicUsize = AtomicUsize::new(0);
+    let write = |object: &Vec<u8>| {
+        let name = format!("random-{}-{}.o", std::process::id(), FILE_COUNT.fetch_add(1, Ordering::Relaxed));
+        let path = PathBuf::from(env!("CARGO_TARGET_TMPDIR")).join(name);
+        std::fs::write(&path, object).map(|()| path.display().to_string())
+    };
+    let paths = objects.iter().map(write).collect::<Result<Vec<_>, _>>()?;
+    let linked = tool("ld.lld-22", &["--threads=1", "-shared", "-o", "-"], &paths, "");
+    paths.iter().try_for_each(std::fs::remove_file)?;
+    Ok(Runnable::CodeObject(linked?))
+}
+
+/// Each of these tools reads all its input before it writes.
+fn tool(name: &str, arguments: &[&str], more_arguments: &[String], input: &str) -> Outcome<Vec<u8>> {
+    let mut command = Command::new(name);
+    command.args(arguments).args(more_arguments).env("LLVM_DISABLE_SYMBOLIZATION", "1");
+    let started = command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn();
+    let mut child = started.map_err(|error| format!("{name} can't be run: {error}"))?;
+    child.stdin.take().unwrap().write_all(input.as_bytes())?;
+    let output = child.wait_with_output()?;
+    if !output.status.success() {
+        let message = String::from_utf8_lossy(&output.stderr);
+        return Err(format!("{name} failed: {}", Vec::from_iter(message.lines().take(8)).join("\n")).into());
+    }
+    Ok(output.stdout)
+}
