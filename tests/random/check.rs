@@ -121,7 +121,13 @@ impl Checker {
         }
         for opt_level in [OptLevel::O0, OptLevel::O2].into_iter().skip(usize::from(!is_ours)) {
             let options = Options { opt_level, ..options };
-            let (runnable, code) = attempt(Stage::Compile(opt_level), || ROUTE.build(module, &options, context))?;
+            let (runnable, code) = match attempt(Stage::Compile(opt_level), || ROUTE.build(module, &options, context)) {
+                Err(failure) if failure.message == "llc-22 crashed" => {
+                    self.tally.llc_crashes.push(setting.seed);
+                    return Ok(());
+                }
+                outcome => outcome?,
+            };
             attempt(Stage::Emulator(opt_level), || {
                 let mut found = arguments.clone();
                 match &runnable {

@@ -97,7 +97,12 @@ fn compile_with_llc(module: &Module, options: &Options) -> Outcome<Runnable> {
     let source = crate::llvm::write(module, options.target, options.code_object_version);
     match options.target {
         Target::Amd(target) => {
-            let arguments = ["-mtriple=amdgcn-amd-amdhsa", "-filetype=obj"];
+            // For RDNA 1, LLVM puts waits into its clauses, which its own rules and our emulator forbid.
+            let clause = if target.has(isa::Features::RDNA1) { 1 } else { 63 };
+            let clause = format!("-amdgpu-hard-clause-length-limit={clause}");
+            // The first guess of a compare-and-swap loop may come from the scalar cache, where the emulator faults.
+            let scalar = format!("-amdgpu-scalarize-global-loads={}", !source.contains("atomicrmw"));
+            let arguments = ["-mtriple=amdgcn-amd-amdhsa", "-filetype=obj", &clause, &scalar];
             link(&[tool("llc-22", &arguments, &processor_options(&target), &source)?])
         }
         Target::Nvidia(target) => {
@@ -136,6 +141,9 @@ fn tool(name: &str, arguments: &[&str], more_arguments: &[String], input: &str) 
     let mut child = started.map_err(|error| format!("{name} can't be run: {error}"))?;
     child.stdin.take().unwrap().write_all(input.as_bytes())?;
     let output = child.wait_with_output()?;
+    if output.status.code().is_none() {
+        return Err(format!("{name} crashed").into());
+    }
     if !output.status.success() {
         let message = String::from_utf8_lossy(&output.stderr);
         return Err(format!("{name} failed: {}", Vec::from_iter(message.lines().take(8)).join("\n")).into());

@@ -19,6 +19,8 @@ pub struct Tally {
     kernels_with_scratch: usize,
     /// How often each opcode was emitted.
     opcode_counts: Vec<usize>,
+    /// The seeds on which LLVM has no opinion.
+    pub llc_crashes: Vec<u64>,
 }
 
 impl Tally {
@@ -45,15 +47,21 @@ impl Tally {
         }
         self.written_words += other.written_words;
         self.compared_words += other.compared_words;
+        self.llc_crashes.extend(other.llc_crashes);
         self.kernels_with_scratch += other.kernels_with_scratch;
         self.opcode_counts.resize(Opcode::ALL.len(), 0);
         self.opcode_counts.iter_mut().zip(other.opcode_counts).for_each(|(count, more)| *count += more);
         self
     }
 
-    /// Results that are open or approximate must stay few.
+    fn run_count(&self) -> usize {
+        self.runs.values().flat_map(BTreeMap::values).sum()
+    }
+
+    /// Results that are open, approximate or missing must stay few.
     pub fn assert_enough_compared(&self) {
         assert!(self.written_words > 0 && 100 * self.compared_words >= 95 * self.written_words, "{self}");
+        assert!(50 * self.llc_crashes.len() <= self.run_count(), "{self}");
     }
 }
 
@@ -67,7 +75,10 @@ impl fmt::Display for Tally {
             writeln!(out, "{family:>9} {:7}: {each}", runs.values().sum::<usize>())?;
         }
         let Self { written_words, compared_words, kernels_with_scratch, .. } = self;
-        let total: usize = self.runs.values().flat_map(BTreeMap::values).sum();
+        if !self.llc_crashes.is_empty() {
+            writeln!(out, "llc crashed on the seeds {:?}.", self.llc_crashes)?;
+        }
+        let total = self.run_count();
         writeln!(out, "{total} runs agree, on {compared_words} whole words of the {written_words} stored.")?;
         write!(out, "{kernels_with_scratch} compiled kernels use scratch memory.")
     }

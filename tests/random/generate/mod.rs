@@ -185,7 +185,10 @@ impl Generator {
         }
     }
 
-    fn choose_statements(dice: &mut Dice, [has_barriers, has_wave_operations, has_calls]: [bool; 3]) -> Vec<(usize, Statement)> {
+    fn choose_statements(
+        dice: &mut Dice,
+        [has_barriers, has_wave_operations, has_calls]: [bool; 3],
+    ) -> Vec<(usize, Statement)> {
         let always = |is_on: bool| if is_on { 100 } else { 0 };
         let library_percent = match *ROUTE {
             Route::Llvm => 0,

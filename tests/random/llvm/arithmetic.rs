@@ -1,5 +1,6 @@
 //! The steps of the pure operations.
 
+use wavesmith::Target;
 use wavesmith::ir::{Inst, Op, Type};
 
 use super::Writer;
@@ -14,7 +15,7 @@ impl Writer<'_> {
         let binary = |name: &str| format!("call $T @llvm.{name}($T $a, $T $b)");
         let cast = |name: &str| format!("{name} $S $a to $T");
         // NVIDIA's own instructions for these would lose a NaN's bits.
-        let on_bits = |steps: String| format!("%.a = bitcast $T $a to {int}; {steps}; bitcast {int} %.r to $T");
+        let on_bits = |step: String| format!("%.a = bitcast $T $a to {int}; %.r = {step}; {}", self.hidden(ty));
         let (sign, magnitude) = (ty.sign_bit(), ty.mask() >> 1);
         match inst.op {
             Op::Add | Op::Sub | Op::Mul | Op::And | Op::Or | Op::Xor => format!("{name} $T $a, $b"),
@@ -39,13 +40,15 @@ impl Writer<'_> {
             Op::Shl | Op::LShr | Op::AShr => format!("%.n = and $T $b, {}; {name} $T $a, %.n", width - 1),
             Op::FShl | Op::FShr | Op::Fma => format!("call $T @llvm.{name}($T $a, $T $b, $T $c)"),
             Op::UMin | Op::UMax | Op::SMin | Op::SMax => binary(&name),
+            // For AMD, LLVM 22 counts in 32 bits if a narrow count is chosen against -1.
+            Op::Clz if width < 32 => format!("%.r = call $T @llvm.ctlz($T $a, i1 false); {}", self.hidden(ty)),
             Op::Clz => "call $T @llvm.ctlz($T $a, i1 false)".into(),
             Op::Ctz => "call $T @llvm.cttz($T $a, i1 false)".into(),
             Op::Popcount => unary("ctpop"),
             Op::ICmp(cond) => format!("icmp {} $S $a, $b", format!("{cond:?}").to_lowercase()),
 
-            Op::FNeg if !self.is_amd() => on_bits(format!("%.r = xor {int} %.a, {sign}")),
-            Op::FAbs if !self.is_amd() => on_bits(format!("%.r = and {int} %.a, {magnitude}")),
+            Op::FNeg if !self.is_amd() => on_bits(format!("xor {int} %.a, {sign}")),
+            Op::FAbs if !self.is_amd() => on_bits(format!("and {int} %.a, {magnitude}")),
             Op::FNeg => "fneg $T $a".into(),
             Op::BitReverse | Op::Sqrt | Op::FAbs | Op::Floor | Op::Ceil => unary(&name),
             Op::RoundEven | Op::Round | Op::Canonicalize => unary(&name),
@@ -69,6 +72,10 @@ impl Writer<'_> {
             Op::RcpApprox | Op::RsqApprox | Op::SqrtApprox | Op::Exp2Approx | Op::Log2Approx => self.approximation(inst),
 
             Op::ZExt | Op::SExt | Op::Trunc => cast(&name),
+            // The emulator lacks the sums of mixed precision that Blackwell has.
+            Op::FExt if matches!(self.target, Target::Nvidia(target) if target.number >= 100) => {
+                format!("%.wide = {}; %.r = bitcast $T %.wide to {int}; {}", cast("fpext"), self.hidden(ty))
+            }
             Op::FExt => cast("fpext"),
             Op::FTrunc => cast("fptrunc"),
             Op::UToF => cast("uitofp"),
@@ -86,6 +93,21 @@ impl Writer<'_> {
             Op::PtrAdd => format!("getelementptr i8, $T $a, {int} $b"),
             op => panic!("LLVM has nothing like {op:?}"),
         }
+    }
+
+    /// The steps that give a result from its bits in `%.r`, where none of LLVM's rules can look through them.
+    fn hidden(&self, ty: Type) -> String {
+        let (int, is_narrow) = (ty.as_int(), ty.bits() < 32);
+        let (word, [widen, narrow]) = if is_narrow { (Type::I32, ["zext", "trunc"]) } else { (int, ["bitcast"; 2]) };
+        let class = match word {
+            _ if self.is_amd() => 'v',
+            Type::I32 => 'r',
+            _ => 'l',
+        };
+        format!(
+            "%.word = {widen} {int} %.r to {word}; %.hidden = call {word} asm \"\", \"={class},0\"({word} %.word);
+             %.back = {narrow} {word} %.hidden to {int}; bitcast {int} %.back to $T"
+        )
     }
 
     fn approximation(&self, inst: &Inst) -> String {

@@ -1,10 +1,29 @@
 //! The steps of memory accesses, calls, and operations that involve the launch or other lanes.
 
+use wavesmith::Target;
 use wavesmith::ir::{Access, Atomic, AtomicOp, Flags, Function, Op, Ordering, Query, Scope, Type, Value};
+use wavesmith::isa::Generation;
 
 use super::Writer;
 use super::arithmetic::{from_bits, to_bits};
 use crate::generate::commas;
+
+pub const SLOW_SHUFFLE: &str = "define internal i32 @slow_shuffle(i32 %word, i32 %wanted) convergent nounwind {
+entry:
+  br label %loop
+loop:
+  %lane = phi i32 [0, %entry], [%next, %loop]
+  %found = phi i32 [0, %entry], [%kept, %loop]
+  %read = call i32 @llvm.amdgcn.readlane(i32 %word, i32 %lane)
+  %is_wanted = icmp eq i32 %lane, %wanted
+  %kept = select i1 %is_wanted, i32 %read, i32 %found
+  %next = add i32 %lane, 1
+  %goes_on = icmp ult i32 %next, 64
+  br i1 %goes_on, label %loop, label %done
+done:
+  ret i32 %kept
+}
+";
 
 impl Writer<'_> {
     /// Gives nothing for a pure operation.
@@ -158,9 +177,15 @@ impl Writer<'_> {
         format!("%.narrow = call i32 @llvm.{narrow}; {result} = zext i32 %.narrow to i64")
     }
 
+    /// LLVM 22 crashes on its own shuffle there.
+    pub(super) fn needs_slow_shuffle(&self) -> bool {
+        matches!(self.target, Target::Amd(target) if target.generation == Generation::Gfx10 && target.wave_size == 64)
+    }
+
     /// Moves a value of any type as two words.
     fn shuffle(&self, ty: Type, lane: &str) -> String {
         let moved = |word: &str| match self.is_amd() {
+            true if self.needs_slow_shuffle() => format!("call i32 @slow_shuffle(i32 {word}, i32 %.lane)"),
             true => format!("call i32 @llvm.amdgcn.wave.shuffle(i32 {word}, i32 %.lane)"),
             false => format!("call i32 @llvm.nvvm.shfl.sync.idx.i32(i32 -1, i32 {word}, i32 %.lane, i32 31)"),
         };

@@ -18,7 +18,8 @@ use crate::generate::commas;
 pub fn write(module: &Module, target: Target, version: CodeObjectVersion) -> String {
     let writer = Writer { module, target };
     let globals = module.globals.iter().map(|global| writer.global(global));
-    let text: String = globals.chain(module.functions.iter().map(|function| writer.function(function))).collect();
+    let mut text: String = globals.chain(module.functions.iter().map(|function| writer.function(function))).collect();
+    text.extend(writer.needs_slow_shuffle().then_some(effects::SLOW_SHUFFLE));
     let version = 100 * u32::from(version.number());
     format!("{text}!llvm.module.flags = !{{!0}}\n!0 = !{{i32 1, !\"amdhsa_code_object_version\", i32 {version}}}\n")
 }
