@@ -5,7 +5,7 @@ use std::fmt;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use wavesmith::exec::{Launch, amd, interp, ptx};
-use wavesmith::ir::{Module, text};
+use wavesmith::ir::{Module, Op, text};
 use wavesmith::{Context, OptLevel, Options, Target};
 
 use crate::dice::Dice;
@@ -107,8 +107,7 @@ impl Checker {
         if is_ours && dice.percent(SIDE_CHECK_PERCENT) {
             attempt(Stage::RoundTrip, || round_trip(module))?;
         }
-        // For NVIDIA, a float is classified by arithmetic on its bits, which the interpreter can't follow through a NaN.
-        if is_ours && dice.percent(SIDE_CHECK_PERCENT) && matches!(target, Target::Amd(_)) {
+        if is_ours && dice.percent(SIDE_CHECK_PERCENT) && !works_on_bits_of_nans(module, target) {
             attempt(Stage::OptimizedIr, || {
                 let (optimized, mut found) = (context.optimize(module.clone(), &options)?.0, arguments.clone());
                 let report = interp::run(&round_trip(&optimized)?, Some(KERNEL), &launch, &mut found)?;
@@ -141,6 +140,12 @@ impl Checker {
         self.tally.add_run(target, expected.word_counts());
         Ok(())
     }
+}
+
+/// The interpreter can't follow a NaN through those. The math library does it, and for NVIDIA so does `fclass`.
+fn works_on_bits_of_nans(module: &Module, target: Target) -> bool {
+    let mut insts = module.functions.iter().flat_map(|function| &function.insts);
+    matches!(target, Target::Nvidia(_)) || insts.any(|inst| matches!(inst.op, Op::Math(_)))
 }
 
 fn round_trip(module: &Module) -> Outcome<Module> {

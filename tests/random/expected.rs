@@ -26,9 +26,9 @@ impl Expected {
     /// How many 32-bit words the program stores to, and how many of those are compared in every bit.
     pub fn word_counts(&self) -> [usize; 2] {
         // Nothing stores to the input.
-        let words = self.doubts[1..].iter().flat_map(|doubts| doubts.chunks(4));
+        let words = self.doubts[1..].iter().flat_map(|doubts| doubts.as_chunks::<4>().0);
         let written = words.filter(|word| word.iter().any(|doubt| doubt.is_written()));
-        let is_compared = |word: &[Doubt]| word.iter().all(|doubt| doubt.settled_bits() == 0xff);
+        let is_compared = |word: &[Doubt; 4]| word.iter().all(|doubt| doubt.settled_bits() == 0xff);
         written.fold([0, 0], |[written, compared], word| [written + 1, compared + usize::from(is_compared(word))])
     }
 

@@ -53,7 +53,6 @@ fn chosen_seeds_agree() {
         (first..end).for_each(|seed| drop(save::save(&generate(seed), "A random program.", Path::new(&folder))));
     }
     let tally = sweep::run(first..end);
-    println!("{tally}");
     if end - first >= 100 {
         tally.assert_enough_compared();
     }

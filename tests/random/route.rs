@@ -94,20 +94,32 @@ fn link_ptx(kernels: &str, library: &str) -> String {
 }
 
 fn compile_with_llc(module: &Module, options: &Options) -> Outcome<Runnable> {
-    let source = crate::llvm::write(module, options.target, options.code_object_version);
+    // From version 5 on, LLVM 22 reads gfx803's apertures through a null pointer in any function but a kernel.
+    let is_oldest = matches!(options.target, Target::Amd(target) if target.generation == isa::Generation::Gfx8);
+    let version = if is_oldest { isa::CodeObjectVersion::V4 } else { options.code_object_version };
+    let source = crate::llvm::write(module, options.target, version);
     match options.target {
         Target::Amd(target) => {
-            // For RDNA 1, LLVM puts waits into its clauses, which its own rules and our emulator forbid.
-            let clause = if target.has(isa::Features::RDNA1) { 1 } else { 63 };
-            let clause = format!("-amdgpu-hard-clause-length-limit={clause}");
-            // The first guess of a compare-and-swap loop may come from the scalar cache, where the emulator faults.
-            let scalar = format!("-amdgpu-scalarize-global-loads={}", !source.contains("atomicrmw"));
-            let arguments = ["-mtriple=amdgcn-amd-amdhsa", "-filetype=obj", &clause, &scalar];
+            // Each of these keeps LLVM from something that may well work on hardware, but that the emulator faults on.
+            let cautions = [
+                // A wait within a clause.
+                (target.has(isa::Features::RDNA1), "-amdgpu-hard-clause-length-limit=1"),
+                // A misaligned pair of LDS accesses.
+                (target.has(isa::Features::RDNA1), "-mattr=-unaligned-access-mode"),
+                // An early read of the half of a register beside a transcendental result.
+                (target.has(isa::Features::TRANSCENDENTAL_USE_BUG), "-mattr=-real-true16"),
+                // The first guess of a compare-and-swap loop from a stale scalar cache.
+                (source.contains("atomicrmw"), "-amdgpu-scalarize-global-loads=false"),
+            ];
+            // LLVM 22's vectoriser takes the wrong bytes from loads that overlap by part of an element.
+            let mut arguments = vec!["-mtriple=amdgcn-amd-amdhsa", "-filetype=obj", "-amdgpu-load-store-vectorizer=0"];
+            arguments.extend(cautions.into_iter().filter(|(applies, _)| *applies).map(|(_, option)| option));
             link(&[tool("llc-22", &arguments, &processor_options(&target), &source)?])
         }
         Target::Nvidia(target) => {
             let arguments = ["-mtriple=nvptx64-nvidia-cuda", "-nvptx-short-ptr", "-nvptx-fma-level=0", "-mattr=+ptx88"];
-            let text = tool("llc-22", &arguments, &[format!("-mcpu={}", target.name)], &source)?;
+            let more = [format!("-mcpu={}", target.name), "-disable-nvptx-load-store-vectorizer".into()];
+            let text = tool("llc-22", &arguments, &more, &source)?;
             Ok(Runnable::Ptx(String::from_utf8(text)?))
         }
     }

@@ -54,11 +54,15 @@ impl Setting {
     pub fn arguments(&self, module: &Module) -> Vec<Argument> {
         let mut dice = Dice::new(!self.seed);
         let item_count = self.grid.iter().chain(&self.block).product::<u32>() as usize;
+        let input = input_bytes(&mut dice);
+        let mut own = input[..INPUT_PART * INPUT_TYPES.len()].repeat(1 + item_count * OWN_SIZE / (4 * INPUT_PART));
+        own.drain(..2 * INPUT_PART);
+        own.truncate(item_count * OWN_SIZE);
         let buffers = [
-            input_bytes(&mut dice),
+            input,
             vec![0; item_count * self.output_size],
             vec![0; item_count * 8 * APPROXIMATE_PLACES.len()],
-            dice.bytes(Type::I32, item_count * OWN_SIZE),
+            own,
             dice.bytes(Type::I32, ALL_COUNTERS_SIZE),
             dice.bytes(Type::F32, TABLE_SIZE),
             vec![0; item_count * 8],

@@ -46,6 +46,7 @@ pub fn run(seeds: Range<u64>) -> Tally {
         let threads: Vec<_> = (0..thread_count).map(|_| scope.spawn(work)).collect();
         threads.into_iter().map(|thread| thread.join().unwrap()).fold(Tally::default(), Tally::merge)
     });
+    println!("{tally}");
     let failures = failures.into_inner().unwrap();
     for (kind, failed) in &failures {
         println!("\n{} failed with {kind}\nseeds: {failed:?}", failed.len());
@@ -53,7 +54,7 @@ pub fn run(seeds: Range<u64>) -> Tally {
         let count = if *ROUTE == Route::Direct || seeds.end - seeds.start == 1 { SHRUNK_OF_EACH_KIND } else { 0 };
         failed.iter().take(count).for_each(|&seed| println!("seed {seed}: {}", shrink(seed, kind)));
     }
-    assert!(failures.is_empty(), "{tally}\n{} programs failed", failures.values().flatten().count());
+    assert!(failures.is_empty(), "{} programs failed", failures.values().flatten().count());
     tally
 }
 

@@ -1,6 +1,7 @@
 //! The equations that must hold at one point, and how going back over an instruction changes them.
 
 use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
 use wavesmith_isa::{Class, Reg};
 
 use super::Problem;
@@ -54,9 +55,9 @@ impl Equation {
 
 #[derive(Default)]
 pub struct Equations {
-    by_symbol: FxHashMap<Symbol, Vec<Equation>>,
+    by_symbol: FxHashMap<Symbol, SmallVec<[Equation; 1]>>,
     /// It may list symbols that have since moved on.
-    by_place: FxHashMap<Place, Vec<Symbol>>,
+    by_place: FxHashMap<Place, SmallVec<[Symbol; 2]>>,
 }
 
 impl Equations {
@@ -91,7 +92,7 @@ impl Equations {
 
     /// The input sets the first of each pair to the second, all at once.
     pub fn copy(&mut self, pairs: &[(Symbol, Symbol)]) -> Result<(), Problem> {
-        let mut changed = Vec::new();
+        let mut changed = SmallVec::<[_; 4]>::new();
         for &(to, symbol) in pairs {
             changed.extend(self.take_symbol(to).into_iter().map(|equation| Equation { symbol, ..equation }));
         }
@@ -100,11 +101,11 @@ impl Equations {
 
     /// The output sets the first of each pair to the second, all at once.
     pub fn relocate(&mut self, pairs: &[(Place, Place)]) -> Result<(), Problem> {
-        let mut changed = Vec::new();
+        let mut changed = SmallVec::<[_; 4]>::new();
         for &(to, place) in pairs {
             for symbol in self.by_place.remove(&to).unwrap_or_default() {
                 if let Some(known) = self.by_symbol.get_mut(&symbol) {
-                    let moved = known.extract_if(.., |equation| equation.place == to);
+                    let moved = known.iter().position(|equation| equation.place == to).map(|at| known.remove(at));
                     changed.extend(moved.map(|equation| Equation { place, ..equation }));
                 }
             }
@@ -116,7 +117,7 @@ impl Equations {
         self.by_symbol.into_values().flatten()
     }
 
-    fn take_symbol(&mut self, symbol: Symbol) -> Vec<Equation> {
+    fn take_symbol(&mut self, symbol: Symbol) -> SmallVec<[Equation; 1]> {
         self.by_symbol.remove(&symbol).unwrap_or_default()
     }
 }

@@ -267,7 +267,7 @@ impl Generator {
             3 => self.op("wave_size", Type::I32, &[]).within(32, 64),
             4 if !self.is_portable => {
                 let packet = self.op("dispatch_packet", constant, &[]);
-                let (ty, start) = self.dice.pick(&[(Type::I16, 4), (Type::I32, 12)]);
+                let (ty, start) = self.dice.pick(&[(Type::I16, 4), (Type::I32, 12), (Type::I16, 12), (Type::I8, 5)]);
                 let (packet, offset) = match self.dice.below(4) {
                     0 => (self.advance(packet, 3, ty.bytes() as usize), start),
                     _ => (packet, start + axis * ty.bytes() as usize),

@@ -290,7 +290,8 @@ impl Generator {
     /// Blocks that jump among themselves until their fuel runs out, with two ways in.
     pub(super) fn irreducible_cycle(&mut self) {
         const FUEL: usize = 4;
-        if self.place.depth >= MAX_DEPTH || self.place.repeats * FUEL > MAX_REPEATS {
+        // For AMD, LLVM 22 at times leaves a value of such a cycle stale.
+        if self.place.depth >= MAX_DEPTH || self.place.repeats * FUEL > MAX_REPEATS || self.is_portable {
             return;
         }
         let (fuel, condition) = (self.index(Type::I32, FUEL), self.condition());

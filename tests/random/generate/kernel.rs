@@ -9,6 +9,8 @@ use crate::setting::{ALL_COUNTERS_SIZE, APPROXIMATE_PLACES, INPUT_PART, KERNEL, 
 
 /// The most bytes of shared memory before a work-item's own, so that offsets outgrow what a pair of accesses can encode.
 const OWN_MARGIN: usize = 4096;
+/// In `@columns`, each work-item has 16 bytes of each of three rows.
+pub const ROW_SIZE: usize = 16 * 128;
 /// How far into its table each pointer of `@rows` points.
 pub const ROW_OFFSET: usize = 16;
 
@@ -27,7 +29,7 @@ pub const CONTEXT: [(&str, &str); 9] = [
 
 #[rustfmt::skip]
 const BLOCKS: [(usize, [u32; 3]); 14] = [
-    (1, [1, 1, 1]), (5, [7, 1, 1]), (5, [19, 1, 1]), (4, [33, 1, 1]), (5, [64, 1, 1]), (3, [67, 1, 1]),
+    (1, [1, 1, 1]), (12, [7, 1, 1]), (7, [19, 1, 1]), (5, [33, 1, 1]), (4, [64, 1, 1]), (3, [67, 1, 1]),
     (1, [128, 1, 1]), (2, [4, 5, 1]), (1, [8, 8, 1]), (1, [1, 40, 1]), (1, [24, 3, 1]), (2, [3, 2, 4]),
     (1, [5, 3, 5]), (1, [64, 1, 2]),
 ];
@@ -64,8 +66,8 @@ impl Generator {
     fn setting(&mut self, seed: u64) -> Setting {
         let block = self.dice.weighted(&BLOCKS);
         let is_small = block.iter().product::<u32>() <= 24;
-        let grids =
-            [(12, [1, 1, 1]), (3, [2, 1, 1]), (1, [1, 2, 1]), (1, [1, 1, 2]), (usize::from(is_small), [2, 3, 1])];
+        let alone = if is_small { 12 } else { 30 };
+        let grids = [(alone, [1, 1, 1]), (3, [2, 1, 1]), (1, [1, 2, 1]), (1, [1, 1, 2]), (is_small.into(), [2, 3, 1])];
         let version = self.dice.pick(&[CodeObjectVersion::V4, CodeObjectVersion::V5, CodeObjectVersion::V6]);
         Setting { seed, grid: self.dice.weighted(&grids), block, output_size: 0, version }
     }
@@ -86,6 +88,8 @@ impl Generator {
             self.definition("shared @dynamic: i64[]".to_owned());
         }
         self.definition(format!("shared @cells: i64[{}]", self.group_size));
+        // A size that narrow atomic operations make the compiler round up.
+        self.definition(format!("shared @columns: i8[{}] align 16", 3 * ROW_SIZE + 1));
         self.definition(format!("shared @own: i8[{}] align 16", OWN_MARGIN + self.group_size * OWN_SIZE));
     }
 

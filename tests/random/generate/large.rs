@@ -60,7 +60,7 @@ impl Generator {
         if self.place.repeats > 1 || self.cost > 400 {
             return;
         }
-        self.cost += 400;
+        self.cost += 401;
         let first = [(); 2].map(|()| self.variable(Type::I64));
         let last = self.repeat(&first, 2, |this, mut pair| {
             for _ in 0..330 {

@@ -2,7 +2,7 @@
 
 use wavesmith::ir::{Space, Type};
 
-use super::kernel::ROW_OFFSET;
+use super::kernel::{ROW_OFFSET, ROW_SIZE};
 use super::operands::stand_in_constant;
 use super::{Generator, Region, SPACES, Value, commas};
 use crate::setting::{INPUT_PART, INPUT_TYPES, OWN_SIZE, SMALL_RANGES, TABLE_SIZE};
@@ -244,6 +244,12 @@ impl Generator {
             let (ty, count) = self.shape(base.region);
             let (address, flags) = (self.address(base, ty, count), self.dice.maybe(4, "volatile"));
             let values = self.emit_load(&flags, ty, count, &address);
+            if matches!(ty, Type::I8 | Type::I16) && self.dice.percent(30) {
+                let signed = self.dice.percent(70);
+                let extended = self.resize(values[0], Type::I32, signed);
+                self.keep(extended);
+                continue;
+            }
             values.into_iter().filter(|value| count <= 4 || value.id % 3 == 0).for_each(|value| self.keep(value));
         }
     }
@@ -256,6 +262,24 @@ impl Generator {
             let (address, flags) = (self.address(base, ty, count), self.dice.maybe(4, "volatile"));
             let values = self.uses(&values);
             self.line(format!("store{flags} {}, {values}{}", address.pointer, address.attributes));
+        }
+    }
+
+    /// Writes a work-item's column of an array in shared memory, and reads it back through another pointer.
+    pub(super) fn shared_columns(&mut self) {
+        let (ty, count) = self.dice.pick(&[(Type::I32, 1), (Type::F32, 1), (Type::I64, 1), (Type::I32, 3)]);
+        let offset = self.op("shl %item, 4", Type::I32, &[]).divergent();
+        let column = self.op("ptradd @columns,", Type::Ptr(Space::Shared), &[offset]);
+        for row in 0..3 {
+            let values: Vec<_> = (0..count).map(|_| self.settled_operand(ty)).collect();
+            let values = self.uses(&values);
+            self.line(format!("store {column}, {values}, offset {}, align 16", row * ROW_SIZE));
+        }
+        let pointer = self.apply("copy", &[column]).to_string();
+        for row in self.dice.below(2)..3 {
+            let attributes = format!(", offset {}, align 16", row * ROW_SIZE);
+            let address = Address { pointer: pointer.clone(), uniform: false, attributes };
+            self.emit_load("", ty, count, &address).into_iter().for_each(|value| self.keep(value));
         }
     }
 

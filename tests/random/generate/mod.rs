@@ -155,9 +155,14 @@ impl Generator {
         let (is_portable, has_wave_operations) = (*ROUTE == Route::Llvm, dice.percent(30));
         // Only a program with barriers keeps its workgroups together.
         let has_barriers = dice.percent(25) || is_portable && has_wave_operations;
+        // Such a program takes as long as a hundred others.
+        let has_long_stretch = seed % 4001 == 1000 && !is_portable;
         let has_calls = dice.percent(35);
         Self {
-            statements: Self::choose_statements(&mut dice, [has_barriers, has_wave_operations, has_calls]),
+            statements: Self::choose_statements(
+                &mut dice,
+                [has_barriers, has_wave_operations, has_calls, has_long_stretch],
+            ),
             uniform_percent: dice.pick(&[5, 25, 50, 85]),
             dice,
             ints,
@@ -187,7 +192,7 @@ impl Generator {
 
     fn choose_statements(
         dice: &mut Dice,
-        [has_barriers, has_wave_operations, has_calls]: [bool; 3],
+        [has_barriers, has_wave_operations, has_calls, has_long_stretch]: [bool; 4],
     ) -> Vec<(usize, Statement)> {
         let always = |is_on: bool| if is_on { 100 } else { 0 };
         let library_percent = match *ROUTE {
@@ -232,7 +237,8 @@ impl Generator {
             (always(has_calls), 5, Self::call),
             (6, 2, Self::pressure),
             (3, 2, Self::large_array),
-            (usize::from(dice.percent(10)), 2, Self::long_stretch),
+            (always(has_long_stretch), 60, Self::long_stretch),
+            (12, 2, Self::shared_columns),
             (always(has_wave_operations), 7, Self::wave_operation),
             (always(has_barriers), 5, Self::exchange),
         ];

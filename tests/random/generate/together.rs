@@ -72,11 +72,17 @@ impl Generator {
             let choices = [self.condition(), self.op(&format!("load {ty}"), ty, &args), self.settled_operand(ty)];
             args.push(self.apply("select", &choices));
         }
-        if op != "load" {
+        // Sums of small whole numbers have no denormals to flush.
+        let is_small_sum = op == "fadd" && self.dice.percent(50);
+        if is_small_sum {
+            let first = self.small(ty);
+            self.line(format!("store {}, {first}", args[0]));
+            args.push(self.small(ty));
+        } else if op != "load" {
             args.push(self.settled_operand(ty));
         }
-        let words = format!("{} {ty}", self.atomic_words(op, &SCOPES));
-        if op == "store" || self.dice.percent(20) {
+        let words = format!("{}{} {ty}", self.atomic_words(op, &SCOPES), if is_small_sum { " approx" } else { "" });
+        if op == "store" || self.dice.percent(30) {
             let args = self.uses(&args);
             self.line(format!("{words} {args}"));
         } else {

@@ -49,13 +49,23 @@ impl Writer<'_> {
 
             Op::FNeg if !self.is_amd() => on_bits(format!("xor {int} %.a, {sign}")),
             Op::FAbs if !self.is_amd() => on_bits(format!("and {int} %.a, {magnitude}")),
+            Op::CopySign if !self.is_amd() => format!(
+                "%.b = bitcast $T $b to {int}; %.sign = and {int} %.b, {sign}; %.whole = bitcast $T $a to {int};
+                 %.size = and {int} %.whole, {magnitude}; %.r = or {int} %.size, %.sign; {}",
+                self.hidden(ty)
+            ),
             Op::FNeg => "fneg $T $a".into(),
             Op::BitReverse | Op::Sqrt | Op::FAbs | Op::Floor | Op::Ceil => unary(&name),
             Op::RoundEven | Op::Round | Op::Canonicalize => unary(&name),
             Op::RoundToZero => unary("trunc"),
             Op::CopySign => binary("copysign"),
-            Op::FMin => binary("minimumnum"),
-            Op::FMax => binary("maximumnum"),
+            // LLVM 22 forgets to quiet the operands of `v_min3` and `v_max3`.
+            Op::FMin | Op::FMax if self.is_amd() => format!(
+                "%.a = call $T @llvm.canonicalize($T $a); %.b = call $T @llvm.canonicalize($T $b);
+                 call $T @llvm.{}imumnum($T %.a, $T %.b)",
+                &name[1..]
+            ),
+            Op::FMin | Op::FMax => binary(&format!("{}imumnum", &name[1..])),
             Op::FMinimum | Op::FMaximum => binary(&name[1..]),
             Op::FMed3 => "%.low = call $T @llvm.minimumnum($T $a, $T $b); %.high = call $T @llvm.maximumnum($T $a, $T $b);
                 %.cut = call $T @llvm.minimumnum($T %.high, $T $c); %.mid = call $T @llvm.maximumnum($T %.low, $T %.cut);

@@ -40,9 +40,15 @@ impl Wave<'_> {
     fn compute(&mut self, value: Value, inst: &Inst, state: &mut State) {
         let operand_ty = self.frame.function.ty(inst.args[0]);
         let values = &mut self.values[self.frame.id];
+        // Neighbouring lanes often have the same operands.
+        let mut last: Option<([Cell; 3], Cell)> = None;
         for lane in self.frame.active {
-            let args = inst.args.map(|arg| if arg == Value::NONE { Cell::exact(0) } else { values.get(arg, lane) });
-            let mut result = pure::apply(inst, operand_ty, args);
+            let operand = |arg| if arg == Value::NONE { Cell::exact(0) } else { values.get(arg, lane) };
+            let args = [operand(inst.args[0]), operand(inst.args[1]), operand(inst.args[2])];
+            let mut result = match &last {
+                Some((known, result)) if *known == args => *result,
+                _ => last.insert((args, pure::apply(inst, operand_ty, args))).1,
+            };
             if let Some(noise) = &mut state.noise {
                 result = pure::add_error(inst, result, noise);
             }
