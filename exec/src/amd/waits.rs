@@ -130,7 +130,9 @@ impl Waits {
     fn awaits(&self, register: usize, except: Option<usize>) -> bool {
         self.loads[register].iter().any(|&load| {
             let (number, queue) = (load / 8, load as usize % 8);
-            number > self.completed[queue] && Some(queue) != except
+            // Once its LDS part is done, a flat load keeps its order among the other vector loads.
+            let is_vector = queue == Queue::Flat as usize && number <= self.flat_drained[1];
+            number > self.completed[queue] && Some(if is_vector { Queue::Vector as usize } else { queue }) != except
         })
     }
 

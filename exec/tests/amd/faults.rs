@@ -30,6 +30,9 @@ faults! {
         "s_load_dword s10, s[8:9], 0 | s_load_dword s11, s[8:9], 4 | s_waitcnt lgkmcnt(?) | s_mov_b32 s12, s10", "1", "0";
     a_scalar_load_may_overtake_lds: ReadBeforeWait { .. },
         "ds_read_b32 v2, v1 | s_load_dword s10, s[8:9], 0 | s_waitcnt lgkmcnt(?) | v_mov_b32 v3, v2", "1", "0";
+    a_load_overwrites_a_flat_one: WriteBeforeWait { .. },
+        "v_mov_b32 v4, s8 | v_mov_b32 v5, s9 | flat_load_dword v2, v[4:5] | ? | global_load_dword v2, v1, s[8:9]",
+        "s_nop 0", "s_waitcnt lgkmcnt(0)";
     flat_needs_both_counters: ReadBeforeWait { .. }, FLAT, "s_waitcnt vmcnt(0)", "s_waitcnt vmcnt(0) lgkmcnt(0)";
     an_implied_read_needs_its_wait: ReadBeforeWait { .. },
         "s_load_dwordx2 vcc, s[8:9], 0 | ? | s_cbranch_vccz block1 | block1:", "", "s_waitcnt lgkmcnt(0)";
