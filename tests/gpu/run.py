@@ -27,8 +27,9 @@ TIMEOUT_S = 300
 # The side of the examples' matrices when their results are checked.
 CHECKED_SIDE = 50
 # A random program's buffer of approximate results has 8 bytes for each of these in turn: the type's bits, the bits of
-# its infinity, and how many steps a result may lie from the interpreter's.
+# its infinity, and how many steps a result may lie from the interpreter's. The last three hold the library's results.
 APPROXIMATE_TYPES = [(16, 0x7C00, 4), (32, 0xFF << 23, 4), (64, 0x7FF << 52, 1 << 31)]
+APPROXIMATE_TYPES += [(16, 0x7C00, 4), (32, 0xFF << 23, 12), (64, 0x7FF << 52, 12)]
 
 
 class RunError(Exception):

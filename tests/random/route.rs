@@ -118,7 +118,9 @@ fn compile_with_llc(module: &Module, options: &Options) -> Outcome<Runnable> {
         }
         Target::Nvidia(target) => {
             let arguments = ["-mtriple=nvptx64-nvidia-cuda", "-nvptx-short-ptr", "-nvptx-fma-level=0", "-mattr=+ptx88"];
-            let more = [format!("-mcpu={}", target.name), "-disable-nvptx-load-store-vectorizer".into()];
+            // The emulator lacks the instructions that came with Blackwell.
+            let processor = if target.number < 100 { target.name } else { "sm_90" };
+            let more = [format!("-mcpu={processor}"), "-disable-nvptx-load-store-vectorizer".into()];
             let text = tool("llc-22", &arguments, &more, &source)?;
             Ok(Runnable::Ptx(String::from_utf8(text)?))
         }

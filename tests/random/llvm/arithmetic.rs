@@ -1,6 +1,5 @@
 //! The steps of the pure operations.
 
-use wavesmith::Target;
 use wavesmith::ir::{Inst, Op, Type};
 
 use super::Writer;
@@ -82,10 +81,6 @@ impl Writer<'_> {
             Op::RcpApprox | Op::RsqApprox | Op::SqrtApprox | Op::Exp2Approx | Op::Log2Approx => self.approximation(inst),
 
             Op::ZExt | Op::SExt | Op::Trunc => cast(&name),
-            // The emulator lacks the sums of mixed precision that Blackwell has.
-            Op::FExt if matches!(self.target, Target::Nvidia(target) if target.number >= 100) => {
-                format!("%.wide = {}; %.r = bitcast $T %.wide to {int}; {}", cast("fpext"), self.hidden(ty))
-            }
             Op::FExt => cast("fpext"),
             Op::FTrunc => cast("fptrunc"),
             Op::UToF => cast("uitofp"),
