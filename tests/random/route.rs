@@ -155,11 +155,12 @@ fn tool(name: &str, arguments: &[&str], more_arguments: &[String], input: &str) 
     let mut child = started.map_err(|error| format!("{name} can't be run: {error}"))?;
     child.stdin.take().unwrap().write_all(input.as_bytes())?;
     let output = child.wait_with_output()?;
-    if output.status.code().is_none() {
+    let message = String::from_utf8_lossy(&output.stderr);
+    // With those words, LLVM rejects code that it made itself.
+    if output.status.code().is_none() || message.contains("Illegal instruction detected") {
         return Err(format!("{name} crashed").into());
     }
     if !output.status.success() {
-        let message = String::from_utf8_lossy(&output.stderr);
         return Err(format!("{name} failed: {}", Vec::from_iter(message.lines().take(8)).join("\n")).into());
     }
     Ok(output.stdout)
