@@ -2,7 +2,7 @@
 
 use wavesmith::{ReadOptions, Source};
 
-use crate::{SUM, check, floats, run_on};
+use crate::{SUM, check, floats, read, run_on};
 
 pub const CLASSIC: &str = r#"HloModule m, is_scheduled=true, entry_computation_layout={(s32[2,3]{1,0})->(s32[3]{0}, s32[6]{0})}
 
@@ -151,4 +151,44 @@ fn a_call_of_topk_may_ask_for_the_least() {
         return %top#0 : tensor<1xi32> }";
     check(text, &[vec![5, 2, 9]], &[vec![2]]);
     check(&text.replace("false", "true"), &[vec![5, 2, 9]], &[vec![9]]);
+}
+
+/// Sorts the floats in `x`, and gives where each came from.
+fn sort_by(comparator: &str, length: usize) -> String {
+    format!(
+        "before {{ a = f32[] parameter(0)  b = f32[] parameter(1)  i = s32[] parameter(2)  j = s32[] parameter(3)
+                   {comparator} }}
+         ENTRY e {{ x = f32[{length}] parameter(0)  n = s32[{length}] iota(), iota_dimension=0
+                    s = (f32[{length}], s32[{length}]) sort(x, n), dimensions={{0}}, to_apply=before
+                    o = s32[{length}] get-tuple-element(s), index=1 }}"
+    )
+}
+
+const PARTIAL: &str = "c = pred[] compare(a, b), direction=LT";
+const NO_ORDERS: [&str; 4] = [
+    PARTIAL,
+    "c = pred[] compare(a, b), direction=NE, order=TOTAL",
+    "m = f32[] negate(b)  c = pred[] compare(a, m), direction=LT, order=TOTAL",
+    "l = pred[] compare(a, b), direction=LT, order=TOTAL  q = pred[] compare(a, b), direction=NE, order=TOTAL
+     k = pred[] compare(i, j), direction=GT  t = pred[] and(q, k)  c = pred[] or(l, t)",
+];
+
+#[test]
+fn a_sort_gives_a_permutation_whatever_its_comparator() {
+    for (comparator, length) in NO_ORDERS.map(|it| (it, 40)).into_iter().chain([(PARTIAL, 2049)]) {
+        let x: Vec<f32> = (0..length).map(|n| if n % 5 == 1 { f32::NAN } else { (n * 7 % 11) as f32 - 5.0 }).collect();
+        let mut order = run_on("64", &read(&sort_by(comparator, length)), &[floats(&x)]).remove(0);
+        order.sort_unstable();
+        assert!(order.into_iter().eq(0..length as i32), "{comparator}");
+    }
+    check(&sort_by(PARTIAL, 4), &[floats(&[2.0, 1.0, 2.0, -3.0])], &[vec![3, 1, 0, 2]]);
+}
+
+#[test]
+fn a_sort_by_keys_compares_its_pairs_once() {
+    let kernels = |comparator: &str| read(&sort_by(comparator, 40)).module.functions.len();
+    let by_size = "p = f32[] abs(a)  q = f32[] abs(b)  c = pred[] compare(p, q), direction=GE, order=TOTAL".to_owned();
+    for order in [by_size, NO_ORDERS[3].replace("NE", "EQ")] {
+        assert!(kernels(&order) < kernels(PARTIAL), "{order}");
+    }
 }

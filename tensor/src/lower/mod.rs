@@ -1,5 +1,6 @@
 //! Checks each operation of a program, and rewrites it as primitives.
 
+mod comparator;
 mod contraction;
 mod control;
 mod elementwise;

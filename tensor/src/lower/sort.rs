@@ -2,6 +2,7 @@
 
 use std::rc::Rc;
 
+use super::comparator::is_order;
 use super::reduction::{Fold, reduce};
 use super::{Lowering, Result, check_work, distinct_axes, require, wrong_count};
 use crate::graph::{Combiner, Graph, NodeId, Nodes, Stride, Term, View};
@@ -27,10 +28,8 @@ impl Lowering<'_> {
         let &[array] = operands else { return Err(wrong_count(operands)) };
         let (dims, k) = (self.graph.dims(array), result.dims.last().copied().unwrap_or(0));
         require(dims.last().is_some_and(|&length| k <= length), "the operand has fewer than `k` elements")?;
-        let pair = self.graph.arguments(&[self.graph.element(array); 2]);
         let comparison = Function::CompareTotally(if largest { Comparison::Greater } else { Comparison::Less });
-        let is_before = self.graph.apply(comparison, &pair);
-        let (comparator, axis) = (self.graph.combiner(&pair, &[is_before])?, dims.len() - 1);
+        let (comparator, axis) = (comparing(&mut self.graph, comparison, array)?, dims.len() - 1);
         let order = self.sorted_order(&[array], axis, &comparator)?;
         let indices = self.graph.slice(order, axis, 0, k);
         Ok(smallvec::smallvec![take(&mut self.graph, array, axis, indices), indices])
@@ -50,19 +49,18 @@ impl Lowering<'_> {
         Ok(self.graph.reshape(order, &dims))
     }
 
-    /// An element's place is the number of those that come before it.
+    /// An element's place is its rank.
     fn order_by_ranks(&mut self, keys: &[NodeId], flat: [i64; 3], comparator: &Combiner) -> Result<NodeId> {
-        let (graph, [outer, length, inner]) = (&mut self.graph, flat);
-        let [others, own] = [[1, 0, 3], [1, 2, 3]].map(|axes| {
-            keys.iter().map(|&key| graph.broadcast(key, &axes, &[length, outer, length, inner])).collect::<Nodes>()
-        });
-        let is_before = precedes(graph, comparator, &others, &own);
-        let (counted, fold) = (graph.convert(is_before, Element::S32), Fold::sum(graph, Element::S32));
-        let ranks = reduce(graph, &[counted], &[0], &fold)[0];
+        let (graph, indices) = (&mut self.graph, keys[keys.len() - 1]);
+        let mut ranks = rank(graph, keys, flat, comparator);
+        if !is_order(comparator) {
+            // Elements may have the same rank, and would then overwrite each other.
+            let less = comparing(graph, Function::Compare(Comparison::Less), ranks)?;
+            ranks = rank(graph, &[ranks, indices], flat, &less);
+        }
         let all_places = graph.places(&flat);
         let places = take(graph, all_places, 1, ranks);
         let replace = Combiner { terms: vec![(Term::Argument(1), Element::S32)], results: smallvec::smallvec![0] };
-        let indices = keys[keys.len() - 1];
         Ok(self.scatter_to(&[indices], places, &[indices], &[], Rc::new(replace))?[0])
     }
 
@@ -93,6 +91,23 @@ impl Lowering<'_> {
         }
         Ok(graph.slice(keys[last], 1, 0, length))
     }
+}
+
+/// The comparator that is one function of this array's elements.
+fn comparing(graph: &mut Graph, comparison: Function, array: NodeId) -> Result<Rc<Combiner>> {
+    let pair = graph.arguments(&[graph.element(array); 2]);
+    let is_before = graph.apply(comparison, &pair);
+    graph.combiner(&pair, &[is_before])
+}
+
+/// For each element, the number of those that come before it.
+fn rank(graph: &mut Graph, keys: &[NodeId], [outer, length, inner]: [i64; 3], comparator: &Combiner) -> NodeId {
+    let [others, own] = [[1, 0, 3], [1, 2, 3]].map(|axes| {
+        keys.iter().map(|&key| graph.broadcast(key, &axes, &[length, outer, length, inner])).collect::<Nodes>()
+    });
+    let is_before = precedes(graph, comparator, &others, &own);
+    let (counted, fold) = (graph.convert(is_before, Element::S32), Fold::sum(graph, Element::S32));
+    reduce(graph, &[counted], &[0], &fold)[0]
 }
 
 /// Whether the first elements come before the second. The last key is the index, which settles ties.
