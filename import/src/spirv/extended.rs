@@ -2,14 +2,14 @@
 
 use rspirv::spirv::{FPRoundingMode, GlslStd450Op, OpenclStd100Op};
 use smallvec::SmallVec;
-use wavesmith_ir::Flags;
+use wavesmith_ir::{Emit, Flags};
 
 use super::Reader;
 use super::conversions::direction;
 use super::ids::{Id, Meaning};
 use super::stream::Instruction;
 use crate::error::Result;
-use crate::lower::{OpenCl, Operand, TypeId};
+use crate::lower::{Lowering, OpenCl, Operand, TypeId};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum InstructionSet {
@@ -51,7 +51,7 @@ impl Reader<'_> {
                 let function = instruction.enumerant("instruction of GLSL.std.450", GlslStd450Op::from_u32)?;
                 self.glsl(function, ty, flags, instruction)
             }
-            Meaning::Set(InstructionSet::Debug) => Ok(Operand::VOID),
+            Meaning::Set(InstructionSet::Debug) => Ok(self.lowering.build(ty, Lowering::undef)),
             Meaning::Set(InstructionSet::Printf) => Err(self.unsupported("`printf`")),
             Meaning::Set(InstructionSet::Other) => {
                 let mut import = self.definition(set)?;

@@ -28,7 +28,7 @@ impl Reader<'_> {
                 group_size: None,
                 max_group_size: Kernel::GROUP_SIZE_LIMIT,
                 states_largest_size: false,
-                whole_groups: self.outline.is_shader || self.outline.has_whole_groups,
+                whole_groups: self.outline.is_shader || self.outline.has_whole_groups == Some(true),
                 wave_size: None,
             };
             let function = self.function(index, Some(&mut kernel))?;

@@ -205,12 +205,14 @@ impl Reader<'_> {
         let length = (instruction.opcode == Opcode::CopyMemorySized).then(|| self.next(instruction)).transpose()?;
         // The first memory operands hold for the source too, unless it has its own. But clang gives only the target's
         // alignment, so that of the source's type limits it.
-        let first_operands = instruction.remaining();
+        let mut first_operands = self.stream.at(instruction.pos)?;
+        while first_operands.remaining() > instruction.remaining() {
+            first_operands.word()?;
+        }
         let accessed = target.with_operands(instruction)?;
         let source = match instruction.remaining() {
-            0 if first_operands > 0 => {
-                let flags = source.flags | accessed.flags & Flags::VOLATILE;
-                Pointer { align: source.align.min(accessed.align), flags, ..source }
+            0 if first_operands.remaining() > 0 => {
+                Pointer { align: source.align.min(accessed.align), ..source.with_operands(&mut first_operands)? }
             }
             _ => source.with_operands(instruction)?,
         };

@@ -15,8 +15,9 @@ use super::stream::{FIRST_INSTRUCTION, Instruction, Stream};
 use crate::error::{Error, Result};
 use crate::limits;
 
-/// From this version on, OpenCL C allows workgroups at the grid's edge to be smaller.
-const OPENCL_C_2: u32 = 200_000;
+/// Later versions allow workgroups at the grid's edge to be smaller. OpenCL's specification writes 1.2 as 0x10200 and
+/// 2.0 as 0x20000, and LLVM as 102000 and 200000.
+const OPENCL_C_1: Range<u32> = 0x1_0000..0x2_0000;
 
 pub struct Definition {
     pub id: Id,
@@ -33,7 +34,8 @@ pub struct Outline {
     /// Whether the module is for Vulkan rather than OpenCL.
     pub is_shader: bool,
     pub forbids_contraction: bool,
-    pub has_whole_groups: bool,
+    /// Whether all its sources are in OpenCL C 1.x, if it names any.
+    pub has_whole_groups: Option<bool>,
     /// Whether anything is decorated `Coherent` or `Volatile`.
     pub has_coherent_memory: bool,
     /// Whether a shader's variable outside functions has an initial value.
@@ -89,8 +91,8 @@ impl Outline {
             Opcode::MemoryModel => self.memory_model(instruction)?,
             Source => {
                 let [language, version] = instruction.words()?;
-                self.has_whole_groups =
-                    language == SourceLanguage::OpenCL_C as u32 && (1..OPENCL_C_2).contains(&version);
+                *self.has_whole_groups.get_or_insert(true) &=
+                    language == SourceLanguage::OpenCL_C as u32 && OPENCL_C_1.contains(&version);
             }
             EntryPoint => match instruction.enumerant("execution model", ExecutionModel::from_u32)? {
                 ExecutionModel::Kernel | ExecutionModel::GLCompute => self.entry_points.push(pos),

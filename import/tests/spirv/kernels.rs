@@ -145,3 +145,23 @@ fn modes_and_decorations_become_flags() {
     assert_eq!(flags("Decorate %product NoContraction"), Flags::empty());
     assert_eq!(flags("Decorate %product FPFastMathMode 1"), Flags::NO_NAN);
 }
+
+#[test]
+fn only_opencl_c_1_has_whole_workgroups() {
+    let has_whole_groups = |versions: &[u32]| {
+        let sources: String = versions.iter().map(|version| format!("Source 3 {version};")).collect();
+        read(&kernel(&sources, "")).functions[0].kernel.as_ref().unwrap().whole_groups
+    };
+    for versions in [&[102_000][..], &[0x1_0200], &[100_000, 102_000]] {
+        assert!(has_whole_groups(versions), "{versions:?}");
+    }
+    for versions in [&[][..], &[0], &[200_000], &[0x2_0000], &[0x3_0000], &[200_000, 102_000]] {
+        assert!(!has_whole_groups(versions), "{versions:?}");
+    }
+}
+
+#[test]
+fn a_non_semantic_instruction_may_have_any_type() {
+    let body = "%a = ExtInst %void %notes 1 %i; %b = ExtInst %u32x3 %notes 2 %a";
+    assert_eq!(values(r#"%notes = ExtInstImport "NonSemantic.Notes""#, body, "%u32=7"), [7]);
+}

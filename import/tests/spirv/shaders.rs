@@ -2,7 +2,7 @@
 
 use wavesmith_exec::{Argument, Launch};
 use wavesmith_import::spirv::{self, Binding};
-use wavesmith_ir::{ArgumentKind, Space};
+use wavesmith_ir::{ArgumentKind, Flags, Op, Space};
 
 use crate::{assemble, bytes, launch, read, shader};
 
@@ -171,4 +171,20 @@ fn booleans_in_memory_and_glsl_functions() {
     // As halves: 1 and 1.25, or -0.5 and -2.5.
     let packed = |i| if i < 40 { 0x3d00_3c00 } else { 0xc100_b800 };
     assert_eq!(run(&functions_sample(), 64, &[]), each(|i| packed(i) | i.checked_ilog2().unwrap_or(15)));
+}
+
+#[test]
+fn the_only_memory_operands_of_a_copy_hold_for_its_source_too() {
+    let (visible, available) = (0x30, 0x28);
+    for (operands, is_volatile) in [
+        (format!("{visible} %u32=1"), true),
+        (format!("0 {visible} %u32=1"), true),
+        (format!("{available} %u32=1 0"), false),
+        ("2 4".to_owned(), false),
+    ] {
+        let body = format!("CopyMemory %copy %own {operands}");
+        let module = read(&shader("%copy = Variable %Workgroup*u32 Workgroup", &body));
+        let loads = module.functions[0].insts.iter().filter(|inst| matches!(inst.op, Op::Load(..)));
+        assert!(loads.map(|load| load.flags.contains(Flags::VOLATILE)).eq([is_volatile]), "{operands}");
+    }
 }
