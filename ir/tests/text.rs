@@ -35,6 +35,13 @@ fn every_prefix_and_every_deletion_gives_a_module_or_a_placed_error() {
     }
 }
 
+#[test]
+fn results_without_names_are_limited() {
+    let (results, calls) = (["i8"; 20_000].join(", "), "call @f()\n".repeat(20_000));
+    let error = parse(&format!("declare @f() -> {results}\nkernel @k() {{\n{calls}return\n}}")).unwrap_err();
+    assert!(error.to_string().contains("more than 16777216 results"), "{error}");
+}
+
 fn constant(ty: Type, text: &str) -> u64 {
     let module = read(&format!("function @f() -> {ty} {{ return {text} }}"));
     module.functions[0].constant(module.functions[0].pool[0]).unwrap()

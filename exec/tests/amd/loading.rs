@@ -56,6 +56,16 @@ fn a_descriptor_that_the_hardware_would_misread_is_rejected() {
 }
 
 #[test]
+fn segments_are_limited() {
+    const SEGMENT_COUNT: usize = 56;
+    let mut object = object("");
+    object.resize(object.len() + 4096, 0);
+    object[SEGMENT_COUNT] = 65;
+    let message = rejection(&object, None, &Launch::default(), &mut [Argument::Null]).to_string();
+    assert!(message.contains("more than 64 segments"), "{message}");
+}
+
+#[test]
 fn a_damaged_file_gives_an_error_or_runs_but_never_panics() {
     let object = object(
         "ds_write_b32 v1, v0 | buffer_store_dword v0, off, s[0:3], 0 | v_add_f64 v[2:3], v[4:5], 1.0

@@ -40,6 +40,8 @@ pub(super) struct Scope<'s> {
     pub operands: Vec<Operand<'s>>,
     /// The names of the current instruction's results.
     pub results: Vec<Token<'s>>,
+    /// Of the calls in all functions so far.
+    pub unnamed_results: usize,
 }
 
 pub(super) struct BodyParser<'a, 's> {

@@ -1,6 +1,6 @@
 //! What can be wrong with a text.
 
-use super::{MAX_SOURCE_BYTES, Parsed, VERSION};
+use super::{MAX_SOURCE_BYTES, MAX_UNNAMED_RESULTS, Parsed, VERSION};
 use crate::{Access, Class, Pos, Type};
 
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -53,6 +53,8 @@ pub enum ErrorKind {
     Version(u32),
     #[error("the text is over the limit of {MAX_SOURCE_BYTES} bytes")]
     SourceTooLarge,
+    #[error("the calls leave more than {MAX_UNNAMED_RESULTS} results without names, which is the limit")]
+    TooManyResults,
 }
 
 #[cold]

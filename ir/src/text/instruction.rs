@@ -4,7 +4,7 @@ use super::body::{BodyParser, check_operand_count};
 use super::error::fail;
 use super::items::{Item, parse_layout, parse_stored_type};
 use super::lexer::{Kind, Lexer, Token};
-use super::{ErrorKind, Parsed, literal, names};
+use super::{ErrorKind, MAX_UNNAMED_RESULTS, Parsed, literal, names};
 use crate::signature::{Role, Signature};
 use crate::{Access, Atomic, Class, Flags, FloatCond, Inst, List, Op, Ordering, Pos, Scope, Space, Type, Value};
 
@@ -97,6 +97,10 @@ impl<'s> BodyParser<'_, 's> {
             return fail(name.pos, ErrorKind::WrongItem { name: name.text.to_owned(), expected: "a function" });
         };
         let header = &self.declarations.headers[callee];
+        self.scope.unnamed_results += header.results.len().saturating_sub(self.scope.results.len());
+        if self.scope.unnamed_results > MAX_UNNAMED_RESULTS {
+            return fail(pos, ErrorKind::TooManyResults);
+        }
         let first = self.scope.operands.len();
         self.lexer.expect("`(`")?;
         self.parenthesised(Self::push_operand)?;

@@ -17,6 +17,8 @@ use crate::{Module, Pos};
 /// The newest version of the text form. Every earlier one is still read.
 pub const VERSION: u32 = 1;
 pub const MAX_SOURCE_BYTES: usize = 1 << 30;
+/// In a module. They take no text, so a short one could stand for very many values.
+const MAX_UNNAMED_RESULTS: usize = 1 << 24;
 
 type Parsed<T = ()> = Result<T, Box<Error>>;
 

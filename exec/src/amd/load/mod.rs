@@ -21,6 +21,8 @@ const ENDIAN: LittleEndian = LittleEndian;
 const HSA_ABI: u8 = 64;
 const METADATA_NOTE: u32 = 32;
 const ENTRY_ALIGN: u64 = 256;
+/// Of segments, and of sections with relocations. Each may cover the whole file, and a linker makes about ten.
+const TABLE_LIMIT: usize = 64;
 
 pub struct Kernel {
     pub target: Target,
@@ -58,6 +60,10 @@ pub fn load(file: &[u8], wanted: Option<&str>) -> Result<(Image, Kernel), Reject
 
     let segments = header.program_headers(ENDIAN, file).map_err(invalid)?;
     let sections = header.sections(ENDIAN, file).map_err(invalid)?;
+    let relocation_tables = sections.iter().filter(|section| section.sh_type(ENDIAN) == elf::SHT_RELA).count();
+    if segments.len().max(relocation_tables) > TABLE_LIMIT {
+        return Err(Rejection::Unsupported(format!("more than {TABLE_LIMIT} segments or tables of relocations")));
+    }
     let mut image = Image::map(segments, file)?;
     for section in sections.iter() {
         if let Some((relocations, link)) = section.rela(ENDIAN, file).map_err(invalid)? {
