@@ -137,7 +137,7 @@ class Campaign:
             edges = max(tally.edges, 0, *map(int, re.findall(r" cov: (\d+)", log)))
             tally = Tally(tally.seconds + taken, edges, tally.refused + refused, tally.read + read, tally.used + used)
             if process.returncode != 0:
-                last_words = [line for line in log.splitlines()[-12:] if not line.startswith("#")]
+                last_words = [line for line in log.splitlines()[-12:] if not line.startswith(("#", "\t"))]
                 ending = "\n".join([f"it ended with status {process.returncode}", *last_words])
                 self.keep_fatal_input(f"it took more than {INPUT_SECONDS} s" if hung else ending)
         return tally

@@ -105,7 +105,7 @@ impl Lowering {
                 this.lane_type(lane.ty, Class::Float)?;
                 Ok(this.float_to_limbs(this.part(lane, 0), to, signed, saturates))
             }
-            Cast::IntToFloat { .. } | Cast::IntToPointer => {
+            Cast::IntToFloat { .. } | Cast::IntToPointer if this.odd_width(element).is_none() => {
                 let integer = this.widened(lane, cast == Cast::IntToFloat { signed: true });
                 this.odd_width(integer.ty).map_or(Ok(()), |_| Err(this.wrong_class(integer.ty, Class::Integer)))?;
                 this.cast(cast, integer, element).map(|result| this.parts(result).collect())

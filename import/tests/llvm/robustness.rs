@@ -101,3 +101,20 @@ fn a_long_chain_of_blocks_reads_backwards() {
     body += "b0:\n%x0 = add i32 40, 2\nbr label %b1\nnever:";
     assert_eq!(run(&body, "", &[0]), [42]);
 }
+
+#[test]
+fn every_cast_between_any_two_types_is_read_or_refused() {
+    let casts = "trunc zext sext fptrunc fpext uitofp sitofp fptoui fptosi ptrtoint inttoptr addrspacecast bitcast";
+    let scalars = ["i1", "i24", "i32", "i48", "i128", "bfloat", "float", "ptr", "ptr addrspace(3)"];
+    let mut types: Vec<_> = scalars.iter().flat_map(|ty| [ty.to_string(), format!("<2 x {ty}>")]).collect();
+    types.extend(["{}", "{ i24 }", "[2 x i32]"].map(String::from));
+    let read = |cast: &str, from: &str, to: &str| {
+        let text = crate::kernel(&format!("%a = freeze {from} undef\n%b = {cast} {from} %a to {to}"), "");
+        wavesmith_import::llvm::read(&text).map(|module| wavesmith_ir::verify(&module).expect(&text))
+    };
+    for cast in casts.split(' ') {
+        let pairs = types.iter().flat_map(|from| types.iter().map(move |to| (from, to)));
+        assert!(pairs.filter(|(from, to)| read(cast, from, to).is_ok()).count() > 0, "{cast}");
+    }
+    assert!(read("uitofp", "i32", "i24").is_err() && read("inttoptr", "i48", "i128").is_err());
+}
