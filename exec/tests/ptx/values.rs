@@ -57,6 +57,8 @@ fn floats() {
     check(&[
         ("add.rn.f32 %r0, 0f3f800000, 0f33800000", 0x3f80_0000),
         ("add.rp.f32 %r0, 0f3f800000, 0f00000001", 0x3f80_0001),
+        ("add.rp.sat.f32 %r0, 0f3f800000, 0f00000001", 0x3f80_0000),
+        ("add.rm.sat.f32 %r0, 0f3f800000, 0f80000001", 0x3f7f_ffff),
         ("sub.rz.f64 %d0, 1.0, 1e-300", 0x3fef_ffff_ffff_ffff),
         ("mul.rp.f64 %d0, 1e-300, 1e-300", 1),
         ("div.rz.f64 %d0, 1e300, 1e-300", 0x7fef_ffff_ffff_ffff),

@@ -82,7 +82,7 @@ impl Format {
     pub fn write(self, real: impl Into<Real>) -> u64 {
         match real.into() {
             Real(value, _) if self.saturates && (value.is_nan() || value <= 0.0) => 0,
-            Real(value, _) if self.saturates && value > 1.0 => from_f64(self.ty, 1.0),
+            Real(value, rest) if self.saturates && (value, rest) > (1.0, 0.0) => from_f64(self.ty, 1.0),
             Real(value, _) if value.is_nan() => self.nan(),
             real => self.flush(self.round(real)),
         }
