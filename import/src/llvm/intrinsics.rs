@@ -40,9 +40,10 @@ impl Builtin {
     }
 }
 
-/// `i32`, `p5`, `v4f16` and the like. LLVM also takes other spellings.
+/// `i32`, `p5`, `v4f16` and the like. LLVM also takes other spellings. `f4e` is a mode of `nvvm.prmt`.
 fn is_type(suffix: &[u8]) -> bool {
-    matches!(suffix, [b'i' | b'f' | b'p' | b'v', b'0'..=b'9', ..] | b"bf16" | b"half" | b"float" | b"double")
+    suffix != b"f4e"
+        && matches!(suffix, [b'i' | b'f' | b'p' | b'v', b'0'..=b'9', ..] | b"bf16" | b"half" | b"float" | b"double")
 }
 
 fn is_hint(name: &str) -> bool {

@@ -218,6 +218,14 @@ fn roundings_and_flushing() {
 }
 
 #[test]
+fn a_full_mask_means_only_the_lanes_that_run() {
+    let all = "%pair = call { i32, i1 } @llvm.nvvm.match.all.sync.i32p(i32 -1, i32 0)";
+    assert_gives(&format!("{all}\n%r = extractvalue {{ i32, i1 }} %pair, 0"), "", 5, |_| 0b11111);
+    assert_gives("%r = call i32 @llvm.nvvm.match.any.sync.i32(i32 -1, i32 0)", "", 5, |_| 0b11111);
+    assert_gives("%r = call i32 @llvm.nvvm.redux.sync.add(i32 %id, i32 -1)", "", 5, |_| 10);
+}
+
+#[test]
 fn integers_and_carries() {
     assert_word(&format!("@llvm.nvvm.prmt(i32 {}, i32 {}, i32 {})", 0x3322_8100, 0x7766_5544, 0x9721), 0xff77_2281);
     assert_word("@llvm.nvvm.sad.i(i32 -3, i32 4, i32 100)", 107);
@@ -251,6 +259,7 @@ fn refusals() {
         "toward zero on `double`",
     );
     refuses_body("%r = call i32 ^@llvm.nvvm.read.ptx.sreg.smid()", "sreg.smid` is not supported");
+    refuses_body("%r = call i32 ^@llvm.nvvm.prmt.f4e(i32 1, i32 2, i32 3)", "prmt.f4e` is not supported");
     refuses_body(r#"%r = call i32 ^asm "mov.u32 $0, %smid;", "=r"()"#, "the inline PTX `mov.u32 $0, %smid`");
     refuses_body(r#"%r = call i32 ^asm "add.u32 $0, $0, 1;", "=r,0"(i32 1)"#, "tied operands");
     refuses_body(r#"call void ^asm sideeffect "", "~{memory}"()"#, "clobbers");

@@ -18,8 +18,8 @@ pub enum LaneOp {
     Shuffle(ShuffleMode),
     /// `(members, condition)`, with or without the members.
     Vote(Vote),
-    /// `(members, value)`: the members with this lane's value. The result may be a pair: all the members or none, with
-    /// whether all have that value.
+    /// `(members, value)`: the members with this lane's value. The result may be a pair: all the members that run or
+    /// none, with whether all have that value.
     Match,
     /// `(value, members)`
     Reduce(Op),
@@ -81,7 +81,7 @@ impl Lowering {
                     let (always, none) = (self.constant(Type::I1, 1), self.int(Type::I32, 0));
                     let present = self.vote(Vote::Ballot, members, always);
                     let are_all = self.icmp(IntCond::Eq, alike, present);
-                    let mask = Operand::scalar(Type::I32, self.select(are_all, members, none));
+                    let mask = Operand::scalar(Type::I32, self.select(are_all, present, none));
                     return self.pair(mask, Operand::scalar(Type::I1, are_all));
                 }
                 alike
