@@ -1,10 +1,13 @@
 //! The kernel descriptor, which tells the hardware how to start a wave.
 
+use wavesmith_isa::call::CALLEE_STACK_BYTES;
 use wavesmith_isa::{CodeObjectVersion, Features, Generation, Inputs, KernelInfo, Target};
 
 pub(crate) const BYTES: usize = 64;
 const SGPR_GRANULE: u32 = 8;
 const PREFETCH_LINE_BYTES: usize = 128;
+/// Some releases of ROCm silently cut the private memory of a kernel with a dynamic stack to this.
+const DYNAMIC_STACK_CAP: u32 = 16 << 10;
 
 /// Where fields start, in bits.
 pub(crate) const ENTRY: usize = 16 * 8;
@@ -38,9 +41,11 @@ impl Registers {
     }
 }
 
-/// The runtime then lets the program choose a larger stack.
+/// The runtime then lets the program choose a larger stack. A kernel whose own frame would leave its callees less than
+/// half of the cap keeps its fixed size.
 pub(crate) fn has_dynamic_stack(info: &KernelInfo, version: CodeObjectVersion) -> bool {
-    info.makes_calls && version >= CodeObjectVersion::V5
+    let frame = info.scratch_bytes.saturating_sub(CALLEE_STACK_BYTES);
+    info.makes_calls && version >= CodeObjectVersion::V5 && frame <= DYNAMIC_STACK_CAP / 2
 }
 
 /// Those that the target has, for a kernel with this many bytes of code.

@@ -94,6 +94,19 @@ fn descriptor_holds_the_kernels_needs() {
 }
 
 #[test]
+fn a_large_frame_is_not_left_to_a_dynamic_stack() {
+    for (frame, is_dynamic) in [(0, true), (8192, true), (8208, false), (20_000, false)] {
+        let mut program = empty_kernel("k");
+        (program.info.makes_calls, program.info.scratch_bytes) = (true, frame + (16 << 10));
+        let programs = [program];
+        let bytes = code_object(&programs, &[], &TARGET, V5).unwrap();
+        assert_eq!(symbol(&parse(&bytes), "k.kd").1[57] & 8 != 0, is_dynamic, "{frame}");
+        let key = format!(".uses_dynamic_stack: {is_dynamic}");
+        assert!(assembly(&programs, &[], &TARGET, V5).unwrap().contains(&key), "{frame}");
+    }
+}
+
+#[test]
 fn every_kernel_is_found_through_both_hash_tables() {
     let programs: Vec<Program> = (0..40).map(|number| empty_kernel(&format!("kernel{number}"))).collect();
     let bytes = code_object(&programs, &[], &TARGET, V5).unwrap();

@@ -20,6 +20,8 @@ pub const RETURN_ADDRESS: Reg = Reg::sgpr(30, 2);
 pub const STACK_POINTER: Reg = Reg::sgpr(32, 1);
 /// In each lane's bytes.
 pub const STACK_ALIGN: u32 = 16;
+/// What a kernel adds to its own frame for a callee that it can't see, as in LLVM.
+pub const CALLEE_STACK_BYTES: u32 = 16 << 10;
 
 /// Where a function gets one of a kernel's scalar inputs. Of the arguments, it gets the hidden ones.
 pub fn input(input: Inputs) -> Reg {

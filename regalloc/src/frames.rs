@@ -4,13 +4,12 @@
 //! stands while the body runs.
 
 use wavesmith_isa::Opcode::*;
-use wavesmith_isa::call::{self, RETURN_ADDRESS, SPARE, STACK_ALIGN, STACK_POINTER};
+use wavesmith_isa::call::{self, CALLEE_STACK_BYTES, RETURN_ADDRESS, SPARE, STACK_ALIGN, STACK_POINTER};
 use wavesmith_isa::{Class, Features, Format, Generation, Inputs, Inst, KernelInfo, Operand, Program, Reg, Target};
 
 use crate::{Error, register_limit};
 
 /// What LLVM, too, assumes of a callee that it can't see.
-const CALLEE_STACK_BYTES: u32 = 16 << 10;
 const CALLEE_VGPRS: u32 = 128;
 /// Every offset in such a frame fits an instruction.
 const MOST_FRAME_BYTES: u32 = 4000;
