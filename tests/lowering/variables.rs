@@ -1,7 +1,7 @@
 //! Variables that the launch, the host or the loader completes, and vectors of addresses.
 
 use wavesmith::exec::{Error, Launch, interp};
-use wavesmith::ir::{Op, text};
+use wavesmith::ir::{Module, Op, text};
 use wavesmith::{Context, OptLevel};
 
 use crate::{check, kernel, options, run_words};
@@ -76,6 +76,38 @@ fn what_the_host_may_change_keeps_its_name_and_is_not_folded() {
         let compiled = Context::default().compile(module.clone(), &options(target, OptLevel::O2)).unwrap();
         assert!(compiled.assembly().unwrap().contains(line), "{target}");
     }
+}
+
+#[test]
+fn a_managed_variable_keeps_the_value_that_no_code_names() {
+    let variables = "@x.managed = protected addrspace(1) externally_initialized global i32 7
+        @x = protected addrspace(1) externally_initialized global ptr addrspace(1) null
+        @unused.managed = protected addrspace(1) externally_initialized global i32 8
+        @unused = protected addrspace(1) externally_initialized global ptr addrspace(1) null";
+    let body = "%x = load ptr addrspace(1), ptr addrspace(1) @x
+        %r = load i32, ptr addrspace(1) %x
+        store i32 %r, ptr addrspace(1) %p";
+    let module = kernel(body, variables);
+    assert_eq!(run_words(&module, &Launch::default(), &[0]), [7]);
+    assert_eq!(exported(module), ["k", "x", "x.managed"]);
+}
+
+#[test]
+fn an_internal_variable_gets_no_symbol_that_rocm_would_misread() {
+    for (name, symbols) in [("table", 2), ("k.managed_table", 1), ("table.kd", 1)] {
+        let variable = format!("@{name} = internal addrspace(4) constant [2 x i32] [i32 3, i32 4]");
+        let body = format!(
+            "%at = getelementptr i32, ptr addrspace(4) @{name}, i32 %id
+            %r = load i32, ptr addrspace(4) %at
+            store i32 %r, ptr addrspace(1) %p"
+        );
+        assert_eq!(exported(kernel(&body, &variable)), ["k", name][..symbols]);
+    }
+}
+
+fn exported(module: Module) -> Vec<String> {
+    let compiled = Context::default().compile(module, &options("gfx900", OptLevel::O2)).unwrap();
+    compiled.assembly().unwrap().lines().filter_map(|line| line.strip_prefix("\t.globl ")).map(String::from).collect()
 }
 
 #[test]

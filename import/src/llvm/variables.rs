@@ -1,11 +1,16 @@
 //! Global variables and their initial values.
 
-use wavesmith_ir::{Emit, Global, GlobalId, GlobalKind, Inst, Module, Op, Pos, Space, Type};
+use rustc_hash::FxHashMap;
+use wavesmith_ir::{Emit, Global, GlobalId, GlobalKind, InitialAddress, Inst, Module, Op, Pos, Space, Type};
 
 use super::Unit;
 use super::unit::quote;
 use crate::error::{Error, Result};
 use crate::lower::{Operand, TypeId};
+
+/// HIP's `__managed__` variable `x` is a null pointer, beside a variable `x.managed` with the value. No code names the
+/// second, but the runtime sets the first only if it finds both.
+pub const MANAGED_SUFFIX: &str = ".managed";
 
 /// All but the initial value.
 pub struct Variable {
@@ -79,6 +84,7 @@ impl Unit<'_> {
     /// Call when all is read. The arrays of dynamic shared memory all start at one address, so they become one.
     pub(super) fn finish_variables(&mut self) {
         let Module { functions, globals } = &mut self.module;
+        point_to_managed_values(globals);
         globals.iter_mut().filter(|global| !global.addresses.is_empty()).for_each(|it| it.align = it.align.max(8));
         let is_dynamic: Vec<bool> = globals.iter().map(|global| global.kind == GlobalKind::Dynamic).collect();
         let mut dynamic = (0..globals.len()).filter(|&index| is_dynamic[index]);
@@ -106,6 +112,19 @@ impl Unit<'_> {
             self.refuse_if_shared(id, pos)?;
         }
         self.lowering.initialize(&mut self.module.globals[id], offset, bytes, pos)
+    }
+}
+
+/// So they also work where no runtime of HIP's loads them.
+fn point_to_managed_values(globals: &mut [Global]) {
+    let public = || (0..).map(GlobalId).zip(&*globals).filter(|(_, global)| global.kind == GlobalKind::Public);
+    let values: FxHashMap<&str, GlobalId> =
+        public().filter_map(|(id, value)| Some((value.name.strip_suffix(MANAGED_SUFFIX)?, id))).collect();
+    let null_pointers = public().filter(|(_, global)| global.size == 8 && global.init.is_empty());
+    let pairs: Vec<_> = null_pointers.filter_map(|(id, it)| Some((id, *values.get(it.name.as_str())?))).collect();
+    for (pointer, target) in pairs {
+        globals[pointer.index()].init = vec![0; 8];
+        globals[pointer.index()].addresses.push(InitialAddress { offset: 0, target, addend: 0 });
     }
 }
 

@@ -50,6 +50,9 @@ impl DataTable {
         };
         let data = |id: &GlobalId| {
             let Global { name, size, align, init, space, addresses, kind, .. } = globals[id.index()].clone();
+            // ROCm would take it for a kernel's descriptor, or for the value of a `__managed__` variable.
+            let misleads = kind == GlobalKind::Internal && (name.ends_with(".kd") || name.contains(".managed"));
+            let name = if misleads { String::new() } else { name };
             // The loader or the host writes even a constant.
             let writable = space == Space::Global || kind == GlobalKind::Public || !addresses.is_empty();
             let addresses = addresses.iter().map(address).collect();

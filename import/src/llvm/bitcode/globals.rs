@@ -8,7 +8,7 @@ use super::outline::{Symbol, SymbolKind};
 use super::{Meaning, Reader};
 use crate::error::{Error, Result};
 use crate::llvm::unit::{quote, utf8_name};
-use crate::llvm::variables::Variable;
+use crate::llvm::variables::{MANAGED_SUFFIX, Variable};
 use crate::lower::{Operand, TypeId};
 
 /// A variable that lacks only its initial value.
@@ -32,6 +32,7 @@ impl Reader<'_, '_> {
                 let is_outermost = self.known.uninitialized.is_empty();
                 let (global, declared) = self.variable(symbol)?;
                 self.known.symbols[id as usize] = Meaning::Variable(global, declared);
+                self.managed_value(symbol)?;
                 if is_outermost {
                     self.initial_values()?;
                 }
@@ -39,6 +40,23 @@ impl Reader<'_, '_> {
             }
         };
         Ok(self.unit.variable_address(global, declared))
+    }
+
+    fn managed_value(&mut self, pointer: &Symbol) -> Result<()> {
+        let outline = self.outline;
+        let values = self.known.managed_values.get_or_insert_with(|| {
+            let variables =
+                outline.symbols.iter().zip(0..).filter(|it| matches!(it.0.kind, SymbolKind::Variable { .. }));
+            let stem = |symbol| outline.name(symbol).strip_suffix(MANAGED_SUFFIX.as_bytes());
+            variables.filter_map(|(symbol, number)| Some((stem(symbol)?.to_vec(), number))).collect()
+        });
+        if let Some(&number) = values.get(outline.name(pointer))
+            && !matches!(self.known.symbols[number], Meaning::Variable(..))
+        {
+            let (id, declared) = self.variable(&outline.symbols[number])?;
+            self.known.symbols[number] = Meaning::Variable(id, declared);
+        }
+        Ok(())
     }
 
     fn variable(&mut self, symbol: &Symbol) -> Result<(GlobalId, Space)> {

@@ -23,6 +23,7 @@ mod terminators;
 mod types;
 mod values;
 
+use rustc_hash::FxHashMap;
 use wavesmith_ir::{Block, GlobalId, Module, Pos, Space};
 
 pub use super::unit::Environment;
@@ -90,6 +91,8 @@ struct Known {
     targets: Vec<u64>,
     /// The variable whose initial value is being read, and those that such values have named.
     uninitialized: Vec<globals::Uninitialized>,
+    /// For the name of each `__managed__` variable, the symbol that holds its value.
+    managed_values: Option<FxHashMap<Vec<u8>, usize>>,
     /// Constants share their members, so a small file can stand for very many.
     constants_visited: u64,
 }

@@ -10,7 +10,7 @@ use super::outline::Symbol;
 use super::scanner::{decode_name, unescape};
 use crate::error::Result;
 use crate::llvm::runtime::is_rust;
-use crate::llvm::variables::Variable;
+use crate::llvm::variables::{MANAGED_SUFFIX, Variable};
 use crate::lower::{Operand, TypeId};
 
 /// A variable whose definition has been read up to its initial value.
@@ -35,6 +35,7 @@ impl Reader<'_> {
                 let is_outermost = self.uninitialized.is_empty();
                 let (id, declared) = self.visit(definition, Self::variable_definition)?;
                 self.outline.symbols.insert(name, Symbol::Variable(id, declared));
+                self.managed_value(name)?;
                 if is_outermost {
                     self.initial_values()?;
                 }
@@ -44,6 +45,17 @@ impl Reader<'_> {
             Some(Symbol::Function(_)) | None => return self.unit.function_address(&unescape(name), pos),
         };
         Ok(self.unit.variable_address(id, declared))
+    }
+
+    fn managed_value(&mut self, pointer: &[u8]) -> Result<()> {
+        let name = [pointer, MANAGED_SUFFIX.as_bytes()].concat();
+        if let Some((&name, &Symbol::UnreadVariable(definition))) = self.outline.symbols.get_key_value(&name[..])
+            && aliased(self.scanner.at(definition))?.is_none()
+        {
+            let (id, declared) = self.visit(definition, Self::variable_definition)?;
+            self.outline.symbols.insert(name, Symbol::Variable(id, declared));
+        }
+        Ok(())
     }
 
     fn aliased_address(&mut self) -> Result<Operand> {

@@ -6,6 +6,7 @@ target triple = "amdgcn-amd-amdhsa"
 @0 = private addrspace(4) constant [3 x i8] c"ab\00"
 @numbers = internal addrspace(4) constant { [3 x i16], <2 x double>, i128, i1, [2 x bfloat], [9 x {}] } { [3 x i16] [i16 1, i16 -2, i16 0], <2 x double> splat (double 0.5), i128 -18446744073709551617, i1 true, [2 x bfloat] [bfloat 0xR3F80, bfloat 0xRC000], [9 x {}] zeroinitializer }, align 64
 @ring = addrspace(1) externally_initialized global <{ ptr, ptr addrspace(3) }> <{ ptr addrspacecast (ptr addrspace(1) getelementptr (i8, ptr addrspace(1) @ring, i64 8) to ptr), ptr addrspace(3) addrspacecast (ptr null to ptr addrspace(3)) }>, align 8
+@ring.managed = addrspace(1) externally_initialized global i32 7
 @tile = internal addrspace(3) global [4 x i32] poison
 @dynamic = external addrspace(3) global [0 x i32], align 16
 @second = alias i16, getelementptr (i8, ptr addrspace(4) @numbers, i64 2)
