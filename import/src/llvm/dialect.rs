@@ -43,28 +43,6 @@ impl Dialect {
     pub fn known_space(self, number: u64, pos: Pos) -> Result<Space> {
         self.space(number).ok_or_else(|| Error::unsupported(pos, format!("address space {number}")))
     }
-
-    /// The type that stands for a pointer into this space.
-    #[inline]
-    pub fn pointer(self, space: Space) -> Type {
-        Type::Ptr(if self.widens(space) { Space::Generic } else { space })
-    }
-
-    /// Only AMD's pointers to shared and private memory have 32 bits. The others have 64, and their null is zero. So
-    /// they are read as generic pointers, whose space the optimiser finds again.
-    #[inline]
-    pub fn widens(self, space: Space) -> bool {
-        self != Self::Amd && space.null() != 0
-    }
-}
-
-/// The target's layout replaces the module's. That can't work for another byte order, nor for the 32-bit address
-/// space 0 with which AMD numbered its spaces differently before LLVM 7.
-pub fn check_layout(layout: &[u8], pos: Pos) -> Result<()> {
-    match layout.split(|&byte| byte == b'-').find(|part| *part == b"E" || part.starts_with(b"p:32:")) {
-        Some(part) => Err(Error::unsupported(pos, format!("a data layout with `{}`", part.escape_ascii()))),
-        None => Ok(()),
-    }
 }
 
 /// A type whose name is one word, other than the integers and `ptr`.

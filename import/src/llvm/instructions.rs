@@ -30,7 +30,7 @@ impl Unit<'_> {
     pub fn pointer_type(&mut self, number: u64, pos: Pos) -> Result<TypeId> {
         match (self.dialect, number) {
             (Dialect::Amd, BUFFER_RESOURCE) => self.lowering.resource_type(),
-            (dialect, _) => Ok(TypeId::of(dialect.pointer(dialect.known_space(number, pos)?))),
+            (dialect, _) => Ok(TypeId::of(self.layout.pointer(dialect.known_space(number, pos)?))),
         }
     }
 
@@ -49,7 +49,7 @@ impl Unit<'_> {
             true => self.allocate_above_zero(ty, count, align)?,
             false => self.lowering.allocate(ty, count, align)?,
         };
-        Ok(self.lowering.pointer_as(slot, self.dialect.pointer(space)))
+        Ok(self.lowering.pointer_as(slot, self.layout.pointer(space)))
     }
 
     /// Any slot may come to lie at address zero, so the object starts a little way in.
@@ -76,7 +76,7 @@ impl Unit<'_> {
         lowering.choose(is_null, to, cast)
     }
 
-    /// `widened` is the space that `ty` names, if the dialect widens pointers into it.
+    /// `widened` is the space that `ty` names, if the layout widens pointers into it.
     #[inline]
     pub fn cast(&mut self, cast: Cast, value: Operand, ty: TypeId, widened: Option<Space>) -> Result<Operand> {
         if matches!(cast, Cast::IntToPointer | Cast::PointerToInt)
@@ -84,6 +84,9 @@ impl Unit<'_> {
         {
             // A buffer's resource.
             return self.lowering.cast(Cast::Bits, value, ty);
+        }
+        if matches!(cast, Cast::IntToPointer | Cast::PointerToInt) {
+            [value.ty, ty].into_iter().try_for_each(|ty| self.lowering.types.check_sized(ty, self.lowering.pos))?;
         }
         if self.has_zero_private_null && cast == Cast::AddressSpace && [value.ty, ty].contains(&TypeId::of(PRIVATE)) {
             return self.cast_keeping_zero(value, ty);

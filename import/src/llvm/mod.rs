@@ -10,6 +10,7 @@ mod functions;
 mod instructions;
 mod intrinsics;
 mod kernels;
+mod layout;
 mod metadata;
 mod nvvm;
 mod runtime;

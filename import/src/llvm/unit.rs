@@ -6,6 +6,7 @@ use rustc_hash::FxHashMap;
 use wavesmith_ir::{FuncId, Function, GlobalId, Kernel, Module, Pos};
 
 use super::dialect::Dialect;
+use super::layout::DataLayout;
 use super::metadata::ModuleFlags;
 use super::nvvm::{self, Annotation};
 use super::waves::Waves;
@@ -43,6 +44,7 @@ pub struct Unit<'a> {
     /// A function that is still to be read stands here as a declaration with the types and place of its first call.
     pub module: &'a mut Module,
     pub dialect: Dialect,
+    pub layout: DataLayout,
     pub has_typed_pointers: bool,
     /// Up to version 10, clang took address zero in AMD's private memory for null.
     pub has_zero_private_null: bool,
@@ -52,6 +54,8 @@ pub struct Unit<'a> {
     pub annotations: FxHashMap<Vec<u8>, Annotation>,
     /// Of the function being read.
     pub kernel: Option<Kernel>,
+    /// What annotations say in the place of `alignstack`, by the number of the parameter.
+    pub parameter_alignments: FxHashMap<usize, u32>,
     pub denormal_mode: DenormalMode,
     /// The kernels that take denormal operands for zeros.
     pub flushing: FxHashMap<FuncId, DenormalMode>,
@@ -64,19 +68,21 @@ pub struct Unit<'a> {
 }
 
 impl<'a> Unit<'a> {
-    pub fn new(module: &'a mut Module, dialect: Dialect) -> Self {
+    pub fn new(module: &'a mut Module, dialect: Dialect, layout: DataLayout) -> Self {
         let mut lowering = Lowering::default();
-        lowering.types.aligns_wide_integers = dialect == Dialect::Nvptx;
+        layout.apply(&mut lowering.types);
         Self {
             lowering,
             module,
             dialect,
+            layout,
             has_typed_pointers: false,
             has_zero_private_null: false,
             environment: None,
             flags: ModuleFlags::default(),
             annotations: FxHashMap::default(),
             kernel: None,
+            parameter_alignments: FxHashMap::default(),
             denormal_mode: DenormalMode::default(),
             flushing: FxHashMap::default(),
             waves: Waves::default(),

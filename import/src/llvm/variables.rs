@@ -29,6 +29,7 @@ impl Unit<'_> {
     pub fn add_variable(&mut self, variable: Variable) -> Result<GlobalId> {
         let Variable { name, pos, declared, ty, .. } = variable;
         let space = if declared == Space::Generic { Space::Global } else { declared };
+        self.lowering.types.check_sized(ty, pos)?;
         let layout = self.lowering.types[ty];
         let (kind, size) = match (space, variable.is_external) {
             (Space::Shared, is_external) if layout.size == 0 || (is_external && self.is_nvptx()) => {
@@ -51,7 +52,7 @@ impl Unit<'_> {
     pub fn variable_address(&mut self, id: GlobalId, declared: Space) -> Operand {
         let pointer = Type::Ptr(self.module.globals[id].space);
         let address = Operand::scalar(pointer, self.lowering.emit(Inst::new(Op::Global(id), pointer, &[])));
-        self.lowering.pointer_as(address, self.dialect.pointer(declared))
+        self.lowering.pointer_as(address, self.layout.pointer(declared))
     }
 
     /// Call before an initial value other than `undef` and `poison`. For NVIDIA, front ends write zeros where they

@@ -45,10 +45,12 @@ impl Waves {
         self.assuming.extend(assumes_size.then_some(id));
     }
 
-    /// Gives a size to each kernel that needs one: `fixed`, or else its own, or else that of the module.
+    /// Gives a size to each kernel that needs one: `fixed`, or else its own, or else that of the module. If there is
+    /// none, the target decides, as in `llc`.
     pub fn require_sizes(self, module: &mut Module, fixed: Option<u32>) {
         let of_module = self.stated.first().map(|&(_, lanes)| lanes).or(self.suggested);
-        crate::waves::require_size(module, self.assuming, fixed.or(of_module).unwrap_or(64));
+        let Some(lanes) = fixed.or(of_module) else { return };
+        crate::waves::require_size(module, self.assuming, lanes);
         for (id, lanes) in self.stated.into_iter().filter(|_| fixed.is_none()) {
             if let Some(kernel) = &mut module.functions[id].kernel {
                 kernel.wave_size = kernel.wave_size.and(Some(lanes));

@@ -151,6 +151,7 @@ impl Lowering {
 
     /// The pointer, in a space that has atomics, and the integer type that holds a value of type `ty`.
     fn atomic_place(&mut self, ty: TypeId, pointer: Operand, align: Option<u32>) -> Result<(Value, Type)> {
+        self.types.check_sized(ty, self.pos)?;
         let is_plain = !matches!(self.types[ty].part, Type::Void | Type::I1) && self.odd_width(ty).is_none();
         let Some(bits) = is_plain.then(|| Type::int(self.types.bits(ty))).flatten() else {
             return Err(self.unsupported(format!("an atomic access to `{}`", self.types.describe(ty))));

@@ -138,6 +138,7 @@ impl Lowering {
         let Type::Ptr(space) = self.lane_type(base.ty, Class::Pointer)? else {
             return Err(self.expected("a pointer", base.ty));
         };
+        self.types.check_sized(element, self.pos)?;
         let first =
             LaneAddress { pointer: self.part(base, 0), space, offset: 0, ty: element, is_first_index: true, flags };
         let mut address = Address { first, others: Vec::new(), vector: None };
@@ -173,7 +174,10 @@ impl Lowering {
 
     fn index_lane(&mut self, address: &mut LaneAddress, index: Operand) -> Result<()> {
         let index = self.widened(index, true);
-        let index = self.integer_value(index)?;
+        let mut index = self.integer_value(index)?;
+        if self.types.has_short_constant_pointers && address.space == Space::Constant {
+            index = self.resize(index, Type::I32, true);
+        }
         let constant = self.function.signed_constant(index);
         if !std::mem::take(&mut address.is_first_index) {
             address.ty = match (self.types[address.ty].shape, constant) {
@@ -214,6 +218,7 @@ impl Lowering {
 
     #[inline]
     pub fn load(&mut self, ty: TypeId, pointer: Operand, align: Option<u32>, flags: Flags) -> Result<Operand> {
+        self.types.check_sized(ty, self.pos)?;
         let (pointer, space) = self.pointer_value(pointer)?;
         let flags = if matches!(space, Space::Global | Space::Generic) { flags } else { flags & Flags::VOLATILE };
         let place = Place { pointer, align: align.unwrap_or_else(|| self.types[ty].align), flags };
@@ -228,6 +233,7 @@ impl Lowering {
 
     #[inline]
     pub fn store(&mut self, value: Operand, pointer: Operand, align: Option<u32>, flags: Flags) -> Result<()> {
+        self.types.check_sized(value.ty, self.pos)?;
         let (pointer, _) = self.pointer_value(pointer)?;
         let place = Place { pointer, align: align.unwrap_or_else(|| self.types[value.ty].align), flags };
         match value.ty.scalar() {

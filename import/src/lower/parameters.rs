@@ -8,6 +8,8 @@ use crate::error::Result;
 #[derive(Clone, Copy, Debug, Default)]
 pub struct ParameterAttributes {
     pub align: Option<u32>,
+    /// Of the parameter itself, among a kernel's arguments.
+    pub stack_align: Option<u32>,
     pub no_alias: bool,
     /// The pointer is to a value of this type, which for a kernel lies among its arguments.
     pub by_reference: Option<TypeId>,
@@ -44,6 +46,7 @@ impl Lowering {
     }
 
     fn private_copy(&mut self, parameter: Operand, copied: TypeId, align: Option<u32>) -> Result<Operand> {
+        self.types.check_sized(copied, self.pos)?;
         let align = Some(align.unwrap_or(self.types[copied].align));
         let copy = self.allocate(copied, None, align)?;
         let length = Operand::scalar(Type::I32, self.constant(Type::I32, self.types[copied].size.into()));

@@ -106,8 +106,9 @@ pub struct Member {
 }
 
 pub struct Types {
-    /// Whether integers over 64 bits are aligned to 16 or 32 bytes, rather than to 8.
-    pub aligns_wide_integers: bool,
+    pub largest_integer_alignment: u32,
+    /// Whether the source's pointers to constant memory have 32 bits. The IR's have 64.
+    pub has_short_constant_pointers: bool,
     layouts: Vec<Layout>,
     fields: Vec<Member>,
     by_shape: FxHashMap<Shape, TypeId>,
@@ -137,7 +138,8 @@ impl Default for Types {
         layouts.extend(SCALARS.map(layout));
         layouts.push(Layout { shape: Shape::BFloat, ..layout(Type::I16) });
         Self {
-            aligns_wide_integers: false,
+            largest_integer_alignment: 8,
+            has_short_constant_pointers: false,
             layouts,
             fields: Vec::new(),
             by_shape: FxHashMap::default(),
@@ -156,7 +158,7 @@ impl Types {
         }
         let (bits, bytes) = (bits as u32, bits.div_ceil(8) as u32);
         let part = [Type::I8, Type::I16, Type::I32, Type::I64][bytes.trailing_zeros().min(3) as usize];
-        let align = bytes.next_power_of_two().min(if self.aligns_wide_integers { 32 } else { 8 });
+        let align = bytes.next_power_of_two().min(self.largest_integer_alignment);
         let (parts, size) = (bytes / part.bytes(), bytes.next_multiple_of(align));
         Ok(self.intern(Layout { shape: Shape::Odd { bits }, part, parts, size, align, depth: 0 }))
     }
@@ -275,11 +277,23 @@ impl Types {
         }
     }
 
+    /// Call wherever the size or the bits of a value show.
+    #[inline]
+    pub fn check_sized(&self, ty: TypeId, pos: Pos) -> Result<()> {
+        if self.has_short_constant_pointers && self[ty].part == Type::Ptr(Space::Constant) {
+            let what =
+                "a 32-bit pointer to constant memory in memory, an aggregate, an integer or a kernel's arguments";
+            return Err(Error::unsupported(pos, what));
+        }
+        Ok(())
+    }
+
     fn nested(&self, ty: TypeId, pos: Pos) -> Result<Layout> {
         if ty == TypeId::VOID {
             return Err(Error::invalid(pos, "an array or struct cannot hold `void`"));
         }
         self.check_packed(ty, pos)?;
+        self.check_sized(ty, pos)?;
         check_nesting(u64::from(self[ty].depth) + 1, pos)?;
         Ok(self[ty])
     }

@@ -116,7 +116,7 @@ fn without_a_processor_the_intrinsics_give_the_wave_size() {
     assert_eq!(lanes("call i32 @llvm.amdgcn.ballot.i32(i1 true)"), Some(32));
     assert_eq!(lanes(across), Some(32));
     assert_eq!(lanes(&format!("{across}\ncall i32 @llvm.amdgcn.permlane64.i32(i32 0)")), Some(64));
-    assert_eq!(lanes("call i32 @llvm.amdgcn.ds.bpermute(i32 0, i32 0)"), Some(64));
+    assert_eq!(lanes("call i32 @llvm.amdgcn.ds.bpermute(i32 0, i32 0)"), None);
 }
 
 #[test]

@@ -6,6 +6,7 @@ mod control;
 mod floats;
 mod intrinsics;
 mod kernels;
+mod layouts;
 mod memory;
 mod nvptx;
 mod odd_widths;

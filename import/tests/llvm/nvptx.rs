@@ -5,10 +5,10 @@ use wavesmith_ir::{ArgumentKind, Flags, Kernel, Op};
 use crate::refusals::refuses;
 use crate::{bytes, instructions, read, run_on, words};
 
-const TRIPLE: &str = "target triple = \"nvptx64-nvidia-cuda\"\n";
+pub const TRIPLE: &str = "target triple = \"nvptx64-nvidia-cuda\"\n";
 
 /// A kernel that stores `%r`, a word, in its work-item's place. `%id` is that work-item's number.
-fn kernel(body: &str, rest: &str) -> String {
+pub fn kernel(body: &str, rest: &str) -> String {
     format!(
         "{TRIPLE}define ptx_kernel void @k(ptr %p) {{
           %id = call i32 @llvm.nvvm.read.ptx.sreg.tid.x()
@@ -40,7 +40,7 @@ fn assert_float(call: &str, operands: &[f32], expected: f32) {
     assert_gives(&body, "", 1, |_| expected.to_bits());
 }
 
-fn header(text: &str) -> Kernel {
+pub fn header(text: &str) -> Kernel {
     read(text).functions.remove(0).kernel.unwrap()
 }
 

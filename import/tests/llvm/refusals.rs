@@ -91,3 +91,10 @@ fn mistakes() {
     refuses(&kernel("", "define void ^@k() { ret void }"), "`@k` is defined twice");
     refuses("define amdgpu_kernel void @k() ^{\n  ret void ; }", "never ends");
 }
+
+#[test]
+fn a_copy_of_another_modules_variable_serves_only_if_it_is_constant() {
+    let body = "%x = load i32, ptr @v\nstore i32 %x, ptr addrspace(1) %p";
+    assert_eq!(crate::run(body, "@v = available_externally constant i32 5", &[0]), [5]);
+    refuses(&kernel(body, "^@v = available_externally global i32 5"), "the external variable `@v`");
+}

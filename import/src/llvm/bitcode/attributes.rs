@@ -18,6 +18,7 @@ pub const FUNCTION: u64 = u32::MAX as u64;
 pub struct Group {
     pub subject: u64,
     pub align: Option<u32>,
+    pub stack_align: Option<u32>,
     pub no_alias: bool,
     /// Up to LLVM 11, its type may be left to the pointer.
     pub by_value: Option<Option<u64>>,
@@ -80,8 +81,10 @@ impl Attributes {
             }
             _ => return Err(damaged(fields.pos, "an unknown form of attribute")),
         };
+        let align = value.filter(|align| align.is_power_of_two()).map(|align| align.min(1 << 31) as u32);
         match key {
-            1 => group.align = value.filter(|align| align.is_power_of_two()).map(|align| align.min(1 << 31) as u32),
+            1 => group.align = align,
+            25 => group.stack_align = align,
             3 => group.by_value = Some(value),
             9 => group.no_alias = true,
             69 => group.by_reference = value,

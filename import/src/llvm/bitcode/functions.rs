@@ -90,8 +90,8 @@ impl Reader<'_, '_> {
             None => self.pointee(ty),
         });
         let by_reference = group.by_reference.map(|own| self.ty(own)).transpose()?;
-        let (align, no_alias) = (group.align, group.no_alias);
-        Ok(ParameterAttributes { align, no_alias, by_reference, by_value: by_value.transpose()? })
+        let Group { align, stack_align, no_alias, .. } = *group;
+        Ok(ParameterAttributes { align, stack_align, no_alias, by_reference, by_value: by_value.transpose()? })
     }
 
     fn kernel_properties(&mut self, list: u64, parameters: usize) -> Result<()> {

@@ -117,7 +117,7 @@ struct Reader<'r, 'a> {
 
 impl<'a> Session<'a> {
     fn new(bytes: &'a [u8], outline: &'a Outline, module: &'a mut Module) -> Result<Self> {
-        let mut unit = Unit::new(module, outline.dialect);
+        let mut unit = Unit::new(module, outline.dialect, outline.layout);
         unit.has_typed_pointers = outline.has_typed_pointers();
         outline.tables.lists().try_for_each(|(list, node)| unit.read_list(list, &outline.scope(), node))?;
         let (types, symbols) = (vec![None; outline.types.list.len()], vec![Meaning::Unread; outline.symbols.len()]);

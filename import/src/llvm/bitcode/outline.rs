@@ -13,13 +13,16 @@ use super::stream::{Block, BlockInfo, Entry, Fields, Span, damaged, top_blocks};
 use super::tables::{Scope, Tables};
 use crate::error::{Error, Result};
 use crate::limits;
-use crate::llvm::dialect::{Dialect, check_layout};
+use crate::llvm::dialect::Dialect;
+use crate::llvm::layout::DataLayout;
 use crate::llvm::metadata::{Kind, List};
 use crate::llvm::variables::check_variable_name;
 
 const PTX_KERNEL: u64 = 71;
 const SPIR_KERNEL: u64 = 76;
 const AMDGPU_KERNEL: u64 = 91;
+
+const AVAILABLE_EXTERNALLY: u64 = 12;
 
 /// A function, a variable or an alias. They are the first values.
 pub struct Symbol {
@@ -61,7 +64,7 @@ fn is_internal(linkage: u64) -> bool {
 }
 
 fn is_exported(linkage: u64) -> bool {
-    !is_internal(linkage) && !matches!(linkage, 4 | 11 | 12 | 15 | 18 | 19)
+    !is_internal(linkage) && !matches!(linkage, 4 | 11 | AVAILABLE_EXTERNALLY | 15 | 18 | 19)
 }
 
 #[derive(Default)]
@@ -70,6 +73,8 @@ pub struct Outline {
     pub dialect: Dialect,
     /// Overrules what the kernels suggest.
     of_triple: Option<Dialect>,
+    pub layout: DataLayout,
+    layout_text: (Vec<u8>, Pos),
     /// The address space of an `alloca` that names none.
     pub stack_space: u64,
     pub types: Records,
@@ -143,6 +148,7 @@ impl Outline {
             self.dialect = Dialect::Nvptx;
         }
         self.dialect = self.of_triple.unwrap_or(self.dialect);
+        self.layout = DataLayout::read(&self.layout_text.0, self.dialect, self.layout_text.1)?;
         if self.scopes.is_empty() {
             self.scopes = vec![b"singlethread".to_vec(), Vec::new()];
         }
@@ -206,9 +212,9 @@ impl Outline {
             module::TRIPLE => self.of_triple = Dialect::of_triple(&text(), pos)?,
             module::LAYOUT => {
                 let layout = text();
-                check_layout(&layout, pos)?;
                 let space = layout.split(|&byte| byte == b'-').find_map(|part| part.strip_prefix(b"A"));
                 self.stack_space = space.and_then(|digits| str::from_utf8(digits).ok()?.parse().ok()).unwrap_or(0);
+                self.layout_text = (layout, pos);
             }
             module::ASSEMBLY if !fields.rest.is_empty() => return Err(Error::unsupported(pos, "inline assembly")),
             module::VERSION => match fields.next()? {
@@ -243,7 +249,8 @@ impl Outline {
             module::VARIABLE if second & 2 == 0 => return Err(Error::unsupported(pos, "bitcode older than LLVM 3.8")),
             module::VARIABLE => SymbolKind::Variable {
                 space: second >> 2,
-                value: third.checked_sub(1),
+                // One that is `available_externally` and may change is not this module's.
+                value: third.checked_sub(1).filter(|_| second & 1 != 0 || later(3) != AVAILABLE_EXTERNALLY),
                 align: later(4),
                 is_thread_local: later(7) != 0,
                 is_set_by_host: later(9) != 0 || (second & 1 == 0 && is_exported(later(3))),

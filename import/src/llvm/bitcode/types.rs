@@ -62,13 +62,13 @@ impl<'r> Reader<'r, '_> {
         }
     }
 
-    /// The space that a pointer type, or its vector's element, names, if the dialect widens it.
+    /// The space that a pointer type, or its vector's element, names, if the layout widens it.
     pub(super) fn widened_space(&self, number: u64) -> Option<Space> {
         let pointer = match self.type_record(number).ok()? {
             (ty::VECTOR, fields) => self.type_record(*fields.rest.get(1)?).ok()?,
             other => other,
         };
-        self.unit.dialect.space(pointer_space(pointer)?).filter(|&space| self.unit.dialect.widens(space))
+        self.unit.dialect.space(pointer_space(pointer)?).filter(|&space| self.unit.layout.widens(space))
     }
 
     #[inline]

@@ -1,5 +1,6 @@
 //! `!nvvm.annotations`, which older modules mark their kernels and launch bounds with.
 
+use rustc_hash::FxHashMap;
 use wavesmith_ir::{Kernel, Pos};
 
 use crate::error::{Error, Result};
@@ -7,10 +8,12 @@ use crate::llvm::Unit;
 use crate::llvm::metadata::Item;
 
 /// All that is said about one function.
-#[derive(Clone, Copy, Default)]
+#[derive(Default)]
 pub struct Annotation {
     is_kernel: bool,
     pub bounds: LaunchBounds,
+    /// By the number of the parameter, from 1.
+    pub alignments: FxHashMap<usize, u32>,
 }
 
 /// Along each axis, where any is given.
@@ -54,6 +57,9 @@ impl Unit<'_> {
             let [Item::String(key), Item::Integer(value)] = pair else { continue };
             match &**key {
                 b"kernel" => annotation.is_kernel |= *value == 1,
+                b"align" if (*value as u16).is_power_of_two() => {
+                    annotation.alignments.insert((*value >> 16) as usize, (*value as u16).into());
+                }
                 [kind @ .., axis @ b'x'..=b'z'] if matches!(kind, b"maxntid" | b"reqntid") => {
                     annotation.bounds.set(kind == b"reqntid", usize::from(axis - b'x'), *value);
                 }

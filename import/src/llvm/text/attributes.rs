@@ -97,6 +97,11 @@ impl Reader<'_> {
                 self.scanner.expect(b')')?;
             }
             b"align" => attributes.align = Some(self.alignment()?),
+            b"alignstack" => {
+                self.scanner.expect(b'(')?;
+                attributes.stack_align = Some(self.alignment()?);
+                self.scanner.expect(b')')?;
+            }
             b"noalias" => attributes.no_alias = true,
             b"byval" if self.scanner.peek() != b'(' => {
                 // Up to LLVM 11, the type may be left to the pointer.
@@ -119,7 +124,6 @@ impl Reader<'_> {
             | b"nofpclass"
             | b"initializes"
             | b"sret"
-            | b"alignstack"
             | b"elementtype"
             | b"dead_on_return" => self.skip_arguments()?,
             name @ (b"inalloca" | b"preallocated" | b"nest" | b"swifterror") => {

@@ -70,16 +70,19 @@ impl Reader<'_> {
         let name = decode_name(self.scanner.name()?, pos)?;
         self.scanner.expect(b'=')?;
         let (mut declared, mut is_external, mut is_set_by_host) = (Space::Generic, false, false);
-        let mut is_exported = true;
+        let (mut is_exported, mut is_copy) = (true, false);
         loop {
             let here = self.scanner;
             match self.scanner.word() {
                 word @ (b"global" | b"constant") => {
                     is_set_by_host |= is_exported && word == b"global";
+                    // Only a constant can stand in for its original.
+                    is_external |= is_copy && word == b"global";
                     break;
                 }
                 b"addrspace" => declared = self.address_space(here.pos())?,
                 b"external" | b"extern_weak" => is_external = true,
+                b"available_externally" => (is_exported, is_copy) = (false, true),
                 b"externally_initialized" => is_set_by_host = true,
                 b"ifunc" | b"thread_local" => return Err(here.unsupported("a variable marked")),
                 word if is_linkage(word) => is_exported &= !is_discardable(word),
@@ -88,7 +91,7 @@ impl Reader<'_> {
         }
         let ty = self.ty()?;
         let id = self.unit.add_variable(Variable { name, pos, declared, ty, is_external, is_set_by_host })?;
-        if is_external || self.scanner.eat_keyword(b"undef") || self.scanner.eat_keyword(b"poison") {
+        if (is_external && !is_copy) || self.scanner.eat_keyword(b"undef") || self.scanner.eat_keyword(b"poison") {
             self.variable_alignment(id)?;
         } else {
             self.unit.check_initializable(id, self.scanner.pos())?;

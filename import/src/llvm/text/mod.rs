@@ -33,7 +33,7 @@ pub fn read(text: &str) -> Result<Module> {
     Error::check_limit(Pos(0), text.len() as u64, limits::INPUT_BYTES, "bytes of input")?;
     let (mut scanner, mut module) = (Scanner::new(text), Module::default());
     let outline = Outline::read(&mut scanner)?;
-    let unit = Unit::new(&mut module, outline.dialect);
+    let unit = Unit::new(&mut module, outline.dialect, outline.layout);
     let mut reader = Reader { scanner, outline, unit, locals: Default::default(), depth: 0, uninitialized: Vec::new() };
     reader.queue_roots()?;
     while let Some(job) = reader.unit.queue.pop_front() {

@@ -9,7 +9,8 @@ use super::metadata::Nodes;
 use super::scanner::Scanner;
 use crate::error::{Error, Result};
 use crate::llvm::callees::Callee;
-use crate::llvm::dialect::{Dialect, check_layout};
+use crate::llvm::dialect::Dialect;
+use crate::llvm::layout::DataLayout;
 use crate::llvm::metadata::{List, Node};
 use crate::llvm::variables::check_variable_name;
 use crate::lower::TypeId;
@@ -68,7 +69,8 @@ pub struct Outline<'a> {
     pub dialect: Dialect,
     /// Overrules what the kernels suggest.
     of_triple: Option<Dialect>,
-    layout: Option<(&'a [u8], Pos)>,
+    pub layout: DataLayout,
+    layout_text: (&'a [u8], Pos),
 }
 
 impl<'a> Outline<'a> {
@@ -86,8 +88,8 @@ impl<'a> Outline<'a> {
                 _ => outline.statement(scanner)?,
             }
         }
-        outline.layout.map_or(Ok(()), |(layout, pos)| check_layout(layout, pos))?;
         outline.dialect = outline.of_triple.unwrap_or(outline.dialect);
+        outline.layout = DataLayout::read(outline.layout_text.0, outline.dialect, outline.layout_text.1)?;
         outline.attribute_groups.sort(*scanner)?;
         outline.metadata.sort(*scanner)?;
         Ok(outline)
@@ -189,7 +191,7 @@ impl<'a> Outline<'a> {
         if is_triple {
             self.of_triple = Dialect::of_triple(text, pos)?;
         } else {
-            self.layout = Some((text, pos));
+            self.layout_text = (text, pos);
         }
         Ok(())
     }

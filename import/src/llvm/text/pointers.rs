@@ -27,14 +27,14 @@ impl Reader<'_> {
         }
     }
 
-    /// The space that the pointer type at `pos`, or its vector's element, names, if the dialect widens it.
+    /// The space that the pointer type at `pos`, or its vector's element, names, if the layout widens it.
     pub(super) fn widened_space(&self, pos: Pos) -> Option<Space> {
         let mut scanner = self.scanner.at(pos);
         let number = pointer_space(scanner).or_else(|| {
             (scanner.eat(b'<') && scanner.short_number().is_some() && scanner.eat_keyword(b"x"))
                 .then(|| pointer_space(scanner))?
         })?;
-        self.unit.dialect.space(number).filter(|&space| self.unit.dialect.widens(space))
+        self.unit.dialect.space(number).filter(|&space| self.unit.layout.widens(space))
     }
 }
 

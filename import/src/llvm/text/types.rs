@@ -53,8 +53,8 @@ impl Reader<'_> {
             [b'i', b'6', b'4', b' ' | b',', next, ..] if ends(next) => (const { TypeId::of(Type::I64) }, 3),
             [b'i', b'1', b' ', next, ..] if ends(next) => (TypeId::BOOL, 2),
             [prefix @ .., digit, b')'] if prefix == *b"ptr addrspace(" => {
-                let dialect = self.unit.dialect;
-                (TypeId::of(dialect.pointer(dialect.space(digit.wrapping_sub(b'0').into())?)), 16)
+                let space = self.unit.dialect.space(digit.wrapping_sub(b'0').into())?;
+                (TypeId::of(self.unit.layout.pointer(space)), 16)
             }
             [b'p', b't', b'r', b' ', b'%' | b'n', ..] => (TypeId::GENERIC, 3),
             [b'f', b'l', b'o', b'a', b't', b' ' | b',' | b'>', next, ..] if ends(next) => {
