@@ -180,12 +180,14 @@ fn a_spilled_shift_count_stays_out_of_gfx90as_last_vgpr() {
     assert!(counts.iter().all(|count| count % 2 == 0), "{counts:?}");
 }
 
-/// The emulator launches only whole groups, so this shows no more than that the remainder is read.
+/// OpenCL's `get_num_groups` adds the partial one itself. The emulator launches none, so only the code can show this.
 #[test]
-fn a_partial_group_counts() {
-    let body = "%count = group_count.x\n store %at, %count";
-    assert!(run("gfx900", &kernel("partial_groups", body)).contains("s_min_u32"));
-    assert!(!run("gfx900", &kernel("", body)).contains("s_min_u32"));
+fn a_partial_group_is_not_counted() {
+    let code = |attribute| {
+        let text = run("gfx900", &kernel(attribute, "%count = group_count.x\n store %at, %count"));
+        text.split_once("s_endpgm").unwrap().0.to_owned()
+    };
+    assert_eq!(code("partial_groups"), code(""));
 }
 
 /// Keeps this many vector and scalar words live at once.

@@ -1,6 +1,6 @@
 //! Reading the kernel's arguments, the hidden ones among them.
 
-use wavesmith_ir::launch::{GROUP_COUNTS, GROUP_SIZES, KNOWN_HIDDEN_BYTES, REMAINDERS};
+use wavesmith_ir::launch::{GROUP_COUNTS, GROUP_SIZES, KNOWN_HIDDEN_BYTES};
 use wavesmith_ir::{self as ir, Access, Op, Query, Space, Type, Value};
 use wavesmith_isa::{Argument, Class, CodeObjectVersion, Inst, Memory};
 
@@ -63,12 +63,7 @@ impl Selection<'_> {
                     self.argument_bytes(value, access).map(|start| (start, inst.ty.bytes() * u32::from(access.count)))
                 }
                 Op::Query(Query::GroupSize(axis)) => hidden(GROUP_SIZES + 2 * axis as u32),
-                Op::Query(Query::GroupCount(axis)) => {
-                    if !self.abi.info.whole_groups {
-                        self.want_bytes(ArgumentBytes::Hidden((REMAINDERS + 2 * axis as u32).into()), 2);
-                    }
-                    hidden(GROUP_COUNTS + 4 * axis as u32)
-                }
+                Op::Query(Query::GroupCount(axis)) => hidden(GROUP_COUNTS + 4 * axis as u32),
                 Op::Query(Query::HiddenArguments) => Some((ArgumentBytes::Hidden(0), 0)),
                 _ => None,
             };

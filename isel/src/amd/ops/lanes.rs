@@ -1,6 +1,6 @@
 //! Operations that look at other lanes, or at where a lane is.
 
-use wavesmith_ir::launch::{GROUP_COUNTS, GROUP_SIZES, REMAINDERS};
+use wavesmith_ir::launch::{GROUP_COUNTS, GROUP_SIZES};
 use wavesmith_ir::{Inst, Op, Query, Type};
 use wavesmith_isa::Opcode::*;
 use wavesmith_isa::{Class, Inst as MachineInst, Memory};
@@ -15,8 +15,11 @@ impl Selection<'_> {
         match query {
             Query::LocalId(axis) => Word::from(self.abi.local_ids[axis as usize]).into(),
             Query::GroupId(axis) => Word::from(self.abi.group_ids[axis as usize]).into(),
-            Query::GroupSize(axis) => self.hidden_half(GROUP_SIZES + 2 * axis as u32).into(),
-            Query::GroupCount(axis) => self.group_count(axis as u32).into(),
+            Query::GroupSize(axis) => {
+                let size = self.hidden_field(GROUP_SIZES + 2 * axis as u32);
+                self.code.field(size.words[0], size.shift.into(), 16, false).into()
+            }
+            Query::GroupCount(axis) => self.hidden_field(GROUP_COUNTS + 4 * axis as u32),
             Query::LaneId => {
                 let low = self.code.word(V_MBCNT_LO_U32_B32, [Word::ONES, Word::ZERO]);
                 if self.target.wave_size == 32 { low } else { self.code.word(V_MBCNT_HI_U32_B32, [Word::ONES, low]) }
@@ -26,22 +29,6 @@ impl Selection<'_> {
             Query::DispatchPacket => Word::pair(self.abi.dispatch_packet).into(),
             Query::HiddenArguments => self.hidden_address().into(),
         }
-    }
-
-    fn hidden_half(&mut self, offset: u32) -> Word {
-        let half = self.hidden_field(offset);
-        self.code.field(half.words[0], half.shift.into(), 16, false)
-    }
-
-    /// The runtime counts only whole groups.
-    fn group_count(&mut self, axis: u32) -> Word {
-        let whole = self.hidden_field(GROUP_COUNTS + 4 * axis).words[0];
-        if self.abi.info.whole_groups {
-            return whole;
-        }
-        let remainder = self.hidden_half(REMAINDERS + 2 * axis);
-        let partial = self.code.either(S_MIN_U32, V_MIN_U32, [remainder, Word::Const(1)]);
-        self.code.add(whole, partial)
     }
 
     pub fn across_lanes(&mut self, inst: &Inst) -> Location {
