@@ -16,6 +16,7 @@ impl Generator {
             Self::repacked_word,
             Self::shared_factor,
             Self::extreme_of_three,
+            Self::clamp,
         ];
         let result = self.dice.pick(&rules)(self);
         self.keep(result);
@@ -106,6 +107,18 @@ impl Generator {
         });
         let op = self.dice.pick(&["add", "sub", "or", "xor"]);
         self.apply(op, &terms)
+    }
+
+    fn clamp(&mut self) -> Value {
+        let (low, length) = (self.dice.between(-20, 70), self.dice.pick(&[-1, 0, 9, 255, 70_000]));
+        let [value, low, high] =
+            [self.variable(Type::I32), self.int(Type::I32, low), self.int(Type::I32, low + length)];
+        let [min, max] = self.dice.pick(&[["umin", "umax"], ["smin", "smax"]]);
+        if self.dice.percent(50) {
+            self.nest(min, max, [value, low, high])
+        } else {
+            self.nest(max, min, [value, high, low])
+        }
     }
 
     fn extreme_of_three(&mut self) -> Value {
