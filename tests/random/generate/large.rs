@@ -57,13 +57,13 @@ impl Generator {
 
     /// A loop of more than the 128 KiB that a branch can cross.
     pub(super) fn long_stretch(&mut self) {
-        if self.place.repeats > 1 || self.cost > 400 {
+        if !self.place.converged || self.place.repeats > 1 || self.cost > 400 {
             return;
         }
         self.cost += 401;
         let first = [(); 2].map(|()| self.variable(Type::I64));
         let last = self.repeat(&first, 2, |this, mut pair| {
-            for _ in 0..330 {
+            for _ in 0..480 {
                 let divisor = this.apply_int("lshr", pair[1], 20);
                 let quotient = this.apply("udiv", &[pair[0], divisor]);
                 let mixed = this.apply("xor", &[quotient, pair[0]]);
