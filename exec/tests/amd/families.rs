@@ -54,6 +54,8 @@ faults! {
 
     an_agpr_is_written_late: "gfx908" unlike "gfx90a", Hazard { needed: 3, .. },
         "v_accvgpr_write_b32 a0, 0 | s_nop ? | v_accvgpr_read_b32 v2, a0", "1", "2";
+    an_agpr_is_overwritten_early: "gfx908" unlike "gfx90a", Hazard { needed: 3, .. },
+        "v_accvgpr_write_b32 a0, 0 | s_nop ? | v_accvgpr_write_b32 a0, 1", "1", "2";
     a_dot_product_is_written_late: "gfx90a" unlike "gfx906", Hazard { needed: 3, .. },
         "v_dot4_u32_u8 v2, v0, v0, 0 | s_nop ? | v_mov_b32 v3, v2", "1", "2";
     a_shift_count_in_the_last_vgpr: "gfx90a" unlike "gfx942", Erratum { .. }, "v_lshlrev_b64 v[2:3], v?, 1", "23", "22";

@@ -29,7 +29,7 @@ fn writes_part(inst: &Inst) -> bool {
 pub fn shadow(inst: &Inst, target: &Target) -> u32 {
     match inst.opcode {
         opcode if is_dot(opcode) => LONGEST,
-        opcode if !target.has(Features::CDNA3) => 2 * u32::from(moves_accumulator(opcode)),
+        opcode if !target.has(Features::CDNA3) => LONGEST * u32::from(moves_accumulator(opcode)),
         _ if is_vector_with_scalar_result(inst) || inst.srcs[1].size() > 2 => 2,
         opcode => u32::from(is_transcendental(opcode) || writes_part(inst)),
     }
@@ -58,6 +58,9 @@ pub fn wait_states(earlier: &Inst, later: &Inst, target: &Target) -> u32 {
     let is_read = results(Class::Vgpr).any(reads);
     let is_written = || results(Class::Vgpr).any(|reg| names(&later.defs, reg));
     if !target.has(Features::CDNA2) {
+        if earlier.opcode == V_ACCVGPR_WRITE_B32 && (is_read || is_written()) {
+            return 3;
+        }
         let needs_two = later.opcode == V_ACCVGPR_WRITE_B32 || (is_access && earlier.opcode == V_ACCVGPR_READ_B32);
         return if is_read && needs_two { 2 } else { u32::from(is_access && moves_accumulator(earlier.opcode)) };
     }

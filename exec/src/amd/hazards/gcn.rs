@@ -146,6 +146,7 @@ impl Gcn {
             return match inst.opcode {
                 Opcode::V_ACCVGPR_WRITE_B32 => {
                     self.after_vector_write(Reg::EXEC, 4, "a vector write of EXEC, then v_accvgpr_write")?;
+                    self.after_writer(decoded.writes.as_slice(), |_| true, 3, "a write of an AGPR, then another")?;
                     self.after_writer(reads, |_| true, 2, "a write of a VGPR, then v_accvgpr_write of it")
                 }
                 Opcode::V_ACCVGPR_READ_B32 => {
