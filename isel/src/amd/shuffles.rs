@@ -36,6 +36,8 @@ fn add_loop(function: &mut Function, block: Block, index: usize) {
     builder.block = round;
     let first = builder.apply(Op::Ctz, &[unserved]);
     let first = builder.convert(Op::Trunc, Type::I32, first);
+    // All lanes agree on it, but uniformity may not see that of a loop's parameter.
+    let first = builder.apply(Op::FirstLane, &[first]);
     let source = builder.emit(Inst::new(Op::Shuffle, Type::I32, &[lane, first]));
     let far = builder.emit(Inst::new(Op::Shuffle, ty, &[shuffled, source]));
     let is_served = builder.icmp(IntCond::Eq, source, lane);
