@@ -19,8 +19,9 @@ impl Reg {
     pub const FIRST_AGPR: u16 = 512;
     pub const VCC: Self = Self { index: 106, size: 2 };
     pub const M0: Self = Self { index: 124, size: 1 };
-    /// From gfx10: it reads as zero and discards what is written, at any size. It and M0 have these numbers here on
-    /// every target, though gfx11 exchanges them in the encoding.
+    /// From gfx10: it reads as zero and discards what is written. It stands for an operand of any size, since as a pair
+    /// it would overlap EXEC. It and M0 have these numbers here on every target, though gfx11 exchanges them in the
+    /// encoding.
     pub const NULL: Self = Self { index: 125, size: 1 };
     pub const EXEC: Self = Self { index: 126, size: 2 };
     pub const SCC: Self = Self { index: 253, size: 1 };

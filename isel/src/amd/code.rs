@@ -264,7 +264,7 @@ impl Code {
             self.salu_to(opcode, result.into(), sources);
         } else if info.defs[1] == OperandType::Mask {
             let dropped = match self.target.generation.is_rdna() {
-                true => Reg { size: self.target.mask_size(), ..Reg::NULL }.into(),
+                true => Reg::NULL.into(),
                 false => self.mask().into(),
             };
             self.valu_to(opcode, &[result.into(), dropped], sources);
