@@ -194,6 +194,7 @@ fn on_each_possibility(inst: &Inst, operand_ty: Type, args: [Cell; 3]) -> Option
     }
     if matches!(inst.op, Op::FNeg | Op::FAbs | Op::CopySign) {
         result.open |= args[0].open & !inst.ty.sign_bit();
+        result.marks |= args[0].marks & Marks::NAN;
     }
     (!result.marks.contains(Marks::BROKEN)).then_some(result)
 }
