@@ -27,7 +27,17 @@ def output(*command: str | Path) -> bytes:
 
 
 def build(folder: Path) -> dict[str, Command]:
-    output("cargo", "build", "-q", "--release", "--workspace", "--lib", "--bins", "--example", "time_compiles")
+    output(
+        "cargo",
+        "build",
+        "-q",
+        "--release",
+        "--workspace",
+        "--lib",
+        "--bins",
+        "--example=time_compiles",
+        "--example=large_kernel",
+    )
     output("cc", "-O2", "-Ic/include", HERE / "time_compiles.c", BUILT / "libwavesmith.a", "-lm", "-o", folder / "c")
     shutil.copytree(ROOT / "python/wavesmith", folder / "wavesmith", ignore=shutil.ignore_patterns("*.so"))
     shutil.copy(BUILT / "lib_native.so", folder / "wavesmith/_native.abi3.so")
@@ -61,7 +71,7 @@ def main() -> int:
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(scratch)
         programs, large = build(folder), folder / "large.ll"
-        large.write_bytes(output("cargo", "run", "-q", "--example", "large_kernel", "branchy", "10000"))
+        large.write_bytes(output(BUILT / "examples/large_kernel", "branchy", "10000"))
         os.sched_setaffinity(0, {max(os.sched_getaffinity(0))})
         rows = [["Kernel", "Command", *programs], ["---"] * (2 + len(programs))]
         rows.append(["`kernel.ir`", *time_row(programs, ROOT / "kernel.ir", 1000)])
