@@ -81,6 +81,8 @@ pub enum ErrorKind {
     TooManyJoins { function: String },
     #[error("the public function `{function}` takes or gives a generic pointer, which is not supported")]
     GenericInterface { function: String },
+    #[error("once calls are inlined, {0}")]
+    TooMuchMemory(VerifyError),
     #[error("internal error: the optimiser's result is not valid: {0}")]
     Invalid(VerifyError),
 }

@@ -168,3 +168,12 @@ fn an_array_with_very_many_accesses_stays_in_memory() {
     };
     assert_eq!([10, 300].map(slots), [0, 1]);
 }
+
+#[test]
+fn private_memory_that_adds_up_is_no_internal_error() {
+    let array = "%array = private i32[4194304]\nstore volatile %array, i32 1\n";
+    let body = format!("{HEAD}{array}call @f()\nreturn\n}}\nfunction @f() {{\n{array}return\n}}\n");
+    let outcome =
+        Optimizer::default().optimize(text::parse(&body).unwrap(), &Options { check: true, ..Options::default() });
+    assert!(matches!(outcome.unwrap_err().kind, ErrorKind::TooMuchMemory(_)));
+}

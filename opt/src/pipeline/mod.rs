@@ -97,7 +97,13 @@ impl Optimizer {
         remarks.sort_unstable();
         remarks.dedup();
         if options.check {
-            wavesmith_ir::verify(&module).map_err(|error| Error { pos: error.pos, kind: ErrorKind::Invalid(error) })?;
+            wavesmith_ir::verify(&module).map_err(|error| match error.kind {
+                // Inlining adds up the private memory of functions that each kept to the limit.
+                wavesmith_ir::VerifyErrorKind::LocalTooLarge { .. } => {
+                    Error { pos: error.pos, kind: ErrorKind::TooMuchMemory(error) }
+                }
+                _ => Error { pos: error.pos, kind: ErrorKind::Invalid(error) },
+            })?;
         }
         Ok((module, remarks))
     }
