@@ -199,6 +199,11 @@ impl Function {
         self.linkage == Linkage::Declared
     }
 
+    /// Of all its slots, each padded to its alignment.
+    pub fn private_bytes(&self) -> u64 {
+        self.slots.iter().map(|slot| u64::from(slot.size).next_multiple_of(slot.align.max(1).into())).sum()
+    }
+
     /// Whether its name means something outside the module.
     #[inline]
     pub fn is_symbol(&self) -> bool {

@@ -29,7 +29,7 @@ mod thread;
 mod unroll;
 mod usage;
 
-use wavesmith_ir::{Pos, VerifyError};
+use wavesmith_ir::{MAX_LOCAL_BYTES, Pos, VerifyError};
 
 pub use limits::{INLINED_SIZE_LIMIT, LOOP_DEPTH_LIMIT, MODULE_SIZE_LIMIT};
 use limits::{JOIN_LIMIT, LOOP_WEIGHT_LIMIT, VALUE_LIMIT};
@@ -81,8 +81,8 @@ pub enum ErrorKind {
     TooManyJoins { function: String },
     #[error("the public function `{function}` takes or gives a generic pointer, which is not supported")]
     GenericInterface { function: String },
-    #[error("once calls are inlined, {0}")]
-    TooMuchMemory(VerifyError),
+    #[error("`{function}` needs {needed} bytes of private memory with its calls, but the limit is {MAX_LOCAL_BYTES}")]
+    TooMuchMemory { function: String, needed: u64 },
     #[error("internal error: the optimiser's result is not valid: {0}")]
     Invalid(VerifyError),
 }

@@ -1,6 +1,6 @@
 //! The limits that refuse a kernel, before the passes whose cost grows faster than its size run out of time or memory.
 
-use wavesmith_ir::Function;
+use wavesmith_ir::{Function, MAX_LOCAL_BYTES};
 
 use crate::shape::Shape;
 use crate::{Error, ErrorKind};
@@ -25,6 +25,7 @@ pub enum Excess {
     Weight,
     Values,
     Joins,
+    PrivateBytes(u64),
 }
 
 impl Excess {
@@ -35,6 +36,7 @@ impl Excess {
             Self::Weight => ErrorKind::TooNested { function },
             Self::Values => ErrorKind::TooManyValues { function },
             Self::Joins => ErrorKind::TooManyJoins { function },
+            Self::PrivateBytes(needed) => ErrorKind::TooMuchMemory { function, needed },
         };
         Error { pos, kind }
     }
@@ -59,6 +61,12 @@ pub fn check_size(function: &Function) -> Result<(), Excess> {
     }
     // The pool also holds the operands of stores.
     if function.pool.len() > JOIN_LIMIT + 2 * VALUE_LIMIT { Err(Excess::Joins) } else { Ok(()) }
+}
+
+/// Inlining adds up the slots of functions that each kept to the limit. Those that became values don't count.
+pub fn check_private_memory(function: &Function) -> Result<(), Excess> {
+    let needed = function.private_bytes();
+    if needed > MAX_LOCAL_BYTES.into() { Err(Excess::PrivateBytes(needed)) } else { Ok(()) }
 }
 
 pub fn check_loops(function: &Function, shape: &Shape) -> Result<(), Excess> {

@@ -170,10 +170,12 @@ fn an_array_with_very_many_accesses_stays_in_memory() {
 }
 
 #[test]
-fn private_memory_that_adds_up_is_no_internal_error() {
+fn private_memory_adds_up_over_calls() {
     let array = "%array = private i32[4194304]\nstore volatile %array, i32 1\n";
     let body = format!("{HEAD}{array}call @f()\nreturn\n}}\nfunction @f() {{\n{array}return\n}}\n");
-    let outcome =
-        Optimizer::default().optimize(text::parse(&body).unwrap(), &Options { check: true, ..Options::default() });
-    assert!(matches!(outcome.unwrap_err().kind, ErrorKind::TooMuchMemory(_)));
+    for check in [false, true] {
+        let outcome =
+            Optimizer::default().optimize(text::parse(&body).unwrap(), &Options { check, ..Options::default() });
+        assert!(matches!(outcome.unwrap_err().kind, ErrorKind::TooMuchMemory { needed: 0x200_0000, .. }));
+    }
 }

@@ -111,8 +111,7 @@ fn check_header(function: &Function) -> Result<(), Kind> {
     require(function.params().iter().all(|param| param.index() < value_count), || Kind::Malformed("no such value"))?;
     require(!function.results.contains(&Type::Void), || Kind::Malformed("a result has no type"))?;
     function.slots.iter().try_for_each(|slot| check_align(slot.align))?;
-    let padded_size = |slot: &crate::SlotData| u64::from(slot.size).next_multiple_of(slot.align.into());
-    check_local_size(function.slots.iter().map(padded_size).sum())?;
+    check_local_size(function.private_bytes())?;
     if function.linkage != Linkage::Internal {
         check_linkage(function)?;
     }

@@ -22,7 +22,7 @@ use crate::ssa::Ssa;
 use crate::strength::Reducer;
 use crate::unroll::Unroller;
 use crate::usage::Usage;
-use crate::{Error, ErrorKind, OptLevel, Options, Remark, Snapshots, Stopwatch, finish};
+use crate::{Error, ErrorKind, OptLevel, Options, Remark, Snapshots, Stopwatch, finish, limits};
 
 /// Optimises modules, and keeps its buffers from one to the next.
 #[derive(Default)]
@@ -82,6 +82,7 @@ impl Optimizer {
             let is_optimized = options.level == OptLevel::O2;
             self.mode = Mode { simplify: is_optimized, expand: !is_optimized, vendor: options.vendor, table_of_turns };
             self.run_passes(&module, id, options.remarks.then_some(&mut remarks))
+                .and_then(|()| limits::check_private_memory(&self.kernel))
                 .map_err(|excess| excess.of(&module.functions[id]))?;
             kernels.push(self.finish(&module.functions[id]));
             self.passed("merge and sink");
@@ -97,13 +98,7 @@ impl Optimizer {
         remarks.sort_unstable();
         remarks.dedup();
         if options.check {
-            wavesmith_ir::verify(&module).map_err(|error| match error.kind {
-                // Inlining adds up the private memory of functions that each kept to the limit.
-                wavesmith_ir::VerifyErrorKind::LocalTooLarge { .. } => {
-                    Error { pos: error.pos, kind: ErrorKind::TooMuchMemory(error) }
-                }
-                _ => Error { pos: error.pos, kind: ErrorKind::Invalid(error) },
-            })?;
+            wavesmith_ir::verify(&module).map_err(|error| Error { pos: error.pos, kind: ErrorKind::Invalid(error) })?;
         }
         Ok((module, remarks))
     }
