@@ -98,6 +98,34 @@ fn damaged_code_objects_get_a_report_or_a_refusal() {
     assert!(try_inspect(&object, "--kernel other").unwrap_err().contains("other"));
 }
 
+/// With another symbol table, whose symbols all have the same name of 4,096 bytes.
+fn with_symbols(mut object: Vec<u8>, count: usize) -> Vec<u8> {
+    const SYMBOL_TABLE: u8 = 2;
+    let number = |bytes: &[u8]| bytes.iter().rfold(0, |sum, &byte| sum << 8 | usize::from(byte));
+    let (first_header, header_count) = (number(&object[40..48]), number(&object[60..62]));
+    let header = |index| first_header + 64 * index;
+    let symbols = (0..header_count).map(header).find(|header| object[header + 4] == SYMBOL_TABLE).unwrap();
+    let names = header(number(&object[symbols + 40..][..4]));
+    for (header, contents) in [(symbols, vec![0; 24 * count]), (names, [&[b'a'; 4096][..], &[0; 8]].concat())] {
+        object.resize(object.len().next_multiple_of(8), 0);
+        let place = [object.len(), contents.len()].map(|value| (value as u64).to_le_bytes());
+        object[header + 24..][..16].copy_from_slice(place.as_flattened());
+        object.extend(contents);
+    }
+    object
+}
+
+#[test]
+fn symbols_may_share_only_so_many_bytes() {
+    let object = compile(BRANCHES, "--gfx900").bytes;
+    assert!(inspect(with_symbols(object.clone(), 10), "").contains("instructions"));
+    let crowded = with_symbols(object, 1000);
+    let loading = wavesmith::exec::amd::Entry::find(&crowded, None).err().unwrap().to_string();
+    for message in [try_inspect(&crowded, "").unwrap_err(), loading] {
+        assert!(message.contains("more than 64 times the file"), "{message}");
+    }
+}
+
 #[test]
 fn code_prints_after_every_pass() {
     let text = include_str!("../examples/reduce.ir");

@@ -51,6 +51,8 @@ pub enum Rejection {
     Module(String),
     #[error("the code object would not load: {0}")]
     CodeObject(String),
+    #[error("the code object's notes and symbols overlap, and cover more than {limit} times the file")]
+    Overlap { limit: u64 },
     #[error("the emulator does not support {0}")]
     Unsupported(String),
     #[error("line {line} of the PTX: {cause}")]

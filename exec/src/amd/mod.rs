@@ -18,6 +18,7 @@ mod wave;
 
 pub use counts::Counts;
 pub use entry::Entry;
+pub use load::check_overlap;
 
 use crate::{Argument, Error, Launch};
 

@@ -1,17 +1,20 @@
 //! The kernels of any compiler's code object, linked or not. Unlike the emulator's loader, this judges nothing.
 
 use object::read::elf::{ElfFile64, FileHeader, SectionHeader};
-use object::{LittleEndian, Object, ObjectSection, ObjectSymbol, elf};
+use object::{LittleEndian, Object, ObjectSection, ObjectSymbol, SymbolKind, elf};
 use rmpv::Value;
 use rustc_hash::FxHashMap;
 use wavesmith_emit::{BUNDLE_MAGIC, bundled_objects};
 
 use super::listing::Listing;
+use crate::exec::{Rejection, amd};
 use crate::{ArgumentKind, ArgumentSummary, KernelSummary, Occupancy, Registers, isa};
 
 const COMPRESSED_BUNDLE_MAGIC: &[u8] = b"CCOB";
 const METADATA_NOTE: u32 = 32;
 const METADATA_DEPTH_LIMIT: usize = 32;
+/// It is repeated for each kernel.
+const LONGEST_TARGET_ID: usize = 256;
 
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
@@ -25,6 +28,8 @@ pub enum Error {
     Bundle,
     #[error("compressed bundles are not supported; build it with `--no-offload-compress`")]
     CompressedBundle,
+    #[error(transparent)]
+    Overlap(Rejection),
 }
 
 pub fn is_compiled(bytes: &[u8]) -> bool {
@@ -48,13 +53,16 @@ pub fn kernels(bytes: &[u8]) -> Result<Vec<(KernelSummary, Option<Listing>)>, Er
     if file.elf_header().e_machine(LittleEndian) != elf::EM_AMDGPU {
         return Err(Error::Machine);
     }
+    amd::check_overlap(bytes).map_err(Error::Overlap)?;
     let processor = isa::Target::from_elf_flags(file.elf_header().e_flags(LittleEndian));
     let metadata = metadata(&file).ok_or(Error::Metadata)?;
     let target_id = metadata["amdhsa.target"].as_str().and_then(|id| id.strip_prefix("amdgcn-amd-amdhsa--"));
-    let symbols = file.symbols().chain(file.dynamic_symbols());
-    let symbols: FxHashMap<_, _> = symbols.filter_map(|symbol| Some((symbol.name().ok()?, symbol))).collect();
-    let code = |name: &str| {
-        let symbol = symbols.get(name)?;
+    let target_id = target_id.filter(|id| id.len() <= LONGEST_TARGET_ID);
+    let symbols = file.symbols().chain(file.dynamic_symbols()).filter(|symbol| symbol.kind() == SymbolKind::Text);
+    let mut symbols: FxHashMap<_, _> = symbols.filter_map(|symbol| Some((symbol.name().ok()?, symbol))).collect();
+    // Each function is listed once, however many kernels name it.
+    let mut code = |name: &str| {
+        let symbol = symbols.remove(name)?;
         file.section_by_index(symbol.section_index()?).ok()?.data_range(symbol.address(), symbol.size()).ok()?
     };
     let describe = |kernel| {

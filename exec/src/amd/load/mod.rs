@@ -3,10 +3,12 @@
 mod descriptor;
 mod image;
 mod note;
+mod overlap;
 
 pub use descriptor::{Descriptor, UserInputs};
 pub use image::Image;
 pub use note::{Kind, Note};
+pub use overlap::check_overlap;
 
 use object::read::elf::{FileHeader, ProgramHeader, SectionHeader, Sym};
 use object::{LittleEndian, elf};
@@ -64,6 +66,7 @@ pub fn load(file: &[u8], wanted: Option<&str>) -> Result<(Image, Kernel), Reject
     if segments.len().max(relocation_tables) > TABLE_LIMIT {
         return Err(Rejection::Unsupported(format!("more than {TABLE_LIMIT} segments or tables of relocations")));
     }
+    check_overlap(file)?;
     let mut image = Image::map(segments, file)?;
     for section in sections.iter() {
         if let Some((relocations, link)) = section.rela(ENDIAN, file).map_err(invalid)? {
