@@ -118,6 +118,92 @@ fn each_lane_has_its_own_whole_exponent() {
 }
 
 #[test]
+fn extended_products_take_any_width() {
+    for bits in [1, 7, 24, 32, 40, 96, 128] {
+        for (op, extend) in [("mului_extended", "extui"), ("mulsi_extended", "extsi")] {
+            let into = match bits.cmp(&64) {
+                std::cmp::Ordering::Less => format!("%a = arith.trunci %long : i64 to i{bits}"),
+                _ => format!("%a = arith.extsi %long : i64 to i{bits}"),
+            };
+            let body = format!(
+                "%long = arith.extsi %v : i32 to i64 {into} %b = arith.constant -1 : i{bits}
+                %low, %high = arith.{op} %a, %b : i{bits}
+                %wide = arith.{extend} %high : i{bits} to i256 %r = arith.trunci %wide : i256 to i32"
+            );
+            check(&body, 16, |thread| {
+                let spare = 128 - bits;
+                let a = i128::from(input(thread)) << spare;
+                match extend {
+                    "extui" => (a as u128 >> spare).saturating_sub(1) as i32,
+                    _ => -i32::from(a > 0),
+                }
+            });
+        }
+    }
+}
+
+#[test]
+fn an_attribution_has_the_alignment_that_it_states() {
+    let text = kernel("%r = memref.load %tile[%t] : memref<4xi32> memref.store %r, %own[] : memref<i32>");
+    let lists = "workgroup(%other: memref<i8>, %tile: memref<4xi32> {llvm.align = 1024 : i64})
+        private(%own: memref<i32> {llvm.align = 64 : i64})";
+    let ir = compile(&text.replace(" kernel {", &format!(" {lists} kernel {{")), "--emit ir -O0").unwrap();
+    assert_eq!(["align 1024", "align 64"].map(|it| ir.matches(it).count()), [1, 1], "{ir}");
+}
+
+#[test]
+fn a_subview_keeps_the_unit_dimension_that_its_type_names() {
+    for (stated, stride) in [("2", 2), ("?", 1)] {
+        let (whole, part) =
+            ("memref<2x2x2xi32, strided<[4, 2, ?]>>", format!("memref<2x1xi32, strided<[4, {stated}]>>"));
+        let body = format!(
+            "%one = arith.constant 1 : index
+            %all = memref.reinterpret_cast %data to offset: [0], sizes: [2, 2, 2], strides: [4, 2, %one]
+                : memref<256xi32> to {whole}
+            %part = memref.subview %all[0, 0, 0] [2, 1, 1] [1, 1, 1] : {whole} to {part}
+            %base, %offset, %sizes:2, %strides:2 = memref.extract_strided_metadata %part
+                : {part} -> memref<i32>, index, index, index, index, index
+            %r = arith.index_cast %strides#1 : index to i32"
+        );
+        check(&body, 1, |_| stride);
+    }
+}
+
+#[test]
+fn a_negative_case_may_be_printed_without_its_sign() {
+    let body = "%long = arith.extsi %v : i32 to i64 %zero = arith.constant 0 : i32
+        cf.switch %long : i64, [default: ^done(%zero : i32), 18446744073709551603: ^done(%v : i32)]
+        ^done(%r: i32):";
+    check(body, 4, |thread| if input(thread) == -13 { -13 } else { 0 });
+}
+
+#[test]
+fn a_vector_of_one_lane_is_broadcast() {
+    let body = "%one = vector.broadcast %v : i32 to vector<1xi32>
+        %all = vector.broadcast %one : vector<1xi32> to vector<4xi32>
+        %same = vector.broadcast %all : vector<4xi32> to vector<4xi32>
+        %r = vector.reduction <add>, %same : vector<4xi32> into i32";
+    check(body, 4, |thread| 4 * input(thread));
+}
+
+#[test]
+fn a_bfloat_is_raised_to_a_variable_power() {
+    let body = "%base = arith.constant -1.0 : bf16 %power = math.fpowi %base, %v : bf16, i32
+        %r = arith.fptosi %power : bf16 to i32";
+    check(body, 4, |thread| if input(thread) % 2 == 0 { 1 } else { -1 });
+}
+
+#[test]
+fn host_code_of_any_kind_is_skipped() {
+    let host = "llvm.func internal @h() { llvm.return } llvm.func @printf(!llvm.ptr, ...) -> i32";
+    let device = kernel("%r = arith.addi %v, %v : i32");
+    let text = format!(
+        "#set = affine_set<(d0) : (d0 - 3 >= 0)> module attributes {{gpu.container_module}} {{ {host} {device} }}"
+    );
+    assert!(compile(&text, "--sm_90").unwrap().contains(".entry k("));
+}
+
+#[test]
 fn a_narrow_index_is_refused() {
     let module = |entry| {
         format!(
@@ -269,6 +355,11 @@ fn refusals_name_the_construct_and_its_line() {
         ("%m = memref.load %data[%t, %t] : memref<256xi32>", "one index for each dimension"),
         ("%m = \"arith.addi\"(%v, %v) <{roundingmode = 1 : i32}> : (i32, i32) -> i32", "`roundingmode`"),
         ("%m = arith.constant dense<[1, 2, 3]> : vector<2xi32>", "doesn't have 3 elements"),
+        (
+            "%m = memref.alloca() : memref<4xi24> %l = vector.load %m[%t] : memref<4xi24>, vector<4xi24>",
+            "`i24` elements",
+        ),
+        ("%m = arith.constant 36893488147419103232 : i128", "at most 64 bits"),
         ("func.call @nowhere() : () -> ()", "`@nowhere`"),
         ("%c = arith.constant true scf.if %c { gpu.return }", "`gpu.return` cannot end a region of `scf.if`"),
         ("scf.execute_region { gpu.return }", "`gpu.return` cannot end a region of `scf.execute_region`"),

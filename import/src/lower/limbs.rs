@@ -31,6 +31,9 @@ impl Lowering {
     }
 
     pub(super) fn odd_binary(&mut self, op: Op, left: Operand, right: Operand) -> Result<Operand> {
+        if matches!(op, Op::SMulHi | Op::UMulHi) {
+            return Err(self.unsupported("the high half of a product of this width"));
+        }
         let signed = matches!(op, Op::SDiv | Op::SRem | Op::AShr | Op::SMin | Op::SMax);
         self.each_lane(left.ty, [left, right], |this, [left, right]| {
             let (left, right) = (this.limbs(left, signed), this.limbs(right, signed));

@@ -56,7 +56,10 @@ fn switch<'a>(parser: &mut Parser<'a>, operation: &mut Operation<'a>) -> Result<
     edge(parser, operation)?;
     let mut cases = Vec::new();
     while parser.cursor.next_item("]", false)? {
-        cases.push(parser.cursor.integer()?);
+        // MLIR prints a negative case of 64 bits without its sign.
+        let start = parser.cursor;
+        let bits = crate::literal::integer_bits(parser.cursor.literal()?, 64);
+        cases.push(bits.ok_or_else(|| start.expected("an integer of at most 64 bits"))? as i64);
         parser.cursor.expect(":")?;
         edge(parser, operation)?;
     }

@@ -13,6 +13,10 @@ pub(super) fn custom_form<'a>(parser: &mut Parser<'a>, operation: &mut Operation
             operation.regions.push(parser.region(&[])?);
         }
         "func.func" | "llvm.func" => {
+            // The linkage and the calling convention.
+            while operation.name == "llvm.func" && parser.is_on_host && !parser.cursor.peek_word().is_empty() {
+                parser.cursor.word("a linkage")?;
+            }
             let arguments = function_head(parser, operation)?;
             parser.keyword_attributes(operation)?;
             if parser.is_on_host && parser.cursor.peek() == b'{' {
@@ -41,6 +45,8 @@ pub(super) fn function_head<'a>(parser: &mut Parser<'a>, operation: &mut Operati
     let (start, mut arguments) = (parser.cursor.pos(), Vec::new());
     let inputs = parser.list("(", ")", |parser| match parser.at_value() {
         true => parser.argument().inspect(|&argument| arguments.push(argument)).map(|(_, ty)| ty),
+        // Nothing calls a host function, so any type may stand for the rest of its arguments.
+        false if parser.is_on_host && parser.cursor.eat("...") => Ok(parser.index_type()),
         false => parser.annotated_type(),
     })?;
     let results = match parser.cursor.eat("->") {

@@ -4,7 +4,7 @@ use smallvec::smallvec;
 
 use super::func::{function_head, return_like};
 use crate::error::{Error, Result};
-use crate::mlir::syntax::{Attribute, Operation, Parser, TypeList};
+use crate::mlir::syntax::{Argument, Attribute, Operation, Parser, TypeList};
 
 pub(super) fn custom_form<'a>(parser: &mut Parser<'a>, operation: &mut Operation<'a>) -> Result<TypeList> {
     match &operation.name["gpu.".len()..] {
@@ -47,10 +47,15 @@ fn module<'a>(parser: &mut Parser<'a>, operation: &mut Operation<'a>) -> Result<
 
 fn function<'a>(parser: &mut Parser<'a>, operation: &mut Operation<'a>) -> Result<()> {
     let mut arguments = function_head(parser, operation)?;
-    for (kind, count) in [("workgroup", "workgroup_attributions"), ("private", "private_attributions")] {
+    for [kind, count, dictionaries] in [
+        ["workgroup", "workgroup_attributions", "workgroup_attrib_attrs"],
+        ["private", "private_attributions", "private_attrib_attrs"],
+    ] {
         if parser.cursor.eat_keyword(kind) {
-            let attributions: Vec<_> = parser.list("(", ")", Parser::argument)?;
+            let list: Vec<_> = parser.list("(", ")", attribution)?;
+            let (attributions, stated): (Vec<_>, _) = list.into_iter().unzip();
             operation.set(count, Attribute::Integer(attributions.len() as i64));
+            operation.set(dictionaries, Attribute::List(stated));
             arguments.extend(attributions);
         }
     }
@@ -60,6 +65,15 @@ fn function<'a>(parser: &mut Parser<'a>, operation: &mut Operation<'a>) -> Resul
     parser.keyword_attributes(operation)?;
     operation.regions.push(parser.region(&arguments)?);
     Ok(())
+}
+
+fn attribution<'a>(parser: &mut Parser<'a>) -> Result<(Argument<'a>, Attribute<'a>)> {
+    let binding = parser.binding()?;
+    parser.cursor.expect(":")?;
+    let ty = parser.ty()?;
+    let entries = if parser.cursor.peek() == b'{' { parser.dictionary()? } else { Vec::new() };
+    parser.location()?;
+    Ok(((binding, ty), Attribute::Dictionary(entries)))
 }
 
 fn id<'a>(parser: &mut Parser<'a>, operation: &mut Operation<'a>) -> Result<TypeList> {

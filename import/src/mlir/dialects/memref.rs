@@ -44,6 +44,7 @@ pub(super) fn custom_form<'a>(parser: &mut Parser<'a>, operation: &mut Operation
         "memref.alloca_scope" => {
             let results = parser.arrow_types()?;
             operation.regions.push(parser.region(&[])?);
+            parser.attributes(operation)?;
             results
         }
         "memref.dim" | "memref.rank" => {

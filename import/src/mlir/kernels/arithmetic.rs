@@ -5,7 +5,7 @@ use wavesmith_ir::{Direction, Flags, FloatCond, IntCond, MathFn, Op};
 
 use super::{Operands, Reader, case, one, unsupported_case};
 use crate::error::Result;
-use crate::lower::{Cast, Conversion, Operand};
+use crate::lower::{Cast, Conversion, Operand, TypeId};
 use crate::mlir::syntax::{Attribute, Operation};
 
 const INTEGER_PREDICATES: [&str; 10] = ["eq", "ne", "slt", "sle", "sgt", "sge", "ult", "ule", "ugt", "uge"];
@@ -130,12 +130,27 @@ impl Reader<'_> {
                 return Ok(smallvec![sum, self.lowering.compare_integers(IntCond::ULt, sum, a)?]);
             }
             ("mulsi_extended" | "mului_extended", &[a, b]) => {
-                let high = if name == "mulsi_extended" { Op::SMulHi } else { Op::UMulHi };
-                return Ok(smallvec![self.combine(Op::Mul, a, b)?, self.combine(high, a, b)?]);
+                return Ok(smallvec![self.combine(Op::Mul, a, b)?, self.high_half(a, b, name == "mulsi_extended")?]);
             }
             (_, &[a]) => self.conversion(operation, name, a)?,
             _ => return Err(operation.unsupported()),
         }))
+    }
+
+    /// Of the product.
+    fn high_half(&mut self, a: Operand, b: Operand, signed: bool) -> Result<Operand> {
+        let (pos, element) = (self.lowering.pos, self.lowering.types.element(a.ty));
+        if element != TypeId::BOOL && self.lowering.odd_width(element).is_none() {
+            return self.combine(if signed { Op::SMulHi } else { Op::UMulHi }, a, b);
+        }
+        let types = &mut self.lowering.types;
+        let bits = types.bits(element);
+        let double = types.integer(2 * u64::from(bits), pos)?;
+        let wide = types.lanes(a.ty).map_or(Ok(double), |lanes| types.vector(double, lanes.into(), pos))?;
+        let (wide_a, wide_b) = (self.resize(a, wide, signed)?, self.resize(b, wide, signed)?);
+        let (product, shift) = (self.combine(Op::Mul, wide_a, wide_b)?, self.integer(wide, bits.into())?);
+        let high = self.combine(Op::LShr, product, shift)?;
+        self.resize(high, a.ty, false)
     }
 
     /// Rounds the quotient up or down, where division rounds toward zero.

@@ -13,7 +13,9 @@ impl Reader<'_> {
     pub(super) fn constant(&mut self, operation: &Operation) -> Result<Operand> {
         let (ty, value) = (self.result_type(operation)?, operation.required("value", Some)?);
         if let (Some(_), &Attribute::Number { text, .. }) = (self.lowering.odd_width(ty), value) {
-            return self.integer(ty, literal::integer(text).ok_or_else(|| misfit(operation, text))?);
+            let refusal =
+                || Error::unsupported(operation.pos, format!("`{text}`, which is not an integer of at most 64 bits,"));
+            return self.integer(ty, literal::integer(text).ok_or_else(refusal)?);
         }
         let (element, lanes) = (self.lowering.types.element(ty), self.lowering.types.lanes(ty).unwrap_or(1));
         let (bits, part) =

@@ -32,7 +32,11 @@ impl<'a> Reader<'a> {
         }
         let shared = operation.optional("workgroup_attributions", Attribute::integer)?.unwrap_or(0);
         for (number, &attribution) in (0..).zip(attributions) {
-            values.push(self.allocate(operation, attribution, number < shared)?);
+            let align = match number < shared {
+                true => stated_alignment(operation, "workgroup_attrib_attrs", number)?,
+                false => stated_alignment(operation, "private_attrib_attrs", number - shared.max(0))?,
+            };
+            values.push(self.allocate(operation, attribution, number < shared, align)?);
         }
         self.bind(operation, &entry.arguments, &values)?;
 
@@ -108,4 +112,13 @@ fn kernel(operation: &Operation) -> Result<Kernel> {
     let group_size =
         operation.optional("known_block_size", sizes)?.or(operation.optional("gpu.known_block_size", sizes)?);
     Ok(Kernel::new(Vec::new(), group_size))
+}
+
+/// Of one attribution in a list of them.
+fn stated_alignment(function: &Operation, list: &str, number: i64) -> Result<Option<u32>> {
+    let Some(Attribute::List(all)) = function.attribute(list) else { return Ok(None) };
+    let Some(Attribute::Dictionary(entries)) = all.get(number as usize) else { return Ok(None) };
+    let stated = entries.iter().find(|(name, _)| *name == "llvm.align");
+    let refusal = || function.invalid("has an `llvm.align` that is not a power of two");
+    stated.map(|(_, value)| super::memory::power_of_two(value).ok_or_else(refusal)).transpose()
 }

@@ -7,7 +7,7 @@ use wavesmith_libm_device::classes::{FINITE, INFINITE, NAN, NORMAL};
 
 use super::{Operands, Reader, arithmetic, one};
 use crate::error::{Error, Result};
-use crate::lower::{Argument, Intrinsic, OpenCl, Operand, TypeId};
+use crate::lower::{Argument, Cast, Intrinsic, OpenCl, Operand, TypeId};
 use crate::mlir::syntax::Operation;
 
 impl Reader<'_> {
@@ -45,6 +45,12 @@ impl Reader<'_> {
         let flags = arithmetic::flags(operation);
         if self.lowering.constant_of(exponent).is_some() {
             return self.intrinsic(operation, Intrinsic::Power, &[base, exponent], flags);
+        }
+        if self.lowering.is_bfloat(base.ty) {
+            let wide = self.lowering.types.shaped_like(base.ty, Type::F32, operation.pos)?;
+            let promoted = self.lowering.cast(Cast::FloatExt, base, wide)?;
+            let power = self.whole_power(operation, promoted, exponent)?;
+            return self.lowering.cast(Cast::FloatTrunc, power, base.ty);
         }
         let types = &mut self.lowering.types;
         if types.bits(types.element(exponent.ty)) > 32 {

@@ -32,14 +32,18 @@ const fn atomic(op: AtomicOp) -> Atomic {
 }
 
 fn alignment(operation: &Operation) -> Result<Option<u32>> {
-    operation.optional("alignment", |it| u32::try_from(it.integer()?).ok().filter(|it| it.is_power_of_two()))
+    operation.optional("alignment", power_of_two)
+}
+
+pub(super) fn power_of_two(attribute: &Attribute) -> Option<u32> {
+    u32::try_from(attribute.integer()?).ok().filter(|it| it.is_power_of_two())
 }
 
 impl<'a> Reader<'a> {
     pub(super) fn memory(&mut self, operation: &'a Operation<'a>, name: &str) -> Result<Operands> {
         match name {
             "load" | "store" => self.access(operation),
-            "alloca" => self.allocate(operation, first_result(operation)?, false).map(one),
+            "alloca" => self.allocate(operation, first_result(operation)?, false, None).map(one),
             "alloca_scope" => self.inline(operation, 0, &[]),
             "get_global" => self.global(operation).map(one),
             "atomic_rmw" => self.update(operation).map(one),
@@ -75,13 +79,14 @@ impl<'a> Reader<'a> {
         let (pointer, element) =
             self.element_pointer(operation, &operation.operands[usize::from(stored.is_some())..])?;
         let ty = self.type_of(stored.map_or_else(|| first_result(operation), Ok)?)?;
-        // A vector of booleans packs its bits, and a memref of them doesn't.
-        if ty != element
-            && (operation.dialect() != "vector"
-                || element == TypeId::BOOL
-                || self.lowering.types.element(ty) != element)
-        {
+        let types = &self.lowering.types;
+        if ty != element && (operation.dialect() != "vector" || types.element(ty) != element) {
             return Err(self.lowering.mismatch(operation.pos, ty, element));
+        }
+        // A vector packs its lanes' bits, and a memref pads each element.
+        if ty != element && types.bits(element) != 8 * types[element].size {
+            let access = format!("`{}` of `{}` elements", operation.name, types.describe(element));
+            return Err(Error::unsupported(operation.pos, access));
         }
         let align = alignment(operation)?.or(self.usual_alignment(element));
         match stored {
@@ -128,8 +133,15 @@ impl<'a> Reader<'a> {
     }
 
     /// For `memref.alloca`, and for the memory that a `gpu.func` lists after its arguments.
-    pub(super) fn allocate(&mut self, operation: &Operation, id: ValueId, is_shared: bool) -> Result<Operand> {
+    pub(super) fn allocate(
+        &mut self,
+        operation: &Operation,
+        id: ValueId,
+        is_shared: bool,
+        least_align: Option<u32>,
+    ) -> Result<Operand> {
         let (size, align, space) = self.footprint(operation, self.document.ty(id))?;
+        let align = align.max(least_align.unwrap_or(0));
         let start = match (space, is_shared) {
             (Space::Shared, _) | (Space::Generic, true) => {
                 let name = format!("workgroup.{}", self.module.globals.len());

@@ -2,7 +2,7 @@
 
 use wavesmith_ir::{Flags, Op};
 
-use super::values::{index_operand, wrong_operands};
+use super::values::{INDEX, index_operand, wrong_operands};
 use super::{Operands, Reader, one};
 use crate::error::Result;
 use crate::lower::{Cast, Operand, Parts, class_of};
@@ -15,6 +15,12 @@ impl Reader<'_> {
         }
         let ty = self.result_type(operation).map_err(|_| operation.unsupported())?;
         Ok(one(match (name, &self.all_values(&operation.operands)?[..]) {
+            ("broadcast", &[vector]) if vector.ty == ty => vector,
+            ("broadcast", &[vector]) if self.lowering.types.lanes(vector.ty) == Some(1) => {
+                let first = self.integer(INDEX, 0)?;
+                let scalar = self.lowering.extract_lane(vector, first)?;
+                self.splat(scalar, ty)?
+            }
             ("broadcast" | "splat", &[scalar]) => self.splat(scalar, ty)?,
             ("bitcast", &[vector]) => self.lowering.cast(Cast::Bits, vector, ty)?,
             ("fma", &[a, b, c]) => self.lowering.float_op(Op::Fma, Flags::empty(), [a, b, c])?,

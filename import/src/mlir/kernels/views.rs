@@ -190,18 +190,38 @@ impl<'a> Reader<'a> {
             return Ok(());
         }
         view.offset = self.offset_of(operation, view, &offsets)?;
-        // The result may lack dimensions of size one.
-        let mut kept = self.known(operation, self.document.ty(first_result(operation)?))?.sizes.iter().peekable();
-        let fixed_sizes = operation.required("static_sizes", Attribute::integers)?;
+        let kept = self.kept_dimensions(operation)?;
         let strides = std::mem::take(&mut view.strides);
         view.sizes.clear();
-        for (((size, fixed), step), stride) in sizes.into_iter().zip(fixed_sizes).zip(steps).zip(strides) {
-            if kept.next_if(|kept| fixed != 1 || kept.unwrap_or(DYNAMIC) == 1).is_some() || fixed != 1 {
+        for (((size, is_kept), step), stride) in sizes.into_iter().zip(kept).zip(steps).zip(strides) {
+            if is_kept {
                 view.sizes.push(size);
                 view.strides.push(self.lowering.apply(Op::Mul, &[stride, step]));
             }
         }
         Ok(())
+    }
+
+    /// A subview may lack dimensions of size one. Among several in a row, its type's strides tell which.
+    fn kept_dimensions(&self, operation: &Operation) -> Result<Vec<bool>> {
+        let source = self.known(operation, self.document.ty(operation.operands[0]))?;
+        let result = self.known(operation, self.document.ty(first_result(operation)?))?;
+        let sizes = operation.required("static_sizes", Attribute::integers)?;
+        let steps = operation.required("static_strides", Attribute::integers)?;
+        let stride = |axis: usize| {
+            let step = *steps.get(axis).filter(|&&step| step != DYNAMIC)?;
+            (*source.strides.get(axis)?)?.checked_mul(step)
+        };
+        let mut wanted = result.sizes.iter().zip(&result.strides).peekable();
+        let is_kept = |(axis, &size): (usize, &i64)| {
+            let units = sizes[axis..].iter().take(source.sizes.len()).take_while(|&&size| size == 1).count();
+            let wanted_units = wanted.clone().take_while(|(size, _)| **size == Some(1)).count();
+            let fits = |&(_, &wanted): &(_, &Extent)| {
+                size != 1 || wanted_units > 0 && (wanted_units >= units || wanted == stride(axis))
+            };
+            wanted.next_if(fits).is_some() || size != 1
+        };
+        Ok(sizes.iter().take(source.sizes.len()).enumerate().map(is_kept).collect())
     }
 
     /// Sees bytes as a dense array of another type.

@@ -188,6 +188,14 @@ impl<'a> Parser<'a> {
             "array" => self.array()?,
             "strided" => self.strided()?,
             "affine_map" => self.opaque(word)?,
+            // Its constraints hold `>=`, so the angle brackets can't be counted.
+            "affine_set" => {
+                self.cursor.expect("<")?;
+                while !self.cursor.eat(">") {
+                    self.cursor.skip()?;
+                }
+                Attribute::Opaque { name: word, body: "", pos: start.pos() }
+            }
             "loc" => Attribute::Opaque { name: word, body: self.cursor.bracketed()?, pos: start.pos() },
             "dense" | "dense_resource" | "sparse" => {
                 let elements = self.opaque(word)?;
