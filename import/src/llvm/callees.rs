@@ -97,6 +97,9 @@ impl Unit<'_> {
             Callee::Constant(bits) => return self.setting_value(bits, call.result),
             Callee::Function(id) => id,
             Callee::Unread(definition) => self.enqueue(definition, Role::Callee),
+            Callee::Undeclared if runtime::is_printf(call.name) => {
+                return Err(Error::unsupported(call.pos, "`printf`"));
+            }
             Callee::Undeclared => {
                 let declaration = self.declaration(utf8_name(call.name.to_vec(), call.pos)?, call);
                 self.module.functions.push(declaration);

@@ -154,6 +154,14 @@ impl Unit<'_> {
         let [pointer, expected, new] = operands;
         self.atomic(AtomicOp::CompareSwap, expected.ty, pointer, &[expected, new], Access { ordering, ..access })
     }
+
+    pub fn fence(&mut self, ordering: Ordering, scope: &[u8], pos: Pos) -> Result<()> {
+        match scope {
+            b"singlethread" | b"singlethread-one-as" => self.lowering.own_fence(),
+            _ => self.lowering.fence(ordering, scope_named(scope, pos)?),
+        }
+        Ok(())
+    }
 }
 
 /// Scopes that the IR lacks become the next wider one, and those of one address space order all.

@@ -28,6 +28,11 @@ pub fn builtin(name: &[u8]) -> Option<Builtin> {
     }
 }
 
+/// What clang makes of `printf` in CUDA, OpenCL and HIP.
+pub fn is_printf(name: &[u8]) -> bool {
+    matches!(name, b"vprintf" | b"__printf_alloc" | b"__ockl_printf_begin")
+}
+
 impl Unit<'_> {
     /// Rust hands a panic the functions that would format its message. No call through a pointer is accepted, so
     /// their addresses need only differ from null and from one another.

@@ -121,6 +121,12 @@ impl Lowering {
         self.emit(Inst::new(Op::Fence(ordering, scope), Type::Void, &[]));
     }
 
+    /// A fence for the work-item alone, which sees its own accesses in order anyway. One that also acquired would make
+    /// the lanes of the wave meet.
+    pub fn own_fence(&mut self) {
+        self.fence(Ordering::Release, Scope::Wave);
+    }
+
     fn updated(&mut self, update: Update, old: Operand, operand: Operand) -> Result<Operand> {
         match update {
             Update::Plain(op @ (Op::FAdd | Op::FMin | Op::FMax | Op::FMinimum | Op::FMaximum)) => {

@@ -153,7 +153,8 @@ impl Types {
         if let Some(scalar) = u32::try_from(bits).ok().and_then(Type::int) {
             return Ok(TypeId::of(scalar));
         }
-        if !(2..=1024).contains(&bits) {
+        Error::check_limit(pos, bits, 1024, "bits in an integer")?;
+        if bits == 0 {
             return Err(Error::unsupported(pos, format!("the integer type `i{bits}`")));
         }
         let (bits, bytes) = (bits as u32, bits.div_ceil(8) as u32);

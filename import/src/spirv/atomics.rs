@@ -75,9 +75,10 @@ impl Reader<'_> {
         let waits =
             (instruction.opcode != Opcode::MemoryBarrier).then(|| self.execution_scope(instruction)).transpose()?;
         let (scope, semantics) = match instruction.opcode {
-            Opcode::GroupWaitEvents => (Scope::Workgroup, MemorySemantics::ACQUIRE_RELEASE),
-            _ => (self.scope(instruction)?, self.semantics(instruction)?),
+            Opcode::GroupWaitEvents => (Some(Scope::Workgroup), MemorySemantics::ACQUIRE_RELEASE),
+            _ => (self.scope_beyond_invocation(instruction)?, self.semantics(instruction)?),
         };
+        let (is_own, scope) = (scope.is_none(), scope.unwrap_or(Scope::Wave));
         let other_memory = MemorySemantics::UNIFORM_MEMORY | MemorySemantics::CROSS_WORKGROUP_MEMORY;
         let is_only_shared =
             semantics.contains(MemorySemantics::WORKGROUP_MEMORY) && !semantics.intersects(other_memory);
@@ -86,6 +87,7 @@ impl Reader<'_> {
         match (waits, ordering(semantics)) {
             (Some(Scope::Workgroup), _) => self.lowering.ordered_barrier(scope.max(Scope::Workgroup)),
             (Some(_), _) => self.lowering.wave_barrier(scope),
+            (None, _) if is_own => self.lowering.own_fence(),
             (None, Ordering::Relaxed) => self.lowering.fence(Ordering::AcqRel, scope),
             (None, ordering) => self.lowering.fence(ordering, scope),
         }
@@ -101,14 +103,19 @@ impl Reader<'_> {
     }
 
     fn scope(&mut self, instruction: &mut Instruction) -> Result<Scope> {
+        Ok(self.scope_beyond_invocation(instruction)?.unwrap_or(Scope::Wave))
+    }
+
+    fn scope_beyond_invocation(&mut self, instruction: &mut Instruction) -> Result<Option<Scope>> {
         let scope = self.next(instruction)?;
         let number =
             self.lowering.constant_of(scope).ok_or_else(|| self.unsupported("a scope that is not constant"))?;
         match number.try_into().ok().and_then(SourceScope::from_u32) {
-            Some(SourceScope::Invocation | SourceScope::Subgroup) => Ok(Scope::Wave),
-            Some(SourceScope::Workgroup) => Ok(Scope::Workgroup),
-            Some(SourceScope::Device | SourceScope::QueueFamily) => Ok(Scope::Device),
-            Some(SourceScope::CrossDevice) => Ok(Scope::System),
+            Some(SourceScope::Invocation) => Ok(None),
+            Some(SourceScope::Subgroup) => Ok(Some(Scope::Wave)),
+            Some(SourceScope::Workgroup) => Ok(Some(Scope::Workgroup)),
+            Some(SourceScope::Device | SourceScope::QueueFamily) => Ok(Some(Scope::Device)),
+            Some(SourceScope::CrossDevice) => Ok(Some(Scope::System)),
             _ => Err(self.unsupported(format!("the scope {number}"))),
         }
     }

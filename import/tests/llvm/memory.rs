@@ -193,6 +193,16 @@ fn scopes_and_orderings_never_weaken() {
 }
 
 #[test]
+fn a_fence_for_one_thread_makes_no_lanes_meet() {
+    let opencl = "call void @_Z22atomic_work_item_fencej12memory_order12memory_scope(i32 1, i32 5, i32 0)";
+    let declaration = "declare void @_Z22atomic_work_item_fencej12memory_order12memory_scope(i32, i32, i32)";
+    for body in [r#"fence syncscope("singlethread") seq_cst"#, opencl] {
+        let ops: Vec<_> = instructions(&read(&kernel(body, declaration))).iter().map(|inst| inst.op).collect();
+        assert_eq!(ops, [Op::Fence(Ordering::Release, Scope::Wave)]);
+    }
+}
+
+#[test]
 fn a_barrier_orders_memory_without_fences() {
     let module = read(&kernel("call void @llvm.amdgcn.s.barrier()", ""));
     let [release, acquire] = [Ordering::Release, Ordering::Acquire].map(|it| Op::Fence(it, Scope::Workgroup));

@@ -20,7 +20,7 @@ fn refuses_body(body: &str, words: &str) {
 #[test]
 fn unsupported_types() {
     refuses_body("%x = load ^ptr addrspace(7), ptr addrspace(1) %p", "address space 7 is not supported");
-    refuses_body("%x = load ^i2048, ptr addrspace(1) %p", "`i2048` is not supported");
+    refuses_body("%x = load ^i2048, ptr addrspace(1) %p", "more than 1024 bits in an integer");
     refuses_body("^%x = load <2 x i4>, ptr addrspace(1) %p", "`<2 x i4>` in memory");
     refuses_body("^%x = bitcast i8 0 to <2 x i4>", "`<2 x i4>` in memory, an aggregate or a bitcast");
     refuses_body("%x = load ^<vscale x 2 x i32>, ptr addrspace(1) %p", "scalable");
@@ -97,4 +97,12 @@ fn a_copy_of_another_modules_variable_serves_only_if_it_is_constant() {
     let body = "%x = load i32, ptr @v\nstore i32 %x, ptr addrspace(1) %p";
     assert_eq!(crate::run(body, "@v = available_externally constant i32 5", &[0]), [5]);
     refuses(&kernel(body, "^@v = available_externally global i32 5"), "the external variable `@v`");
+}
+
+#[test]
+fn printf_is_named_in_each_of_its_disguises() {
+    for name in ["vprintf", "__printf_alloc", "__ockl_printf_begin"] {
+        let body = format!("define amdgpu_kernel void @k() {{\n%x = call i32 ^@{name}(i64 0)\nret void\n}}");
+        refuses(&format!("declare i32 @{name}(i64)\n{body}"), "`printf` is not supported");
+    }
 }

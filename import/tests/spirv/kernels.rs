@@ -165,3 +165,12 @@ fn a_non_semantic_instruction_may_have_any_type() {
     let body = "%a = ExtInst %void %notes 1 %i; %b = ExtInst %u32x3 %notes 2 %a";
     assert_eq!(values(r#"%notes = ExtInstImport "NonSemantic.Notes""#, body, "%u32=7"), [7]);
 }
+
+#[test]
+fn a_fence_for_one_invocation_makes_no_lanes_meet() {
+    let meets = |scope| {
+        let module = read(&kernel("", &format!("MemoryBarrier %u32={scope} %u32=528")));
+        module.functions[0].insts.iter().any(|inst| inst.op.is_wave_wide())
+    };
+    assert_eq!([3, 4].map(meets), [true, false]);
+}

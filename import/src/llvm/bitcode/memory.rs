@@ -1,6 +1,6 @@
 //! The records of the instructions that address and access memory.
 
-use wavesmith_ir::{AtomicOp, Flags, Ordering, Scope};
+use wavesmith_ir::{AtomicOp, Flags, Ordering};
 
 use super::Reader;
 use super::instructions::flag;
@@ -95,21 +95,20 @@ impl Reader<'_, '_> {
     }
 
     pub(super) fn fence(&mut self, fields: &mut Fields) -> Result<()> {
-        self.access(fields, 0, 0).map(|access| self.unit.lowering.fence(access.ordering, access.scope))
+        let [ordering, scope] = fields.array()?;
+        let (ordering, scope) = (self.ordering(ordering)?, self.scope_name(scope)?.to_vec());
+        self.unit.fence(ordering, &scope, self.pos())
     }
 
     /// Takes an ordering and a scope.
     fn access(&self, fields: &mut Fields, align: u64, is_volatile: u64) -> Result<Access> {
         let [ordering, scope] = fields.array()?;
-        let (ordering, scope) = (self.ordering(ordering)?, self.atomic_scope(scope)?);
+        let (ordering, scope) = (self.ordering(ordering)?, scope_named(self.scope_name(scope)?, self.pos())?);
         Ok(Access { ordering, scope, align: alignment(align), flags: flag(is_volatile, 0, Flags::VOLATILE) })
     }
 
-    fn atomic_scope(&self, number: u64) -> Result<Scope> {
-        scope_named(
-            self.outline.scopes.get(number as usize).ok_or_else(|| self.damaged("an unknown scope"))?,
-            self.pos(),
-        )
+    fn scope_name(&self, number: u64) -> Result<&[u8]> {
+        Ok(self.outline.scopes.get(number as usize).ok_or_else(|| self.damaged("an unknown scope"))?)
     }
 
     fn ordering(&self, number: u64) -> Result<Ordering> {

@@ -1,13 +1,13 @@
 //! The syntax of the instructions that address and access memory.
 
-use wavesmith_ir::{AtomicOp, Flags, Ordering, Scope, Space};
+use wavesmith_ir::{AtomicOp, Flags, Ordering, Pos, Scope, Space};
 
 use super::Reader;
 use crate::error::Result;
 use crate::llvm::instructions::{Access, scope_named};
 use crate::lower::Operand;
 
-impl Reader<'_> {
+impl<'a> Reader<'a> {
     pub(super) fn allocate(&mut self) -> Result<Operand> {
         let pos = self.unit.lowering.pos;
         let ty = self.ty()?;
@@ -91,9 +91,8 @@ impl Reader<'_> {
     }
 
     pub(super) fn fence(&mut self) -> Result<()> {
-        let (scope, ordering) = (self.scope()?, self.ordering()?);
-        self.unit.lowering.fence(ordering, scope);
-        Ok(())
+        let ((scope, pos), ordering) = (self.scope_name()?, self.ordering()?);
+        self.unit.fence(ordering, scope, pos)
     }
 
     /// Reads what follows an atomic instruction's operands.
@@ -108,13 +107,17 @@ impl Reader<'_> {
     }
 
     fn scope(&mut self) -> Result<Scope> {
+        self.scope_name().and_then(|(name, pos)| scope_named(name, pos))
+    }
+
+    fn scope_name(&mut self) -> Result<(&'a [u8], Pos)> {
         if !self.scanner.eat_keyword(b"syncscope") {
-            return Ok(Scope::System);
+            return Ok((b"", self.scanner.pos()));
         }
         self.scanner.expect(b'(')?;
         let (pos, name) = (self.scanner.pos(), self.scanner.string()?);
         self.scanner.expect(b')')?;
-        scope_named(name, pos)
+        Ok((name, pos))
     }
 
     fn ordering(&mut self) -> Result<Ordering> {

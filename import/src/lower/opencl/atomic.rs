@@ -5,6 +5,8 @@ use wavesmith_ir::{Atomic, AtomicOp, Emit, Flags, Inst, IntCond, Op, Ordering, S
 use crate::error::Result;
 use crate::lower::{Class, Lowering, Operand, TypeId};
 
+const WORK_ITEM_SCOPE: u64 = 0;
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Synchronization {
     /// `(flags, scope)`, with or without the scope, for a wave or a workgroup.
@@ -48,6 +50,7 @@ impl Lowering {
             (Fence(ordering), [_]) => self.fence(ordering, Scope::Workgroup),
             (OrderedFence, [_, order, scope]) => match self.ordering(Some(order)) {
                 Ordering::Relaxed => {}
+                _ if self.constant_of(*scope) == Some(WORK_ITEM_SCOPE) => self.own_fence(),
                 ordering => self.fence(ordering, self.scope(Some(scope), Scope::Device)),
             },
             (Relaxed(op), &[pointer, ref operands @ ..]) if operands.len() == operand_count(op) => {
@@ -139,7 +142,7 @@ impl Lowering {
     /// The widest serves for a scope that is known only at run time.
     fn scope(&self, scope: Option<&Operand>, default: Scope) -> Scope {
         scope.map_or(default, |&scope| match self.constant_of(scope) {
-            Some(0 | 4) => Scope::Wave,
+            Some(WORK_ITEM_SCOPE | 4) => Scope::Wave,
             Some(1) => Scope::Workgroup,
             Some(2) => Scope::Device,
             _ => Scope::System,
