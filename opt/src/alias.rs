@@ -187,7 +187,7 @@ impl Aliases {
             }
             Op::Atomic(_) => self.targets(inst.args[0]),
             Op::Fence(_, scope) => self.shared_within(scope),
-            // LLVM keeps accesses on their side of a barrier without fences, and kernels rely on that.
+            // Kernels rely on this where they leave out the fences, as with OpenCL's `barrier(0)`.
             Op::Barrier => self.shared_within(Scope::Workgroup),
             Op::Call(_) => function.args(value).iter().fold(Objects::NONE, |all, &arg| all | self.targets(arg)),
             _ => Objects::NONE,
@@ -234,10 +234,11 @@ impl Aliases {
     fn preceding_writes(&self, function: &Function, value: Value) -> Objects {
         match function.op(value) {
             Op::Fence(ordering, _) if !ordering.acquires() => Objects::NONE,
-            Op::Fence(_, Scope::Wave | Scope::Workgroup) if !self.has_atomics && !self.has_volatile_loads => {
+            Op::Fence(_, Scope::Wave | Scope::Workgroup) | Op::Barrier
+                if !self.has_atomics && !self.has_volatile_loads =>
+            {
                 Objects::NONE
             }
-            Op::Barrier => Objects::NONE,
             _ => self.clobbers(function, value),
         }
     }

@@ -9,7 +9,7 @@ use wavesmith_isa::{Class, Features, Format, Generation, Inputs, Inst, KernelInf
 
 use crate::{Error, register_limit};
 
-/// What LLVM, too, assumes of a callee that it can't see.
+/// What a caller sets aside for a callee that it can't see.
 const CALLEE_VGPRS: u32 = 128;
 /// Every offset in such a frame fits an instruction.
 const MOST_FRAME_BYTES: u32 = 4000;

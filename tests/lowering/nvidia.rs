@@ -119,3 +119,14 @@ fn shared_arguments_keep_their_alignment_and_their_null() {
     let others = [Argument::Shared(4), Argument::Shared(64), Argument::Null];
     assert_eq!(run(&text::parse(source).unwrap(), 2, &others).0, [0, 1]);
 }
+
+#[test]
+fn a_wave_fence_orders_a_volatile_flag_for_the_lanes_elsewhere() {
+    let fences = |flag| {
+        let body = format!("store %out, i32 7\nfence acq_rel wave\nstore {flag} %out, i32 1, offset 4\nreturn");
+        let module = text::parse(&format!("kernel @k(%out: ptr.global) {{\n{body}\n}}")).unwrap();
+        let compiled = Context::default().compile(module, &options("sm_90", OptLevel::O2)).unwrap();
+        compiled.assembly().unwrap().matches("fence.acq_rel.cta").count()
+    };
+    assert_eq!(["", "volatile"].map(fences), [0, 1]);
+}

@@ -30,8 +30,8 @@ pub(super) struct Selection<'a> {
     pub members: Operand,
     /// Whether a constant pointer may point to a thread's own copy of what the launch passed.
     pub has_generic_constants: bool,
-    /// Whether the function has an atomic operation, once that has been asked.
-    pub has_atomics: Option<bool>,
+    /// Whether a lane could signal to one that is not active, once that has been asked.
+    pub may_signal: Option<bool>,
     declarations: String,
     local_bytes: u64,
 }
@@ -57,7 +57,7 @@ impl<'a> Selection<'a> {
             text,
             members: Operand::Integer(-1),
             has_generic_constants: false,
-            has_atomics: None,
+            may_signal: None,
             declarations: String::new(),
             local_bytes: 0,
         }

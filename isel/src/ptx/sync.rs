@@ -1,7 +1,7 @@
 //! Atomics and fences.
 
 use smallvec::SmallVec;
-use wavesmith_ir::{Atomic, AtomicOp, Op, Ordering, Scope, Type, Value};
+use wavesmith_ir::{Atomic, AtomicOp, Flags, Inst, Op, Ordering, Scope, Type, Value};
 
 use super::float::float_suffix;
 use super::integer::register_suffix;
@@ -36,11 +36,13 @@ impl Selection<'_> {
         self.text.effect(&name, &[]);
     }
 
-    /// `bar.warp.sync` orders its members' accesses itself. Other lanes can be reached only through atomics.
+    /// `bar.warp.sync` orders its members' accesses itself. Other lanes can be reached only through an atomic or
+    /// volatile access, which in a public function may be its caller's.
     pub fn warp_barrier(&mut self, ordering: Ordering) {
         self.text.effect(&["bar.warp.sync"], &[self.members.into()]);
-        let has_atomics = || self.function.insts.iter().any(|inst| matches!(inst.op, Op::Atomic(_)));
-        if *self.has_atomics.get_or_insert_with(has_atomics) {
+        let signals = |inst: &Inst| matches!(inst.op, Op::Atomic(_)) || inst.flags.contains(Flags::VOLATILE);
+        let may_signal = || self.function.kernel.is_none() || self.function.insts.iter().any(signals);
+        if *self.may_signal.get_or_insert_with(may_signal) {
             self.fence(ordering, Scope::Wave);
         }
     }
