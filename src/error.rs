@@ -36,7 +36,7 @@ pub enum Error {
     NoKernel,
     #[error("a bundle needs at least one target")]
     NoTarget,
-    #[error("kernel `{name}` needs waves of {lanes} lanes, but those of {target} have {}", target.wave_size())]
+    #[error("kernel `{name}` needs waves of {lanes} lanes, but {} {}", other_waves(*target, *lanes), target.wave_size())]
     WaveSize { kernel: Pos, name: String, lanes: u32, target: Target },
     #[error(transparent)]
     Optimize(#[from] wavesmith_opt::Error),
@@ -77,5 +77,12 @@ impl Error {
             | Self::NoTarget
             | Self::Emit(_) => None,
         }
+    }
+}
+
+fn other_waves(target: Target, lanes: u32) -> String {
+    match target.with_wave_size(lanes) {
+        Some(_) => "a file's kernels share one size, and an earlier one needs".to_owned(),
+        None => format!("those of {target} have"),
     }
 }

@@ -309,6 +309,32 @@ fn links_and_permissions_survive() {
     assert!(folder.path("early").is_symlink() && folder.read("later") == folder.read("real"));
     let mode = |name| fs::metadata(folder.path(name)).unwrap().permissions().mode();
     assert_eq!(mode("later"), mode("saxpy.ir"), "a new file is made as any other is");
+
+    symlink("fill.hsaco", folder.path("saxpy.hsaco")).unwrap();
+    folder.fails("--gfx900 saxpy.ir fill.ll", 2, "would both be written");
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn a_stream_that_leads_to_a_file_adds_to_it() {
+    let folder = Folder::new();
+    folder.write("negate.hlo", "ENTRY e { x = f32[4] parameter(0) ROOT y = f32[4] negate(x) }");
+    for input in ["saxpy.ir", "negate.hlo"] {
+        let expected = "old\n".to_owned() + &folder.prints(&format!("--sm_90 -o - {input}"));
+        for name in ["/dev/stdout", "/dev/fd/1", "/dev/stderr", "/proc/self/fd/2"] {
+            folder.write("log", "old\n");
+            let log = || fs::File::options().append(true).open(folder.path("log")).unwrap();
+            let status = folder.command(&format!("--sm_90 -o {name} {input}")).stdout(log()).stderr(log()).status();
+            assert!(status.unwrap().success() && folder.read("log") == expected.as_bytes(), "{input} to {name}");
+        }
+    }
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn help_that_cannot_be_written_is_a_failure() {
+    let full = fs::File::create("/dev/full").unwrap();
+    assert_eq!(Folder::new().command("--help").stdout(full).status().unwrap().code(), Some(1));
 }
 
 /// Past the shell's limit on the size of a file, a write either fails, as on a full disk, or kills the process.

@@ -145,3 +145,10 @@ fn a_target_with_other_waves_refuses_the_kernel() {
         );
     }
 }
+
+#[test]
+fn the_kernels_of_a_file_share_a_wave_size() {
+    let module = text::parse("kernel @k() wave_size(32) {\nreturn\n}\nkernel @j() wave_size(64) {\nreturn\n}").unwrap();
+    let error = Context::default().compile(module, &options("gfx1100", OptLevel::O2)).err().unwrap();
+    assert!(error.to_string().ends_with("share one size, and an earlier one needs 32"), "{error}");
+}

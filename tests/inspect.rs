@@ -63,6 +63,15 @@ fn a_bundle_shows_the_kernels_of_each_target() {
 }
 
 #[test]
+fn a_kernel_need_not_be_in_every_entry_of_a_bundle() {
+    let mut bundle = compile(SAXPY, "--gfx900 --gfx1100 --emit bundle").bytes;
+    let name = bundle.windows(6).position(|it| it == b"\xa5saxpy").unwrap();
+    bundle[name + 1] = b'd';
+    assert_eq!(inspect(&bundle, "--kernel saxpy"), inspect(SAXPY, "--gfx1100"));
+    assert!(try_inspect(&bundle, "--kernel other").unwrap_err().contains("no kernel named `other`"));
+}
+
+#[test]
 fn the_report_has_resources_and_code() {
     let report = inspect(BRANCHES, "");
     for line in ["buffer    8 bytes at 0    out", "32768 bytes for each workgroup", "limited by lds", "ds_write_b32"] {

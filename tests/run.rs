@@ -119,6 +119,18 @@ fn buffers_keep_their_type_and_shape_on_every_executor() {
 }
 
 #[test]
+fn compiled_code_runs_under_any_name() {
+    let folder = Folder::new();
+    for name in ["k.hsaco", "k.ptx"] {
+        folder.write("k.co", &folder.read(name).unwrap());
+        folder.succeed(&format!("k.co {SCALE} in:x.npy out:{name}.npy:f32:4"));
+        assert_eq!(folder.load::<f32>(&format!("{name}.npy")).1, [-2.0_f32, -4.0, -6.0, -8.0]);
+    }
+    assert_eq!(folder.call("--gfx900 --emit bundle k.ir -o k.co").0, 0);
+    folder.fail(&format!("k.co {SCALE}"), 1, "a bundle cannot run");
+}
+
+#[test]
 fn scalars_arrive_as_written() {
     let folder = Folder::new();
     for (arguments, expected) in [
@@ -200,6 +212,8 @@ fn a_wrong_command_line_has_status_two() {
         ("k.ir --block 0", "positive"),
         ("k.ir i8:128", "`128` is not a number that fits"),
         ("k.ir u16:-1", "`-1` is not a number that fits"),
+        ("k.ir f16:70000", "`70000` is not a number that fits"),
+        ("k.ir f32:1e99", "`1e99` is not a number that fits"),
         ("k.ir f8:1", "not one of the types"),
         ("k.ir bytes:abc", "two hexadecimal digits"),
         ("k.ir out:y.npy:f32", "expected TYPE:VALUE"),

@@ -9,7 +9,7 @@ use clap::Args;
 
 use super::compiler::{Compiler, Emit, OutputOptions, Settings};
 use super::failure::{Failure, tell};
-use super::input::{InputFile, is_standard_stream};
+use super::input::InputFile;
 use super::plan::{Destination, Job, plan, plan_beside};
 use super::progress::Progress;
 use super::{output, stats, workers};
@@ -86,10 +86,10 @@ pub fn run(arguments: &Arguments) -> Result<(), Failure> {
 }
 
 impl Arguments {
-    /// Nothing lies beside standard output or a device.
+    /// Nothing lies beside a stream or a device.
     fn plan_path(&self, job: &Job) -> Option<PathBuf> {
         let is_file =
-            !is_standard_stream(&job.output) && std::fs::metadata(&job.output).map_or(true, |it| it.is_file());
+            !output::is_descriptor(&job.output) && std::fs::metadata(&job.output).map_or(true, |it| it.is_file());
         self.plan.clone().or_else(|| is_file.then(|| plan_beside(&job.output)))
     }
 
@@ -112,7 +112,7 @@ impl Arguments {
             _ => Destination::CurrentFolder,
         };
         let jobs = plan(&self.inputs, destination, settings.extension())?;
-        if !settings.writes_text() && jobs.iter().any(|job| is_standard_stream(&job.output)) {
+        if !settings.writes_text() && jobs.iter().any(|job| output::is_standard_output(&job.output)) {
             if self.stats.is_some() {
                 return Err(Failure::usage("`--stats` and a code object cannot share standard output"));
             }

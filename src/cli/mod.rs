@@ -69,8 +69,8 @@ pub fn main(arguments: impl Iterator<Item = OsString>) -> u8 {
     let cli = match Cli::try_parse_from(expand_targets(arguments)) {
         Ok(cli) => cli,
         Err(error) => {
-            let _ = error.print();
-            return error.exit_code() as u8;
+            let is_lost = error.print().is_err_and(|cause| cause.kind() != std::io::ErrorKind::BrokenPipe);
+            return (error.exit_code() as u8).max(is_lost.into());
         }
     };
     let outcome = match &cli.command {

@@ -9,7 +9,15 @@ use std::path::{Path, PathBuf};
 use tempfile::TempPath;
 
 use super::failure::Failure;
-use super::input::is_standard_stream;
+
+pub fn is_standard_output(path: &Path) -> bool {
+    ["-", "/dev/stdout", "/dev/fd/1", "/proc/self/fd/1"].iter().any(|name| path.as_os_str() == *name)
+}
+
+/// The name of something that is open already. If that is a file, others write to it too, so it must not be replaced.
+pub fn is_descriptor(path: &Path) -> bool {
+    is_standard_output(path) || ["/dev/stderr", "/dev/fd", "/proc/self/fd"].iter().any(|start| path.starts_with(start))
+}
 
 /// Writes a file, or standard output for `-`.
 pub fn write(path: &Path, bytes: &[u8]) -> Result<(), Failure> {
@@ -34,16 +42,19 @@ pub fn write_together(outputs: &[(&Path, impl AsRef<[u8]>)]) -> Result<(), Failu
 }
 
 fn failure(path: &Path, error: io::Error) -> Failure {
-    let name = if is_standard_stream(path) { "standard output".into() } else { path.to_string_lossy() };
+    let name = if is_standard_output(path) { "standard output".into() } else { path.to_string_lossy() };
     Failure::rejected(format!("cannot write {name}: {error}"))
 }
 
 /// A finished file, which is removed if it is dropped, and the name that it is to get. Streams, devices and pipes are
 /// written as they are.
 fn draft(path: &Path, bytes: &[u8]) -> io::Result<Option<(TempPath, PathBuf)>> {
-    if is_standard_stream(path) {
+    if is_standard_output(path) {
         let mut stream = io::stdout().lock();
         return stream.write_all(bytes).and_then(|()| stream.flush()).map(|()| None);
+    }
+    if is_descriptor(path) {
+        return File::options().append(true).open(path)?.write_all(bytes).map(|()| None);
     }
     let (path, permissions) = match fs::metadata(path) {
         Ok(old) if old.is_file() => (fs::canonicalize(path)?, Some(old.permissions())),
@@ -79,7 +90,7 @@ pub fn check_places<'a>(outputs: &[&Path], inputs: impl IntoIterator<Item = &'a 
 }
 
 /// The one name of a file that may not exist yet.
-fn place(path: &Path) -> io::Result<PathBuf> {
+pub fn place(path: &Path) -> io::Result<PathBuf> {
     let path = std::path::absolute(end_of_links(path))?;
     match (fs::canonicalize(&path), path.parent(), path.file_name()) {
         (Ok(place), ..) if !place.is_dir() => Ok(place),

@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 
 use super::failure::Failure;
 use super::input::is_standard_stream;
+use super::output;
 
 pub struct Job<'a> {
     pub input: &'a Path,
@@ -53,10 +54,13 @@ fn output_name(input: &Path, extension: &str) -> PathBuf {
 
 fn check_clashes(jobs: &[Job]) -> Result<(), Failure> {
     let (mut writers, mut replaces_any) = (HashMap::with_capacity(jobs.len()), false);
+    // Without links, new files of different names are different files.
+    let has_links = jobs.len() > 1 && jobs.iter().any(|job| job.output.is_symlink());
     for job in jobs {
         let replaced = existing_file(&job.output);
         replaces_any |= replaced.is_some();
-        if let Some(other) = writers.insert(replaced.unwrap_or_else(|| job.output.clone()).into_os_string(), job) {
+        let place = replaced.or_else(|| has_links.then(|| output::place(&job.output).ok())?);
+        if let Some(other) = writers.insert(place.unwrap_or_else(|| job.output.clone()).into_os_string(), job) {
             let [first, second, output] = [other.input, job.input, &job.output].map(Path::display);
             return Err(Failure::usage(format!("{first} and {second} would both be written to {output}")));
         }

@@ -29,7 +29,7 @@ pub enum ErrorKind {
     TypeMismatch { operand: String, expected: Type, found: Type },
     #[error("`{op}` takes {expected}, not {found}")]
     UnsupportedType { op: &'static str, expected: Class, found: Type },
-    #[error("the type can't be inferred here: write it after `{0}`")]
+    #[error("the type of `{0}` can't be inferred here: write it before the first operand")]
     UnknownType(&'static str),
     #[error("the type of `{0}` can't be inferred here: write it before the constant")]
     UntypedConstant(String),

@@ -216,7 +216,7 @@ impl<'s> BodyParser<'_, 's> {
             if offset.is_none() && self.lexer.eat("offset") {
                 offset = Some(literal::number(&mut self.lexer, "an offset")?);
             } else if align.is_none() && self.lexer.eat("align") {
-                align = Some(literal::number(&mut self.lexer, "an alignment")?);
+                align = Some(literal::number(&mut self.lexer, "an alignment of at most 32768")?);
             } else if offset.is_none() && align.is_none() {
                 self.push_operand()?;
             } else {

@@ -92,10 +92,18 @@ impl InspectOptions {
     }
 
     fn code_objects(&self, name: &str, bytes: &[u8]) -> Result<String, Failure> {
-        let (reject, mut kernels) = (|error| Failure::rejected(format!("{name}: {error}")), Vec::new());
+        let reject = |error| Failure::rejected(format!("{name}: {error}"));
+        // Not every entry of a bundle need have the kernel.
+        let (mut kernels, mut first_miss) = (Vec::new(), None);
         for object in code_object::unbundled(bytes).map_err(reject)? {
             let all = code_object::kernels(object).map_err(reject)?;
-            kernels.extend(self.chosen(name, all, |(summary, _)| summary.name.clone())?);
+            match self.chosen(name, all, |(summary, _)| summary.name.clone()) {
+                Ok(chosen) => kernels.extend(chosen),
+                Err(miss) => _ = first_miss.get_or_insert(miss),
+            }
+        }
+        if let Some(miss) = first_miss.filter(|_| kernels.is_empty()) {
+            return Err(miss);
         }
         if self.json {
             return Ok(stats::kernels_json(kernels.iter().map(|(summary, _)| summary)) + "\n");

@@ -133,7 +133,10 @@ impl Element {
                 Some(number::<i64>(text)? as u64).filter(|&bits| ty.signed(bits) == bits as i64)
             }
         };
-        let bits = bits.ok_or_else(|| Error::Number(text.to_owned()))?;
+        // Only a word stands for an infinity.
+        let is_numeral = text.contains(|letter: char| letter.is_ascii_digit());
+        let overflows = |bits| matches!(self, Self::Float(ty) if is_numeral && float::to_f64(ty, bits).is_infinite());
+        let bits = bits.filter(|&bits| !overflows(bits)).ok_or_else(|| Error::Number(text.to_owned()))?;
         Ok(bits.to_le_bytes()[..self.ty().bytes() as usize].to_vec())
     }
 

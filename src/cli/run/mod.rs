@@ -16,7 +16,7 @@ use clap::Args;
 
 use super::compiler::remark_lines;
 use super::failure::{Failure, tell};
-use super::input::{InputFile, is_standard_stream};
+use super::input::InputFile;
 use super::output;
 use super::plan::plan_beside;
 use crate::{Language, Target};
@@ -70,13 +70,13 @@ pub struct Arguments {
 }
 
 pub fn run(arguments: &Arguments) -> Result<(), Failure> {
-    arguments.check()?;
-    if !arguments.options.has_grid() {
-        return run_planned(arguments);
-    }
-    let mut buffers = Buffers::load(&arguments.arguments)?;
     let mut contents = Vec::new();
     let file = InputFile::read(&arguments.file, &mut contents)?;
+    arguments.check(&file)?;
+    if !arguments.options.has_grid() {
+        return run_planned(arguments, &file);
+    }
+    let mut buffers = Buffers::load(&arguments.arguments)?;
     let finding = arguments.options.run(&file.name, file.bytes, &mut buffers.arguments)?;
     match finding {
         Finding::Interpreted(report) => buffers.save(arguments.doubts.as_deref().map(|path| (path, &report))),
@@ -88,9 +88,8 @@ pub fn run(arguments: &Arguments) -> Result<(), Failure> {
     }
 }
 
-fn run_planned(arguments: &Arguments) -> Result<(), Failure> {
-    let (mut contents, mut plan_contents) = (Vec::new(), Vec::new());
-    let file = InputFile::read(&arguments.file, &mut contents)?;
+fn run_planned(arguments: &Arguments, file: &InputFile) -> Result<(), Failure> {
+    let mut plan_contents = Vec::new();
     let is_compiled = arguments.options.format(&file.name, file.bytes).is_some();
     let beside = Some(plan_beside(&arguments.file)).filter(|path| is_compiled && path.exists());
     let plan = arguments.plan.as_ref().or(beside.as_ref());
@@ -140,12 +139,14 @@ impl Arguments {
     }
 
     /// Finds what would otherwise show only after the run.
-    fn check(&self) -> Result<(), Failure> {
-        let name = self.file.to_string_lossy();
-        if self.options.format(&name, &[]).is_none() {
+    fn check(&self, InputFile { name, bytes }: &InputFile) -> Result<(), Failure> {
+        if bytes.starts_with(wavesmith_emit::BUNDLE_MAGIC) {
+            return Err(Failure::rejected(format!("{name}: a bundle cannot run; compile for one target")));
+        }
+        if self.options.format(name, bytes).is_none() {
             self.options.compile.check_language_of(&self.file)?;
         }
-        let executor = self.options.executor(&name, &[])?;
+        let executor = self.options.executor(name, bytes)?;
         let mut outputs: Vec<&Path> = self.arguments.iter().filter_map(Written::output).collect();
         outputs.extend(self.doubts.as_deref());
         let (counts, prints) = (self.counts.is_some(), self.counts.is_some() || self.options.time.is_some());
@@ -156,7 +157,7 @@ impl Arguments {
             ),
             (self.doubts.is_some() && executor != Executor::Interpreter, "`--doubts` needs the interpreter"),
             (
-                prints && outputs.iter().any(|path| is_standard_stream(path)),
+                prints && outputs.iter().any(|path| output::is_standard_output(path)),
                 "a buffer cannot share standard output with `--counts` or `--time`",
             ),
         ])?;
