@@ -245,7 +245,7 @@ impl Lowering {
                 // As a step back, which keeps the pointer's origin known.
                 let (base, space) = self.pointer_value(pointer)?;
                 let (address, mask) = (self.reinterpret(base, space.offset_type()), self.integer_value(mask)?);
-                let mask = self.resize(mask, space.offset_type(), true);
+                let mask = self.resize(mask, space.offset_type(), false);
                 let masked = self.apply(Op::And, &[address, mask]);
                 let step = self.apply(Op::Sub, &[masked, address]);
                 Ok(Operand::scalar(Type::Ptr(space), self.apply(Op::PtrAdd, &[base, step])))

@@ -179,8 +179,14 @@ impl Lowering {
             index = self.resize(index, Type::I32, true);
         }
         let constant = self.function.signed_constant(index);
+        let mut packed_stride = None;
         if !std::mem::take(&mut address.is_first_index) {
             address.ty = match (self.types[address.ty].shape, constant) {
+                // Lanes have no padding between them.
+                (Shape::Vector { element, .. }, _) if let Some(bits) = self.odd_width(element) => {
+                    packed_stride = Some(bits.div_ceil(8));
+                    element
+                }
                 (Shape::Array { element, .. } | Shape::Vector { element, .. }, _) => element,
                 (Shape::Struct { .. }, Some(field)) => {
                     let member = self.member(address.ty, field as u64)?;
@@ -191,7 +197,7 @@ impl Lowering {
                 _ => return Err(self.expected("an array to index, or a struct and a constant", address.ty)),
             };
         }
-        match (constant, self.types[address.ty].size) {
+        match (constant, packed_stride.unwrap_or(self.types[address.ty].size)) {
             (Some(index), stride) => address.offset = address.offset.wrapping_add(index.wrapping_mul(stride.into())),
             (None, 0) => {}
             (None, stride) => {

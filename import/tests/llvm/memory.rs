@@ -271,3 +271,24 @@ fn a_buffer_s_atomic_is_for_the_device_unless_it_asks_for_more() {
         assert!(instructions(&module).iter().any(|inst| inst.op == expected));
     }
 }
+
+#[test]
+fn the_lanes_of_a_vector_have_no_padding_between_them() {
+    let body = "%m = alloca <4 x i24>, addrspace(5)
+        store <4 x i24> <i24 1, i24 2, i24 3, i24 4>, ptr addrspace(5) %m
+        %lane = getelementptr <4 x i24>, ptr addrspace(5) %m, i32 0, i32 INDEX
+        %narrow = load i24, ptr addrspace(5) %lane, align 1
+        %word = zext i24 %narrow to i32
+        store i32 %word, ptr addrspace(1) %p";
+    let index = "%index = load i32, ptr addrspace(1) %p";
+    assert_eq!(["1", "%index"].map(|it| run(&format!("{index}\n{}", body.replace("INDEX", it)), "", &[2])[0]), [2, 3]);
+}
+
+/// Older versions of LLVM allow that.
+#[test]
+fn a_narrow_mask_clears_the_high_bits_of_a_pointer() {
+    let body = "%given = load ptr addrspace(1), ptr addrspace(1) %p
+        %masked = call ptr addrspace(1) @llvm.ptrmask.p1.i32(ptr addrspace(1) %given, i32 -16)
+        store ptr addrspace(1) %masked, ptr addrspace(1) %p";
+    assert_eq!(run(body, "", &[0x3456_789f, 0x12]), [0x3456_7890, 0]);
+}
