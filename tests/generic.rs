@@ -152,3 +152,40 @@ fn the_kernels_of_a_file_share_a_wave_size() {
     let error = Context::default().compile(module, &options("gfx1100", OptLevel::O2)).err().unwrap();
     assert!(error.to_string().ends_with("share one size, and an earlier one needs 32"), "{error}");
 }
+
+#[test]
+fn a_public_function_returns_what_came_through_a_generic_pointer() {
+    let source = "public function @f(%p: ptr.global, %q: ptr.shared, %first: i1) -> i32, ptr.global {
+        %a = space_cast ptr.generic %p
+        %b = space_cast ptr.generic %q
+        %either = select %first, %a, %b
+        %low, %high = load i32 %either
+        %back = space_cast ptr.global %a
+        return %high, %back
+    }";
+    let caller = "kernel @k(%out: ptr.global) {
+        %id = local_id.x
+        %narrow = shl %id, 2
+        %offset = zext i64 %narrow
+        %row = shl %id, 3
+        %mine = ptradd @tile, %row
+        store i32 %mine, 0, 200
+        %odd = trunc i1 %id
+        %table = space_cast ptr.generic @table
+        %device = space_cast ptr.global %table
+        %high, %back = call @f(%device, %mine, %odd)
+        %low = load i32 %back
+        %sum = add %low, %high
+        %at = ptradd %out, %offset
+        store %at, %sum
+        return
+    }
+    shared @tile: i64[64]
+    global @table: i32[2] = [1, 100]";
+    for level in [OptLevel::O0, OptLevel::O2] {
+        let (optimized, _) =
+            Context::default().optimize(text::parse(source).unwrap(), &options("gfx900", level)).unwrap();
+        let whole = text::parse(&(text::print(&optimized) + caller)).unwrap();
+        assert_gives(&whole, |id| if id % 2 == 1 { 101 } else { 201 });
+    }
+}

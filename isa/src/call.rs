@@ -45,9 +45,11 @@ pub fn must_preserve(index: u16) -> bool {
 
 /// The registers that may change in a call, below these numbers of SGPRs and VGPRs. Later releases of LLVM preserve
 /// only every other eight of the SGPRs from `s40` on. The stack pointer is among them, since a kernel sets it anew.
-pub fn clobbers(sgprs: u32, vgprs: u32) -> impl Iterator<Item = Reg> {
+/// `s0` to `s3` last only where they hold the scratch descriptor.
+pub fn clobbers(target: &Target, sgprs: u32, vgprs: u32) -> impl Iterator<Item = Reg> + use<> {
     let is_lost = |&index: &u16| index <= STACK_POINTER.index || ((40..96).contains(&index) && index & 8 != 0);
-    let scalars = (SCALAR_INPUTS.index..sgprs as u16).filter(is_lost);
+    let first = if target.has(Features::ARCHITECTED_SCRATCH) { 0 } else { Inputs::SCRATCH_DESCRIPTOR.size.into() };
+    let scalars = (first..sgprs as u16).filter(is_lost);
     let vectors = (0..vgprs as u16).map(|number| Reg::FIRST_VGPR + number).filter(|&index| !must_preserve(index));
     scalars.chain(vectors).map(|index| Reg { index, size: 1 }).chain([Reg::VCC, Reg::M0])
 }

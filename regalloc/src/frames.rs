@@ -22,7 +22,7 @@ const SP: Operand = Operand::Reg(STACK_POINTER);
 pub fn clobbers(program: &Program, target: &Target) -> impl Iterator<Item = Reg> + use<> {
     let [sgprs, vgprs] = limits(program, target);
     let keeps_stack_pointer = program.info.is_function;
-    call::clobbers(sgprs, vgprs).filter(move |&reg| !(keeps_stack_pointer && reg == STACK_POINTER))
+    call::clobbers(target, sgprs, vgprs).filter(move |&reg| !(keeps_stack_pointer && reg == STACK_POINTER))
 }
 
 /// The registers that no temporary of a function may have.

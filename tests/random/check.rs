@@ -102,7 +102,8 @@ impl Checker {
         })?;
         let mut dice = Dice::new(setting.seed.reverse_bits());
         let is_ours = *ROUTE != Route::Llvm;
-        let launch = Launch { approximate: dice.percent(50), interleave: dice.percent(50), cautious: is_ours, ..exact };
+        let cautious = !ROUTE.uses_llc();
+        let launch = Launch { approximate: dice.percent(50), interleave: dice.percent(50), cautious, ..exact };
 
         if is_ours && dice.percent(SIDE_CHECK_PERCENT) {
             attempt(Stage::RoundTrip, || round_trip(module))?;

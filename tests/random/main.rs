@@ -13,7 +13,7 @@
 //! | Variable | Effect |
 //! | --- | --- |
 //! | `WAVESMITH_TARGETS=gfx942,gfx1100/64` | Every program runs on those targets, the second with waves of 64 lanes. |
-//! | `WAVESMITH_ROUTE=llc` | LLVM compiles the programs. `route.rs` also has `assembly` and `extern`. |
+//! | `WAVESMITH_ROUTE=llc` | LLVM compiles the programs. `route.rs` also has `assembly`, `extern` and `functions`. |
 //! | `WAVESMITH_THREADS=1` | The default is one for each core. |
 //! | `WAVESMITH_SAVE=FOLDER` | Every chosen program is saved there. |
 

@@ -7,7 +7,7 @@ use std::sync::LazyLock;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use wavesmith::ir::{Module, text};
-use wavesmith::{Code, Compiled, Context, Math, Options, Target, isa};
+use wavesmith::{Code, Compiled, Context, Math, Options, Registers, Target, isa};
 
 use crate::check::Outcome;
 use crate::generate::commas;
@@ -21,6 +21,8 @@ pub enum Route {
     Extern,
     /// The program is written as LLVM IR, and `llc` compiles it.
     Llvm,
+    /// `llc` compiles only the kernel. The functions that it calls are public ones, and ours.
+    Functions,
 }
 
 /// The one that `WAVESMITH_ROUTE` names.
@@ -29,7 +31,8 @@ pub static ROUTE: LazyLock<Route> = LazyLock::new(|| match std::env::var("WAVESM
     Ok("assembly") => Route::Assembly,
     Ok("extern") => Route::Extern,
     Ok("llc") => Route::Llvm,
-    Ok(other) => panic!("WAVESMITH_ROUTE is direct, assembly, extern or llc, not `{other}`"),
+    Ok("functions") => Route::Functions,
+    Ok(other) => panic!("WAVESMITH_ROUTE is direct, assembly, extern, llc or functions, not `{other}`"),
 });
 
 pub enum Runnable {
@@ -38,30 +41,48 @@ pub enum Runnable {
 }
 
 impl Route {
+    pub fn uses_llc(self) -> bool {
+        matches!(self, Self::Llvm | Self::Functions)
+    }
+
     /// Also gives what wavesmith made of the module.
     pub fn build(self, module: &Module, options: &Options, context: &mut Context) -> Outcome<(Runnable, Option<Code>)> {
+        let is_amd = matches!(options.target, Target::Amd(_));
         if self == Self::Llvm {
-            return Ok((compile_with_llc(module, options)?, None));
+            return Ok((link(vec![compile_with_llc(module, options, None)?], is_amd)?, None));
         }
-        let options = &Options { math: if self == Self::Extern { Math::Extern } else { Math::Builtin }, ..*options };
-        let compiled = context.compile(module.clone(), options)?;
-        let library = if self == Self::Extern { compile_library(module, options, context)? } else { None };
+        let is_linked = matches!(self, Self::Extern | Self::Functions);
+        let options = &Options { math: if is_linked { Math::Extern } else { Math::Builtin }, ..*options };
+        let mut ours = module.clone();
+        if self == Self::Functions {
+            ours.functions.iter_mut().for_each(|function| function.kernel = None);
+        }
+        let library = if is_linked { compile_library(&ours, options, context)? } else { None };
+        let compiled = context.compile(ours, options)?;
+        let file = |it: &Compiled| if is_amd { it.object() } else { it.assembly().map(String::into_bytes) };
         let runnable = match (&compiled.code, self) {
-            (Code::Nvidia { module, .. }, _) => Runnable::Ptx(match library {
-                Some(library) => link_ptx(&module.text, &library.assembly()?),
-                None => module.text.clone(),
-            }),
             (Code::Amd { target, .. }, Self::Assembly) => {
                 let arguments = ["-triple=amdgcn-amd-amdhsa", "-filetype=obj"];
-                link(&[tool("llvm-mc-22", &arguments, &processor_options(target), &compiled.assembly()?)?])?
+                link(vec![tool("llvm-mc-22", &arguments, &processor_options(target), &compiled.assembly()?)?], is_amd)?
             }
-            (_, Self::Extern) => {
-                link(&library.iter().chain([&compiled]).map(Compiled::object).collect::<Result<Vec<_>, _>>()?)?
+            (Code::Amd { .. }, Self::Direct) => Runnable::CodeObject(compiled.object()?),
+            _ => {
+                let parts = library.iter().chain([&compiled]);
+                let mut files = parts.clone().map(file).collect::<Result<Vec<_>, _>>()?;
+                if self == Self::Functions {
+                    files.push(compile_with_llc(module, options, most_registers(parts))?);
+                }
+                link(files, is_amd)?
             }
-            _ => Runnable::CodeObject(compiled.object()?),
         };
         Ok((runnable, Some(compiled.code)))
     }
+}
+
+fn most_registers<'a>(parts: impl Iterator<Item = &'a Compiled>) -> Option<Registers> {
+    let programs = |part: &'a Compiled| if let Code::Amd { programs, .. } = &part.code { &programs[..] } else { &[] };
+    let each = parts.flat_map(programs).map(|it| Registers { vgprs: it.info.vgprs, sgprs: it.info.sgprs });
+    each.reduce(|a, b| Registers { vgprs: a.vgprs.max(b.vgprs), sgprs: a.sgprs.max(b.sgprs) })
 }
 
 /// The built-in bodies of the stubs that a module leaves undefined, if there are any.
@@ -85,19 +106,13 @@ fn compile_library(module: &Module, options: &Options, context: &mut Context) ->
     Ok(Some(context.compile(library, options)?))
 }
 
-/// The library's text takes the place of the declarations, and its variables get other names.
-fn link_ptx(kernels: &str, library: &str) -> String {
-    const HEADER_END: &str = ".address_size 64\n";
-    let [(header, kernels), (_, library)] = [kernels, library].map(|text| text.split_once(HEADER_END).unwrap());
-    let kernels: Vec<_> = kernels.lines().filter(|line| !line.starts_with(".extern .func")).collect();
-    format!("{header}{HEADER_END}{}{}\n", library.replace("$g", "$library"), kernels.join("\n"))
-}
-
-fn compile_with_llc(module: &Module, options: &Options) -> Outcome<Runnable> {
+/// Gives a relocatable object, or PTX.
+fn compile_with_llc(module: &Module, options: &Options, reserved: Option<Registers>) -> Outcome<Vec<u8>> {
     // From version 5 on, LLVM 22 reads gfx803's apertures through a null pointer in any function but a kernel.
     let is_oldest = matches!(options.target, Target::Amd(target) if target.generation == isa::Generation::Gfx8);
-    let version = if is_oldest { isa::CodeObjectVersion::V4 } else { options.code_object_version };
-    let source = crate::llvm::write(module, options.target, version);
+    let version =
+        if is_oldest && reserved.is_none() { isa::CodeObjectVersion::V4 } else { options.code_object_version };
+    let source = crate::llvm::write(module, options.target, version, reserved);
     match options.target {
         Target::Amd(target) => {
             // Each of these keeps LLVM from something that may well work on hardware, but that the emulator faults on.
@@ -114,15 +129,14 @@ fn compile_with_llc(module: &Module, options: &Options) -> Outcome<Runnable> {
             // LLVM 22's vectoriser takes the wrong bytes from loads that overlap by part of an element.
             let mut arguments = vec!["-mtriple=amdgcn-amd-amdhsa", "-filetype=obj", "-amdgpu-load-store-vectorizer=0"];
             arguments.extend(cautions.into_iter().filter(|(applies, _)| *applies).map(|(_, option)| option));
-            link(&[tool("llc-22", &arguments, &processor_options(&target), &source)?])
+            tool("llc-22", &arguments, &processor_options(&target), &source)
         }
         Target::Nvidia(target) => {
             let arguments = ["-mtriple=nvptx64-nvidia-cuda", "-nvptx-short-ptr", "-nvptx-fma-level=0", "-mattr=+ptx88"];
             // The emulator lacks the instructions that came with Blackwell.
             let processor = if target.number < 100 { target.name } else { "sm_90" };
             let more = [format!("-mcpu={processor}"), "-disable-nvptx-load-store-vectorizer".into()];
-            let text = tool("llc-22", &arguments, &more, &source)?;
-            Ok(Runnable::Ptx(String::from_utf8(text)?))
+            tool("llc-22", &arguments, &more, &source)
         }
     }
 }
@@ -134,7 +148,26 @@ fn processor_options(target: &isa::Target) -> Vec<String> {
     set.chain([format!("-mcpu={}", target.name), format!("-mattr=+wavefrontsize{}", target.wave_size)]).collect()
 }
 
-fn link(objects: &[Vec<u8>]) -> Outcome<Runnable> {
+/// Each file comes after those that it calls.
+fn link(files: Vec<Vec<u8>>, is_amd: bool) -> Outcome<Runnable> {
+    if is_amd {
+        return Ok(Runnable::CodeObject(link_objects(&files)?));
+    }
+    let texts = files.into_iter().map(String::from_utf8).collect::<Result<Vec<_>, _>>()?;
+    Ok(Runnable::Ptx(texts.into_iter().reduce(|callees, callers| link_ptx(&callees, &callers)).unwrap()))
+}
+
+/// The callees' text takes the place of their declarations, and their variables get other names.
+fn link_ptx(callees: &str, callers: &str) -> String {
+    const HEADER_END: &str = ".address_size 64\n";
+    let [(_, callees), (header, callers)] = [callees, callers].map(|text| text.split_once(HEADER_END).unwrap());
+    let mut parts = callers.split(".extern .func");
+    let before_declarations = parts.next().unwrap();
+    let after_each: String = parts.map(|part| part.split_once(';').unwrap().1).collect();
+    format!("{header}{HEADER_END}{}{before_declarations}{after_each}", callees.replace("$g", "$gg"))
+}
+
+fn link_objects(objects: &[Vec<u8>]) -> Outcome<Vec<u8>> {
     static FILE_COUNT: AtomicUsize = AtomicUsize::new(0);
     let write = |object: &Vec<u8>| {
         let name = format!("random-{}-{}.o", std::process::id(), FILE_COUNT.fetch_add(1, Ordering::Relaxed));
@@ -144,7 +177,7 @@ fn link(objects: &[Vec<u8>]) -> Outcome<Runnable> {
     let paths = objects.iter().map(write).collect::<Result<Vec<_>, _>>()?;
     let linked = tool("ld.lld-22", &["--threads=1", "-shared", "-o", "-"], &paths, "");
     paths.iter().try_for_each(std::fs::remove_file)?;
-    Ok(Runnable::CodeObject(linked?))
+    linked
 }
 
 /// Each of these tools reads all its input before it writes.

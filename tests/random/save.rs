@@ -6,7 +6,7 @@ use wavesmith::exec::Argument;
 use wavesmith::ir::text;
 
 use crate::case::Case;
-use crate::route::{ROUTE, Route};
+use crate::route::ROUTE;
 use crate::setting::KERNEL;
 
 /// Gives the path of the `.ir` file. Its first lines give its setting, and say how to run it on the buffers beside it.
@@ -41,8 +41,8 @@ pub fn save(case: &Case, failure: &str, parent: &Path) -> PathBuf {
         arguments.join(" ")
     );
     std::fs::write(&path, format!("{comments}\n// {command}\n{}", text::print(&module))).unwrap();
-    if *ROUTE == Route::Llvm {
-        let written = crate::llvm::write(&module, crate::targets::for_seed(setting.seed)[0], setting.version);
+    if ROUTE.uses_llc() {
+        let written = crate::llvm::write(&module, crate::targets::for_seed(setting.seed)[0], setting.version, None);
         std::fs::write(path.with_extension("ll"), written).unwrap();
     }
     path

@@ -101,7 +101,8 @@ fn link(caller: &mut Compiled, callees: Vec<Program>) {
     let Code::Amd { programs, data, .. } = &mut caller.code else { unreachable!() };
     let blocks = &mut programs[0].blocks;
     for callee in callees {
-        let (start, symbol) = (blocks.len() as u32, data.iter().position(|it| it.name == callee.info.name).unwrap());
+        let Some(symbol) = data.iter().position(|it| it.name == callee.info.name) else { continue };
+        let start = blocks.len() as u32;
         blocks.extend(callee.blocks);
         for (number, block) in (0..).zip(blocks.iter_mut()) {
             for source in block.insts.iter_mut().flat_map(|inst| &mut inst.srcs) {
@@ -117,21 +118,54 @@ fn link(caller: &mut Compiled, callees: Vec<Program>) {
     caller.is_relocatable = false;
 }
 
+fn run_with_library(source: &str, target: &str, level: OptLevel, items: &[Vec<u64>]) -> Vec<Vec<u64>> {
+    let mut caller = compile(source, target, level);
+    assert_eq!(caller.object().unwrap()[16], 1, "the type of a relocatable ELF file");
+    let callees = compile(&library(["__ocml_fdim_f64", "__ocml_frexp_f64"], "ptr.private"), target, level);
+    let Code::Amd { programs, .. } = callees.code else { unreachable!() };
+    link(&mut caller, programs);
+    let mut buffer = to_buffer(items);
+    amd::run(&caller.object().unwrap(), None, &Launch::linear(1, items.len() as u32), &mut buffer).unwrap();
+    from_buffer(buffer)
+}
+
 /// With 40 values, both kinds of register spill round the calls.
 #[test]
 fn amd_calls_give_the_built_in_values() {
     let families = ["gfx803", "gfx900", "gfx90a", "gfx942", "gfx1010", "gfx1030", "gfx1100", "gfx1201"];
     let cases = families.into_iter().flat_map(|target| [(target, 2, OptLevel::O0), (target, 40, OptLevel::O2)]);
     for (target, live, level) in cases {
-        let mut caller = compile(&kernel(live), target, level);
-        assert_eq!(caller.object().unwrap()[16], 1, "the type of a relocatable ELF file");
-        let callees = compile(&library(["__ocml_fdim_f64", "__ocml_frexp_f64"], "ptr.private"), target, level);
-        let Code::Amd { programs, .. } = callees.code else { unreachable!() };
-        link(&mut caller, programs);
-        let mut buffer = to_buffer(&items());
-        amd::run(&caller.object().unwrap(), None, &Launch::linear(1, 70), &mut buffer).unwrap();
-        assert_eq!(from_buffer(buffer), run(&kernel(live), "interp", &items()), "{target}, {live} values, {level:?}");
+        let found = run_with_library(&kernel(live), target, level, &items());
+        assert_eq!(found, run(&kernel(live), "interp", &items()), "{target}, {live} values, {level:?}");
     }
+}
+
+#[test]
+fn the_first_sgprs_do_not_outlast_a_call() {
+    let source = "declare @__ocml_fdim_f64(f64, f64) -> f64
+        kernel @k(%buffer: ptr.global) {
+            %difference = call @__ocml_fdim_f64(3.0, 1.0)
+            %packet = dispatch_packet
+            %size = load volatile i16 %packet, offset 4
+            %wide = zext i64 %size
+            store %buffer, %difference
+            store %buffer, %wide, offset 8
+            return
+        }";
+    for target in ["gfx900", "gfx942", "gfx1100", "gfx1201"] {
+        let found = run_with_library(source, target, OptLevel::O2, &items()[..1]);
+        assert_eq!(found[0][..2], [2.0_f64.to_bits(), 1], "{target}");
+    }
+}
+
+#[test]
+fn a_function_leaves_no_read_of_a_lane_mask_to_its_caller() {
+    let source = "public function @f(%a: i32, %b: i32) -> i32 {
+        %c = icmp ult %a, 7\n%d = select %c, %a, %b\nreturn %d\n}";
+    let usual = options("gfx1100", Math::Extern);
+    let wide = Options { target: usual.target.with_wave_size(64).unwrap(), ..usual };
+    let text = Context::default().compile(parse(source), &wide).unwrap().assembly().unwrap();
+    assert!(text.contains("s_mov_b64 vcc, vcc\n\ts_waitcnt_depctr 0xfffe\n\ts_setpc_b64"), "{text}");
 }
 
 #[test]

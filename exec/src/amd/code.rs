@@ -92,7 +92,7 @@ impl Decoded {
         for inst in insts {
             let info = inst.opcode.info();
             let implied = |props, reg: Reg| if info.has(props) { reg.into() } else { Operand::None };
-            let accumulates = info.has(Props::READS_RESULT) && info.format.has_forms();
+            let accumulates = info.has(Props::READS_RESULT) && (info.format.has_forms() || info.format.is_salu());
             reads.extend(registers(&inst.srcs));
             reads.extend(registers(&[implied(Props::READS_VCC, target.vcc()), implied(Props::READS_M0, Reg::M0)]));
             reads.extend(registers(&inst.defs[..accumulates.into()]));

@@ -94,6 +94,10 @@ faults! {
         "v_mov_b32 v2, s10 | s_mov_b32 s11, 0 | ? | s_mov_b32 s12, s11", "", "s_wait_alu 0xfffe";
     a_vector_write_of_a_copied_sgpr: "gfx1200" unlike "gfx1100", Erratum { .. },
         "v_mov_b32 v2, s10 | v_readfirstlane_b32 s10, v0 | s_waitcnt_depctr ? | v_mov_b32 v2, s10", "0xfffd", "0xf1ff";
+    a_scalar_update_reads_its_result: "gfx1200" unlike "gfx1100", Erratum { .. },
+        "v_mov_b32 v2, s10 | s_mov_b32 s11, 0 | ? | s_bitset0_b32 s11, 31", "", "s_wait_alu 0xfffe";
+    a_scalar_update_waits_for_a_vector_write: "gfx1200", Erratum { .. },
+        "v_mov_b32 v2, s10 | v_readfirstlane_b32 s10, v0 | ? | s_wait_alu 0xfffe | v_mov_b32 v2, s10", "", "s_bitset0_b32 s10, 31";
 }
 
 /// `v2` in each of 64 work-items.

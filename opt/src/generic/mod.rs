@@ -6,7 +6,7 @@
 mod access;
 mod infer;
 
-use wavesmith_ir::{Block, Builder, Emit, Function, Inst, IntCond, Op, Space, Type, Value};
+use wavesmith_ir::{Block, Builder, Emit, Function, Inst, IntCond, Op, Space, Terminator, Type, Value};
 
 use self::infer::{GENERIC, Inference};
 use crate::promote::reinterpret;
@@ -26,7 +26,7 @@ pub struct Resolver {
 }
 
 impl Resolver {
-    /// For a kernel without calls. It may add blocks.
+    /// For a function whose calls are inlined. It may add blocks.
     pub fn run(&mut self, function: &mut Function, shape: &Shape) {
         self.inference.compute(function, shape);
         self.was_generic.clear();
@@ -56,6 +56,9 @@ impl Resolver {
                 let (arg, ty) = (self.replacements[out.function.pool[index]], out.ty(param));
                 out.function.pool[index] = convert(&mut out, arg, ty);
             }
+        }
+        if let Terminator::Return(results) = terminator {
+            out.function.pool[results.range()].iter_mut().for_each(|result| *result = self.replacements[*result]);
         }
         out.terminate(terminator);
     }

@@ -165,6 +165,8 @@ state! {
         since_exec: u8,
         /// In wave64, a vector instruction has read these as its lane mask.
         masks: Scalars,
+        /// Those that this function has read itself, which the code of another can't know.
+        own_masks: Scalars,
     }
 }
 
@@ -174,7 +176,7 @@ impl State for Rdna3 {
         let info = inst.opcode.info();
         let is_vector = info.format.is_valu();
         if follows_unknown_code(inst) {
-            *self = Self { masks: ORDINARY, ..Self::default() };
+            *self = Self { masks: ORDINARY, own_masks: self.own_masks, ..Self::default() };
         }
         let is_early = |reg| self.latest.meets(Unforwarded::of(reg)) || self.earlier.meets(Unforwarded::of(reg));
         let must_wait = is_vector
@@ -184,7 +186,7 @@ impl State for Rdna3 {
             add(0, wait_for(Depctr::VA_VDST));
         }
         if must_wait || is_access(info.format) {
-            *self = Self { masks: self.masks, ..Self::default() };
+            *self = Self { masks: self.masks, own_masks: self.own_masks, ..Self::default() };
         }
         if is_vector && self.latest.countdown != 0 && inst.form != Form::Dual {
             self.latest.age();
@@ -205,18 +207,26 @@ impl State for Rdna3 {
 impl Rdna3 {
     fn step_wide(&mut self, inst: &Inst, add: &mut impl FnMut(usize, Inst)) {
         let (info, written) = (inst.opcode.info(), scalars_written(inst));
+        if matches!(inst.opcode, S_SWAPPC_B64 | S_SETPC_B64) && self.own_masks != 0 {
+            // Only a write with a wait behind it is sure to end the erratum.
+            let pairs = (0..Reg::M0.index).step_by(2).filter(|index| self.own_masks >> index & 3 != 0);
+            pairs.map(|index| [Reg { index, size: 2 }.into()]).for_each(|it| add(0, Inst::new(S_MOV_B64, &it, &it)));
+            add(0, wait_for(Depctr::SA_SDST));
+            self.own_masks = 0;
+        }
         let overwritten = written & self.masks;
         if overwritten != 0 {
             add(1, wait_for(counters_of(overwritten, info.format.is_valu())));
-            self.masks &= !overwritten;
+            (self.masks, self.own_masks) = (self.masks & !overwritten, self.own_masks & !overwritten);
         }
         if info.format.is_valu() {
             (self.is_busy, self.since_exec) = (true, self.since_exec >> 1);
-            self.masks |= match info.srcs[2] {
+            let mask = match info.srcs[2] {
                 OperandType::Mask => scalars(&inst.srcs[2..3]) & ORDINARY,
                 _ if info.has(Props::READS_VCC) => VCC,
                 _ => 0,
             };
+            (self.masks, self.own_masks) = (self.masks | mask, self.own_masks | mask);
         } else if self.is_busy && written & EXEC != 0 {
             self.since_exec = u8::MAX >> (8 - FORWARDING_DISTANCE);
         }

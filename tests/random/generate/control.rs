@@ -1,10 +1,8 @@
-//! Statements with blocks of their own, and functions.
+//! Statements with blocks of their own.
 
-use wavesmith::ir::{Space, Type};
+use wavesmith::ir::Type;
 
-use super::kernel::CONTEXT;
 use super::{Generator, Place, Value, commas};
-use crate::case::Edit;
 
 const MAX_DEPTH: usize = 4;
 pub const MAX_REPEATS: usize = 60;
@@ -18,13 +16,6 @@ pub struct Label {
     takes_divergent_edges: bool,
 }
 
-#[derive(Clone)]
-pub struct Callee {
-    params: Vec<Value>,
-    results: Vec<Type>,
-    cost: usize,
-}
-
 /// A loop's counter: it starts at `first`, and goes on by `step` while it passes `test` against `limit`.
 struct Counter {
     first: Value,
@@ -35,7 +26,7 @@ struct Counter {
 }
 
 impl Generator {
-    fn random_params(&mut self, most: usize, may_be_uniform: bool) -> Vec<Value> {
+    pub(super) fn random_params(&mut self, most: usize, may_be_uniform: bool) -> Vec<Value> {
         let param = |generator: &mut Self| {
             let ty = generator.any_type();
             let uniform = may_be_uniform && ty.space().is_none() && generator.dice.percent(generator.uniform_percent);
@@ -59,7 +50,7 @@ impl Generator {
         params.iter().map(|param| self.fresh(param.ty, param.uniform)).collect()
     }
 
-    fn arguments(&mut self, params: &[Value]) -> Vec<Value> {
+    pub(super) fn arguments(&mut self, params: &[Value]) -> Vec<Value> {
         let argument = |param: &Value| {
             self.wants_uniform = param.uniform;
             self.operand(param.ty)
@@ -343,39 +334,5 @@ impl Generator {
         self.line(format!("jump {edge}"));
         self.begin(end, "");
         self.line(format!("return {}\n}}", commas(results)));
-    }
-
-    pub(super) fn function(&mut self) {
-        let first_line = self.lines.len();
-        let params = self.random_params(4, true);
-        // A pointer to private memory would outlive it.
-        let lasts = |ty: &Type| !matches!(ty.space(), Some(Space::Private | Space::Generic));
-        let results: Vec<_> = (0..self.dice.below(4)).map(|_| self.any_type()).filter(lasts).collect();
-        let declared = CONTEXT.iter().map(|(name, ty)| format!("{name}: {ty}"));
-        let declared = commas(declared.chain(params.iter().map(|param| format!("{param}: {}", param.ty))));
-        let arrow = if results.is_empty() { "" } else { "->" };
-        self.line(format!("function @f{}({declared}) {arrow} {} {{", self.callees.len(), commas(&results)));
-        let statement_count = 1 + self.dice.below(10);
-        self.body(&params, &results, statement_count);
-        self.callees.push(Callee { params, results, cost: self.cost });
-        self.edits.push(Edit { lines: first_line..self.lines.len(), text: String::new() });
-    }
-
-    pub(super) fn call(&mut self) {
-        if self.callees.is_empty() || (self.has_wave_operations && !self.place.has_defined_lanes) {
-            return;
-        }
-        let number = self.dice.below(self.callees.len());
-        let Callee { params, results, cost } = self.callees[number].clone();
-        if cost * self.place.repeats > 4 * MAX_REPEATS {
-            return;
-        }
-        self.cost += cost * self.place.repeats;
-        let args = self.arguments(&params);
-        let args = format!("{}, {}", commas(CONTEXT.map(|(name, _)| name)), self.uses(&args));
-        let results: Vec<_> = results.into_iter().map(|ty| self.fresh(ty, false)).collect();
-        let equals = if results.is_empty() { "" } else { " = " };
-        self.line(format!("{}{equals}call @f{number}({args})", commas(&results)));
-        results.into_iter().for_each(|result| self.keep(result));
     }
 }

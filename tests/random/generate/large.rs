@@ -12,7 +12,7 @@ impl Generator {
         }
         let ty = self.dice.pick(&[Type::I32, Type::I32, Type::I64]);
         let registers = if self.wants_uniform {
-            self.dice.weighted(&[(8, 90), (8, 130), (1, 1300)])
+            self.dice.weighted(&[(8, 90), (8, 130), ((!self.has_public_functions).into(), 1300)])
         } else {
             self.dice.pick(&[56, 80, 140, 270])
         };
@@ -32,6 +32,9 @@ impl Generator {
             }
             self.scope.extend(self.dice.percent(10).then_some(mixed));
         }
+        if self.has_public_functions && !self.is_in_public_function() {
+            self.removable(Self::call);
+        }
         let count = self.dice.below(5);
         self.sequence(count);
         for value in held.into_iter().rev() {
@@ -43,7 +46,7 @@ impl Generator {
 
     /// A few bytes somewhere in a large private array, which also pushes the spills far out.
     pub(super) fn large_array(&mut self) {
-        let size = self.dice.pick(&[300, 1000, 2100, 4200, 8300]);
+        let size = self.dice.pick(&[300, 1000, 2100, 4200, 8300][..if self.has_public_functions { 2 } else { 5 }]);
         let array = self.op(&format!("private i8[{size}] align 16"), Type::Ptr(Space::Private), &[]);
         let window = self.advance(array, (size - Region::LEAST.size) / 16, 16);
         let window = self.fill(Value { region: Region::LEAST, ..window.divergent() });
@@ -57,7 +60,8 @@ impl Generator {
 
     /// A loop of more than the 128 KiB that a branch can cross.
     pub(super) fn long_stretch(&mut self) {
-        if !self.place.converged || self.place.repeats > 1 || self.cost > 400 {
+        let is_outermost = self.place.converged || self.is_in_public_function() && self.place.depth == 0;
+        if !is_outermost || self.is_portable || self.place.repeats > 1 || self.cost > 400 {
             return;
         }
         self.cost += 401;

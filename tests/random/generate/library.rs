@@ -12,7 +12,7 @@ const LIBRARY_PLACES: usize = 3;
 impl Generator {
     pub(super) fn library_function(&mut self) {
         // Each takes as long as dozens of other statements.
-        if self.place.repeats > 8 {
+        if self.place.repeats > 8 || self.is_portable {
             return;
         }
         self.cost += 20 * self.place.repeats;
@@ -41,6 +41,9 @@ impl Generator {
 
     pub(super) fn stub_call(&mut self) {
         use Type::{F32, F64, I32, I64};
+        if self.is_portable {
+            return;
+        }
         let (name, result, types, stored): (_, _, &[_], _) = self.dice.pick(&[
             ("__ocml_frexp_f32", F32, [F32].as_slice(), Some(I32)),
             ("__ocml_frexp_f64", F64, &[F64], Some(I32)),

@@ -267,6 +267,9 @@ impl Generator {
 
     /// Writes a work-item's column of an array in shared memory, and reads it back through another pointer.
     pub(super) fn shared_columns(&mut self) {
+        if self.is_in_public_function() {
+            return;
+        }
         let (ty, count) = self.dice.pick(&[(Type::I32, 1), (Type::F32, 1), (Type::I64, 1), (Type::I32, 3)]);
         let offset = self.op("shl %item, 4", Type::I32, &[]).divergent();
         let column = self.op("ptradd @columns,", Type::Ptr(Space::Shared), &[offset]);

@@ -5,6 +5,7 @@
 
 mod arithmetic;
 mod control;
+mod functions;
 mod idioms;
 mod kernel;
 mod large;
@@ -25,7 +26,8 @@ use crate::case::{Case, Edit};
 use crate::dice::Dice;
 use crate::route::{ROUTE, Route};
 pub use arithmetic::FLOAT_CONDS;
-use control::{Callee, Label};
+use control::Label;
+use functions::Callee;
 
 const INTS: [Type; 4] = [Type::I8, Type::I16, Type::I32, Type::I64];
 const FLOATS: [Type; 3] = [Type::F16, Type::F32, Type::F64];
@@ -118,8 +120,10 @@ struct Generator {
     has_calls: bool,
     has_wave_operations: bool,
     has_hidden_arguments: bool,
-    /// It has only what LLVM can compile for both vendors.
+    /// The current function has only what LLVM can compile for both vendors.
     is_portable: bool,
+    /// The functions are compiled apart from the kernel that calls them.
+    has_public_functions: bool,
     group_size: usize,
 
     lines: Vec<String>,
@@ -152,12 +156,13 @@ impl Generator {
         let (mut ints, mut floats) = (some(&INTS), some(&FLOATS));
         ints.push(dice.pick(&[Type::I32, Type::I32, Type::I32, Type::I64]));
         floats.push(Type::F32);
-        let (is_portable, has_wave_operations) = (*ROUTE == Route::Llvm, dice.percent(30));
+        let has_public_functions = *ROUTE == Route::Functions;
+        let (is_portable, has_wave_operations) = (*ROUTE == Route::Llvm || has_public_functions, dice.percent(30));
         // Only a program with barriers keeps its workgroups together.
         let has_barriers = dice.percent(25) || is_portable && has_wave_operations;
         // Such a program takes as long as a hundred others.
-        let has_long_stretch = seed % 4001 == 1000 && !is_portable;
-        let has_calls = dice.percent(35);
+        let has_long_stretch = if has_public_functions { seed % 199 == 150 } else { seed % 4001 == 1000 };
+        let has_calls = dice.percent(35) || has_public_functions;
         Self {
             statements: Self::choose_statements(
                 &mut dice,
@@ -172,6 +177,7 @@ impl Generator {
             has_wave_operations,
             has_hidden_arguments: false,
             is_portable,
+            has_public_functions,
             group_size: 1,
             lines: Vec::new(),
             edits: Vec::new(),
@@ -195,10 +201,10 @@ impl Generator {
         [has_barriers, has_wave_operations, has_calls, has_long_stretch]: [bool; 4],
     ) -> Vec<(usize, Statement)> {
         let always = |is_on: bool| if is_on { 100 } else { 0 };
-        let library_percent = match *ROUTE {
-            Route::Llvm => 0,
-            Route::Extern => 100,
-            _ => 9,
+        let [library_percent, pressure_percent, call_weight] = match *ROUTE {
+            Route::Extern => [100, 6, 5],
+            Route::Functions => [30, 60, 20],
+            _ => [9, 6, 5],
         };
         // The chance that a program has the statement, and its weight if so.
         let kinds: [(usize, usize, Statement); _] = [
@@ -234,8 +240,8 @@ impl Generator {
             (65, 6, Self::exit),
             (20, 2, Self::irreducible_cycle),
             (15, 1, Self::dead_end),
-            (always(has_calls), 5, Self::call),
-            (6, 2, Self::pressure),
+            (always(has_calls), call_weight, Self::call),
+            (pressure_percent, 2, Self::pressure),
             (3, 2, Self::large_array),
             (always(has_long_stretch), 60, Self::long_stretch),
             (12, 2, Self::shared_columns),
@@ -245,6 +251,10 @@ impl Generator {
         let choose =
             |(chance, weight, statement)| dice.percent(chance).then(|| (weight * dice.pick(&[1, 1, 3]), statement));
         kinds.into_iter().filter_map(choose).collect()
+    }
+
+    fn is_in_public_function(&self) -> bool {
+        self.has_public_functions && !self.is_portable
     }
 
     fn line(&mut self, text: String) {

@@ -65,11 +65,19 @@ impl Writer<'_> {
             Op::Barrier => "call void @llvm.nvvm.barrier.cta.sync.aligned.all(i32 0)".into(),
             Op::Call(callee) => {
                 let callee = &self.module.functions[callee];
-                let (results, args) = (self.results(callee), commas(args.iter().map(|&arg| self.typed(function, arg))));
-                let call = format!("call {results} @{}({args})", callee.name);
-                match inst.ty {
-                    Type::Void => call,
-                    _ => format!("%.all = {call}; {}", take_apart(&|at| format!("extractvalue {results} %.all, {at}"))),
+                let (results, mut steps) = (self.results(callee), String::new());
+                let pass = |(index, &arg): (usize, &Value)| {
+                    if !self.is_widened(function.ty(arg), callee) {
+                        return self.typed(function, arg);
+                    }
+                    steps += &format!("%.wide{index} = ptrtoint {} to i64; ", self.typed(function, arg));
+                    format!("i64 %.wide{index}")
+                };
+                let call = format!("call {results} @{}({})", callee.name, commas(args.iter().enumerate().map(pass)));
+                let member = |at| format!("extractvalue {results} %.all, {at}");
+                match callee.results.len() {
+                    0 | 1 => steps + &call,
+                    _ => format!("{steps}%.all = {call}; {}", take_apart(&member)),
                 }
             }
             Op::Query(query) => self.query(query),

@@ -8,17 +8,23 @@ mod effects;
 
 use std::fmt::Write;
 
-use wavesmith::Target;
 use wavesmith::ir::{ArgumentKind, Block, Function, Global, GlobalId, GlobalKind, Module, Op, Space, Terminator};
-use wavesmith::ir::{Type, Value};
+use wavesmith::ir::{Linkage, Type, Value};
 use wavesmith::isa::CodeObjectVersion;
+use wavesmith::{Registers, Target};
 
 use crate::generate::commas;
 
-pub fn write(module: &Module, target: Target, version: CodeObjectVersion) -> String {
-    let writer = Writer { module, target };
+/// Public functions are only declared. On AMD, each kernel then sets `reserved` aside for them.
+pub fn write(module: &Module, target: Target, version: CodeObjectVersion, reserved: Option<Registers>) -> String {
+    let writer = Writer { module, target, reserved };
+    let function = |function: &Function| match function.linkage {
+        Linkage::Internal => writer.function(function),
+        Linkage::Public => writer.declaration(function),
+        Linkage::Declared => String::new(),
+    };
     let globals = module.globals.iter().map(|global| writer.global(global));
-    let mut text: String = globals.chain(module.functions.iter().map(|function| writer.function(function))).collect();
+    let mut text: String = globals.chain(module.functions.iter().map(function)).collect();
     text.extend(writer.needs_slow_shuffle().then_some(effects::SLOW_SHUFFLE));
     let version = 100 * u32::from(version.number());
     format!("{text}!llvm.module.flags = !{{!0}}\n!0 = !{{i32 1, !\"amdhsa_code_object_version\", i32 {version}}}\n")
@@ -27,6 +33,7 @@ pub fn write(module: &Module, target: Target, version: CodeObjectVersion) -> Str
 struct Writer<'a> {
     module: &'a Module,
     target: Target,
+    reserved: Option<Registers>,
 }
 
 impl Writer<'_> {
@@ -57,9 +64,10 @@ impl Writer<'_> {
     }
 
     fn results(&self, function: &Function) -> String {
-        match function.results.is_empty() {
-            true => "void".into(),
-            false => format!("{{{}}}", commas(function.results.iter().map(|&ty| self.ty(ty)))),
+        match function.results[..] {
+            [] => "void".into(),
+            [only] => self.ty(only),
+            _ => format!("{{{}}}", commas(function.results.iter().map(|&ty| self.ty(ty)))),
         }
     }
 
@@ -124,6 +132,17 @@ impl Writer<'_> {
         format!("<{{{types}}}> <{{{}}}>", commas(fields.iter().map(|(ty, value)| format!("{ty} {value}"))))
     }
 
+    /// Between PTX functions, every pointer has 64 bits.
+    fn is_widened(&self, ty: Type, callee: &Function) -> bool {
+        callee.is_symbol() && !self.is_amd() && matches!(ty.space(), Some(Space::Shared | Space::Private))
+    }
+
+    fn declaration(&self, function: &Function) -> String {
+        let passed = |ty| self.ty(if self.is_widened(ty, function) { Type::I64 } else { ty });
+        let (results, params) = (self.results(function), commas(function.param_types().map(passed)));
+        format!("declare hidden {results} @{}({params}) convergent nounwind\n", symbol(&function.name))
+    }
+
     fn header(&self, function: &Function) -> String {
         let parameter = |(index, &param): (usize, &Value)| {
             let passing = match function.kernel.as_ref().map(|kernel| kernel.arguments[index].kind) {
@@ -155,6 +174,9 @@ impl Writer<'_> {
                     format!("%s{number} = {alloca}\n%slot{number} = addrspacecast ptr %s{number} to ptr addrspace(5)\n")
                 }
             };
+        }
+        if let Some(Registers { vgprs, sgprs }) = self.reserved {
+            writeln!(text, r#"call void asm sideeffect "", "~{{v{}}},~{{s{}}}"()"#, vgprs - 1, sgprs - 1).unwrap();
         }
         text += "br label %b0\n";
         for block in function.block_ids() {
@@ -188,6 +210,9 @@ impl Writer<'_> {
                 format!("br {}, label %{name}.0, label %{name}.1\n", self.typed(function, condition))
             }
             Terminator::Return(_) if function.results.is_empty() => "ret void\n".into(),
+            Terminator::Return(results) if results.len == 1 => {
+                format!("ret {}\n", self.typed(function, function.list(results)[0]))
+            }
             Terminator::Return(results) => {
                 let (ty, mut text, mut sum) = (self.results(function), String::new(), "undef".to_owned());
                 for (index, &result) in function.list(results).iter().enumerate() {
