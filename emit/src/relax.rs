@@ -85,8 +85,6 @@ fn opposite(branch: Opcode) -> Option<Opcode> {
     Some(match branch {
         Opcode::S_CBRANCH_SCC0 => Opcode::S_CBRANCH_SCC1,
         Opcode::S_CBRANCH_SCC1 => Opcode::S_CBRANCH_SCC0,
-        Opcode::S_CBRANCH_VCCZ => Opcode::S_CBRANCH_VCCNZ,
-        Opcode::S_CBRANCH_VCCNZ => Opcode::S_CBRANCH_VCCZ,
         Opcode::S_CBRANCH_EXECZ => Opcode::S_CBRANCH_EXECNZ,
         Opcode::S_CBRANCH_EXECNZ => Opcode::S_CBRANCH_EXECZ,
         _ => return None,

@@ -241,6 +241,12 @@ impl Opcode {
         if info.has(Props::COMMUTES) { Some(self) } else { info.twin }
     }
 
+    /// Such a shift reads only one scalar, even where the constant bus carries two.
+    #[inline]
+    pub fn is_wide_shift(self) -> bool {
+        matches!(self, Self::V_LSHLREV_B64 | Self::V_LSHRREV_B64 | Self::V_ASHRREV_I64)
+    }
+
     /// A bit for each source, and bit 3 for the result, that is half a VGPR from gfx11 on.
     #[inline]
     pub fn halves(self) -> u8 {

@@ -49,8 +49,7 @@ fn overloads_constant_bus(inst: &Inst, target: &Target) -> bool {
         (0..index).any(|other| sources[other] == sources[index] && is_as_wide(other))
     };
     let uses = (0..sources.len()).filter(|&index| sources[index].uses_constant_bus() && !repeats(index)).count();
-    let is_wide_shift = matches!(inst.opcode, Opcode::V_LSHLREV_B64 | Opcode::V_LSHRREV_B64 | Opcode::V_ASHRREV_I64);
-    uses > if is_wide_shift { 1 } else { target.constant_bus_limit() }
+    uses > if inst.opcode.is_wide_shift() { 1 } else { target.constant_bus_limit() }
 }
 
 impl Operand {

@@ -1,7 +1,7 @@
 //! Where the sources of a vector instruction may be: few of them in SGPRs, and a literal only in some encodings.
 
 use smallvec::SmallVec;
-use wavesmith_isa::Opcode::{self, *};
+use wavesmith_isa::Opcode;
 use wavesmith_isa::{Class, Form, Format, Generation, Inst, Operand, OperandType, Props, Sdwa, Select, Temp};
 
 use crate::amd::code::Code;
@@ -72,8 +72,7 @@ impl Code {
     /// The words of the sources that gain most from the constant bus: the widest that have no copy in VGPRs yet.
     fn bus_users<'a>(&self, opcode: Opcode, sources: &'a [Source]) -> [&'a [Word]; 2] {
         let info = opcode.info();
-        let is_wide_shift = matches!(opcode, V_LSHLREV_B64 | V_LSHRREV_B64 | V_ASHRREV_I64);
-        let limit = if is_wide_shift { 1 } else { self.target.constant_bus_limit() };
+        let limit = if opcode.is_wide_shift() { 1 } else { self.target.constant_bus_limit() };
         let reads_mask = info.srcs[2] == OperandType::Mask || info.has(Props::READS_VCC);
         let gain = |words: &[Word]| if self.has_vector_copy(words) { 0 } else { words.len() };
         let mut users: [&[Word]; 2] = [&[]; 2];

@@ -24,7 +24,6 @@ impl WaitStates {
         self.edges.sort_unstable();
         let mut clause = Clause::default();
         for index in 0..program.blocks.len() {
-            refresh_vccz(&mut program.blocks[index].insts);
             self.pad_block(&mut program.blocks, index, &mut clause, target);
         }
     }
@@ -160,10 +159,7 @@ fn wait_states(earlier: &Inst, later: &Inst) -> u32 {
             return 4;
         }
     }
-    let is_setreg = |inst: &Inst| matches!(inst.opcode, Opcode::S_SETREG_B32 | Opcode::S_SETREG_IMM32_B32);
-    let follows_setreg = is_setreg(earlier) && (is_setreg(later) || later.opcode == Opcode::S_GETREG_B32);
-    // The low six bits name the hardware register.
-    if is_dpp && writes_source(Class::Vgpr) || follows_setreg && (earlier.imm ^ later.imm) & 63 == 0 {
+    if is_dpp && writes_source(Class::Vgpr) {
         return 2;
     }
     let overwrites = |data: Reg| later.defs.iter().filter_map(register).any(|result| result.overlaps(data));
@@ -176,18 +172,4 @@ pub fn wide_store_data(inst: &Inst) -> Option<Reg> {
     let has_offset_register = register(&inst.srcs[3]).is_some();
     let reads_late = inst.opcode.info().format.is_vmem() && writes_memory(inst) && !has_offset_register;
     register(&inst.srcs[1]).filter(|data| reads_late && data.size > 2)
-}
-
-/// Writing half of VCC, or loading it, leaves the bit that `s_cbranch_vccz` tests stale.
-fn refresh_vccz(insts: &mut Vec<Inst>) {
-    let closing = insts.iter().rev().take_while(|inst| inst.opcode.info().has(Props::BRANCH));
-    let Some(after) = closing.take(2).position(|inst| inst.opcode.info().has(Props::READS_VCC)) else { return };
-    let branch = insts.len() - 1 - after;
-    let is_stale = insts[..branch].iter().rev().find_map(|inst| {
-        let written = inst.defs.iter().filter_map(register).find(|reg| reg.overlaps(Reg::VCC))?;
-        Some(written != Reg::VCC || inst.opcode.info().format == Format::Smem)
-    });
-    if is_stale == Some(true) {
-        insts.insert(branch, Inst::new(Opcode::S_MOV_B64, &[Reg::VCC.into()], &[Reg::VCC.into()]));
-    }
 }
