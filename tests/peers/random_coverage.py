@@ -22,7 +22,7 @@ CRATES = ["opt", "isel", "sched", "regalloc", "emit"]
 # The rest of `isa` is tables that are built at compile time, and code that the emulator and the tests share.
 PARTS = {crate: (f"{crate}/src/",) for crate in CRATES} | {"encoder": ("isa/src/encode/",)}
 # The routes through a linker start processes, so they get this share of the seeds.
-ROUTES = {"direct": 1.0, "assembly": 0.02, "extern": 0.02}
+ROUTES = {"direct": 1.0, "assembly": 0.02, "extern": 0.02, "functions": 0.03}
 
 Hits = dict[str, dict[int, int]]
 

@@ -27,7 +27,7 @@ impl Generator {
             }
             _ if ty.is_float() => {
                 let [outer, inner] = [(); 2].map(|()| self.dice.pick(&["fadd", "fsub", "fmul", "fdiv"]));
-                let last = self.dice.pick(&[a, c, high]);
+                let last = self.dice.pick(&[a, c, high, one]);
                 self.nest(outer, inner, [a, b, last])
             }
             4 => self.int_idiom(family, [a, b, c]),
@@ -154,6 +154,20 @@ impl Generator {
             chosen = self.apply("select", &[mask, elements[(number + 1) % 4], chosen]);
         }
         self.keep(chosen);
+    }
+
+    /// The bytes of a word as floats, as for a pixel.
+    pub(super) fn unpacked_bytes(&mut self) {
+        let (ty, word) = (self.float_type(), self.variable(Type::I32));
+        let mut bytes = self.load_input(Type::I8, 4);
+        for (start, byte) in (0..).step_by(8).zip(&mut bytes) {
+            if self.dice.percent(50) {
+                let shifted = self.apply_int("lshr", word, start);
+                *byte = self.resize(shifted, Type::I8, false);
+            }
+            let float = self.resize(*byte, ty, false);
+            self.keep(float);
+        }
     }
 
     /// A value, or a byte or half of one.

@@ -3,7 +3,7 @@
 use wavesmith::ir::{Space, Type};
 
 use super::control::MAX_REPEATS;
-use super::{Generator, Value, commas};
+use super::{Generator, SPACES, Value, commas};
 
 impl Generator {
     /// Starts a loop that carries some values. Gives its label, and its parameters.
@@ -41,6 +41,7 @@ impl Generator {
             return;
         }
         let (ty, count) = (self.scalar_type(), self.dice.pick(&[2, 3, 5, 12]));
+        let ty = if self.dice.percent(25) { Type::Ptr(self.dice.pick(&SPACES[1..])) } else { ty };
         let first: Vec<_> = (0..count).map(|_| self.operand(ty)).collect();
         let last = self.repeat(&first, count + 4, |this, mut values| {
             values.rotate_left(1);

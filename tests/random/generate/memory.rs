@@ -61,6 +61,14 @@ impl Generator {
         self.emit_load(flags, ty, count, &address)
     }
 
+    /// Words or longer, in a way that lets them arrive in SGPRs.
+    pub(super) fn load_scalars(&mut self, ty: Type, count: usize) -> Vec<Value> {
+        let width = ty.bytes() as usize;
+        let offset = input_offset(ty) + width * self.dice.below(INPUT_PART / width - count + 1);
+        let address = Address { pointer: "%in".to_owned(), uniform: true, attributes: format!(", offset {offset}") };
+        self.emit_load(" unwritten", ty, count, &address)
+    }
+
     /// An `i8` within a known range.
     pub(super) fn load_small(&mut self) -> Value {
         let part = self.dice.below(SMALL_RANGES.len());
@@ -172,10 +180,13 @@ impl Generator {
         let step = if region.element.is_none() && self.dice.percent(20) { self.dice.pick(&[1, 2, 4]) } else { width };
         let mut room = (region.size - width * count) / step;
         let (mut pointer, mut low_bits) = (base, region.align);
-        if region.has_dynamic_offsets && room > 0 && self.dice.percent(55) {
+        for chance in [55, 12] {
+            if !region.has_dynamic_offsets || room == 0 || !self.dice.percent(chance) {
+                continue;
+            }
             let stride = self.dice.pick(&[1, 1, 1, 2, 3]).min(room);
-            let index_count = (room / stride + 1).min(self.dice.pick(&[4, 9, 1000]));
-            pointer = self.advance(base, index_count, stride * step);
+            let index_count = (room / stride + 1).min(self.dice.pick(&[2, 4, 9, 1000]));
+            pointer = self.advance(pointer, index_count, stride * step);
             (room, low_bits) = (room - (index_count - 1) * stride, low_bits | (stride * step));
         }
         let mut offset = (step * self.dice.below(room + 1)) as i64;

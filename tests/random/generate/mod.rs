@@ -160,13 +160,14 @@ impl Generator {
         let (is_portable, has_wave_operations) = (*ROUTE == Route::Llvm || has_public_functions, dice.percent(30));
         // Only a program with barriers keeps its workgroups together.
         let has_barriers = dice.percent(25) || is_portable && has_wave_operations;
-        // Such a program takes as long as a hundred others.
+        // Each of these two takes as long as a hundred other programs.
         let has_long_stretch = if has_public_functions { seed % 199 == 150 } else { seed % 4001 == 1000 };
+        let has_scalar_flood = seed % 1009 == 702 && !is_portable;
         let has_calls = dice.percent(35) || has_public_functions;
         Self {
             statements: Self::choose_statements(
                 &mut dice,
-                [has_barriers, has_wave_operations, has_calls, has_long_stretch],
+                [has_barriers, has_wave_operations, has_calls, has_long_stretch, has_scalar_flood],
             ),
             uniform_percent: dice.pick(&[5, 25, 50, 85]),
             dice,
@@ -198,7 +199,7 @@ impl Generator {
 
     fn choose_statements(
         dice: &mut Dice,
-        [has_barriers, has_wave_operations, has_calls, has_long_stretch]: [bool; 4],
+        [has_barriers, has_wave_operations, has_calls, has_long_stretch, has_scalar_flood]: [bool; 5],
     ) -> Vec<(usize, Statement)> {
         let always = |is_on: bool| if is_on { 100 } else { 0 };
         let [library_percent, pressure_percent, call_weight] = match *ROUTE {
@@ -223,6 +224,7 @@ impl Generator {
             (15, 2, Self::long_product),
             (15, 2, Self::indexed_choice),
             (10, 1, Self::dot_product),
+            (6, 1, Self::unpacked_bytes),
             (25, 3, Self::distance_idiom),
             (30, 4, Self::vector_operation),
             (20, 2, Self::undefined_operand),
@@ -233,6 +235,9 @@ impl Generator {
             (60, 3, Self::private_array),
             (35, 3, Self::pointer_operation),
             (25, 4, Self::atomic),
+            (5, 2, Self::atomic_burst),
+            (3, 1, Self::many_pointers),
+            (2, 1, Self::ladder),
             (80, 7, Self::conditional),
             (70, 6, Self::counted_loop),
             (20, 2, Self::affine_loop),
@@ -244,6 +249,7 @@ impl Generator {
             (pressure_percent, 2, Self::pressure),
             (3, 2, Self::large_array),
             (always(has_long_stretch), 60, Self::long_stretch),
+            (always(has_scalar_flood), 60, Self::scalar_flood),
             (12, 2, Self::shared_columns),
             (always(has_wave_operations), 7, Self::wave_operation),
             (always(has_barriers), 5, Self::exchange),

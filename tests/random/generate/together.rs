@@ -41,6 +41,14 @@ impl Generator {
         }
     }
 
+    /// There are a thousand pairs of a target and a kind of atomic operation, which single ones would seldom reach.
+    pub(super) fn atomic_burst(&mut self) {
+        if self.place.repeats <= 4 {
+            self.cost += 16 * self.place.repeats;
+            (0..16).for_each(|_| self.removable(Self::lone_atomic));
+        }
+    }
+
     fn element(&mut self, base: Value, index: Value, ty: Type) -> Value {
         let index = self.resize(index, base.ty.as_int(), false);
         let bytes = self.apply_int("mul", index, ty.bytes().into());
@@ -149,16 +157,28 @@ impl Generator {
         self.keep(Value { uniform: !self.has_barriers, ..result });
     }
 
+    /// A lane at a fixed distance, at times only within a segment of the wave.
+    fn nearby_lane(&mut self) -> Value {
+        let own = self.dice.pick(&["lane_id", "lane_id", "local_id.x"]);
+        let (own, op) =
+            (self.op(own, Type::I32, &[]), self.dice.pick(&["xor", "add", "add", "sub", "sub", "and", "or"]));
+        let distance = self.dice.pick(&[1, 2, 3, 4, 8, 15, 16, 31, 32]);
+        let other = self.apply_int(op, own, distance);
+        if !matches!(op, "add" | "sub") || self.dice.percent(40) {
+            return other;
+        }
+        let last = self.dice.pick(&[1, 3, 7, 15, 31, 31, 63]);
+        let (test, edge) = if op == "add" { ("icmp sle", last - distance) } else { ("icmp sge", distance) };
+        let edge = edge + self.dice.weighted(&[(8, 0), (1, 1), (1, -1)]);
+        let args = [self.apply_int("and", own, last), self.int(Type::I32, edge)];
+        let is_within = self.op(test, Type::I1, &args);
+        self.apply("select", &[is_within, other, own])
+    }
+
     /// Falls back on the lane's own value where the source is not active.
     fn shuffle(&mut self, ty: Type) {
         let value = self.variable(ty);
-        let source = if self.dice.percent(50) {
-            let (lane, op) = (self.op("lane_id", Type::I32, &[]), self.dice.pick(&["xor", "add", "sub", "and", "or"]));
-            let distance = self.dice.pick(&[1, 2, 3, 4, 8, 15, 16, 31, 32]);
-            self.apply_int(op, lane, distance)
-        } else {
-            self.operand(Type::I32)
-        };
+        let source = if self.dice.percent(50) { self.nearby_lane() } else { self.operand(Type::I32) };
         let shuffled = self.op("shuffle", ty, &[value, source]);
         let wave_size = self.op("wave_size", Type::I32, &[]);
         let lane = self.apply("urem", &[source, wave_size]);
