@@ -40,6 +40,14 @@ fn only_a_divergent_branch_touches_exec() {
 }
 
 #[test]
+fn a_64_bit_literal_has_no_modifier() {
+    let body = "%x = load f64 %at\n %y = fsub %x, 5.0\n %z = fsub %y, -7.0\n store %at, %z\n return";
+    let text =
+        try_compile("gfx1010", &kernel("", body), |options| options.opt_level = wavesmith::OptLevel::O0).unwrap();
+    assert!(text.contains(", 0xc0140000\n") && text.contains(", 0x401c0000\n") && !text.contains("neg("), "{text}");
+}
+
+#[test]
 fn a_small_index_is_an_offset_from_a_scalar_base() {
     let text = compile("gfx900", &kernel("", "store %at, %id\n return"));
     assert!(text.lines().any(|line| line.contains("global_store_dword") && line.contains("s[")), "{text}");

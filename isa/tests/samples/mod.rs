@@ -158,8 +158,12 @@ fn vary_modifiers(inst: Inst, samples: &mut Vec<Inst>) {
     push(Modifiers { op_sel: 8, ..old });
     let [_, second, third, fourth] = inst.srcs;
     for abs in [0, 1].into_iter().filter(|_| inst.srcs[0] != Operand::None) {
-        let srcs = [Operand::Inline(242), second, third, fourth];
-        samples.push(Inst { srcs, modifiers: Modifiers { neg: 1, abs, ..old }, ..inst });
+        // The compiler folds the modifiers of a 64-bit literal, which `llvm-mc` has no text for.
+        let literal = (inst.opcode.info().srcs[0].size() == 1).then_some(Operand::Literal(0x4321));
+        for constant in [Operand::Inline(242)].into_iter().chain(literal) {
+            let srcs = [constant, second, third, fourth];
+            samples.push(Inst { srcs, modifiers: Modifiers { neg: 1, abs, ..old }, ..inst });
+        }
     }
 }
 

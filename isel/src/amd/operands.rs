@@ -27,6 +27,13 @@ impl Code {
             let sources: SmallVec<[Source; 3]> = sources.iter().map(lower).collect();
             return self.legal_valu(opcode, defs, &sources);
         }
+        // `llvm-mc` refuses a modifier on the bits of a 64-bit literal.
+        let folded = |(source, ty): (&Source, _)| source.folded_double().filter(|_| ty == OperandType::F64);
+        if sources.iter().zip(info.srcs).any(|typed| folded(typed).is_some()) {
+            let fold = |typed| folded(typed).unwrap_or(*typed.0);
+            let sources: SmallVec<[Source; 3]> = sources.iter().zip(info.srcs).map(fold).collect();
+            return self.legal_valu(opcode, defs, &sources);
+        }
         let mut inst = Inst::new(opcode, defs, &[]);
         for (index, source) in sources.iter().enumerate() {
             inst.modifiers.neg |= u8::from(source.neg) << index;

@@ -78,6 +78,14 @@ impl Source {
         Self { neg: !self.neg, ..self }
     }
 
+    /// If it is a 64-bit literal with modifiers, the constant that they make of it.
+    #[inline]
+    pub fn folded_double(&self) -> Option<Self> {
+        let [Word::Const(0), Word::Const(high)] = self.words else { return None };
+        let folded = high & !(u32::from(self.abs) << 31) ^ u32::from(self.neg) << 31;
+        (!self.is_plain() && self.needs_bus(OperandType::F64)).then(|| [Word::ZERO, Word::Const(folded)].into())
+    }
+
     pub fn is_plain(&self) -> bool {
         !(self.neg || self.abs || self.high)
     }
