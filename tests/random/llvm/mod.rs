@@ -10,7 +10,7 @@ use std::fmt::Write;
 
 use wavesmith::ir::{ArgumentKind, Block, Function, Global, GlobalId, GlobalKind, Module, Op, Space, Terminator};
 use wavesmith::ir::{Linkage, Type, Value};
-use wavesmith::isa::CodeObjectVersion;
+use wavesmith::isa::{CodeObjectVersion, Generation};
 use wavesmith::{Registers, Target};
 
 use crate::generate::commas;
@@ -39,6 +39,10 @@ struct Writer<'a> {
 impl Writer<'_> {
     fn is_amd(&self) -> bool {
         matches!(self.target, Target::Amd(_))
+    }
+
+    fn has_mask_erratum(&self) -> bool {
+        matches!(self.target, Target::Amd(it) if it.generation == Generation::Gfx11 && it.wave_size == 64)
     }
 
     /// NVIDIA's constant space is too small, and arguments passed by value have generic addresses there.
@@ -155,6 +159,8 @@ impl Writer<'_> {
             format!("{} {passing} %v{}", self.ty(function.ty(param)), param.0)
         };
         let (kind, attribute) = match &function.kernel {
+            // LLVM 22 doesn't follow gfx11's erratum of lane masks from one function to the next.
+            None if self.has_mask_erratum() => ("internal", "alwaysinline".to_owned()),
             None => ("internal", String::new()),
             Some(_) if !self.is_amd() => ("ptx_kernel", String::new()),
             Some(it) => ("amdgpu_kernel", format!("\"amdgpu-flat-work-group-size\"=\"1,{}\"", it.max_group_size)),
