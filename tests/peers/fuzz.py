@@ -85,12 +85,14 @@ class Campaign:
 
     def start(self, *arguments: str | Path, **environment: str) -> "subprocess.Popen[bytes]":
         with (self.folder / "log").open("wb") as log:
-            return subprocess.Popen(
+            process = subprocess.Popen(
                 [self.fuzzer, f"-exact_artifact_path={self.folder / 'artifact'}", *arguments],
                 env={"WAVESMITH_FUZZ": self.extension, **environment},
                 stderr=log,
-                preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_AS, (MEMORY_BYTES, MEMORY_BYTES)),  # noqa: PLW1509
             )
+        # Not in `preexec_fn`, which can deadlock once JAX has started its threads.
+        resource.prlimit(process.pid, resource.RLIMIT_AS, (MEMORY_BYTES, MEMORY_BYTES))
+        return process
 
     def drop_fixed_findings(self) -> None:
         for file in self.findings():
