@@ -10,15 +10,18 @@ import os
 import random
 import re
 import struct
-import subprocess
 import sys
+import sysconfig
 import time
 from typing import Any
 
 os.environ.setdefault("DEV", "NULL:AMDLLVM:gfx1100")
 os.environ.setdefault("PARALLEL", "2")
 os.environ["CACHELEVEL"] = "0"
-os.environ["LLVM_PATH"] = subprocess.check_output(["llvm-config-22", "--libdir"], text=True).strip() + "/libLLVM-22.so"
+# Strict, because tinygrad would take any other LLVM in place of a missing one.
+os.environ["LLVM_PATH"] = os.path.realpath(
+    f"/usr/lib/{sysconfig.get_config_var('MULTIARCH')}/libLLVM-22.so", strict=True
+)
 
 import numpy as np
 import wavesmith
